@@ -1,0 +1,1 @@
+"""Small compiled building blocks. They allocate nothing and fill their output arguments."""

@@ -1,0 +1,153 @@
+"""The Gauss-Newton step that turns a direction towards a better fit.
+
+Every sum runs over the rows in order, as R's does. The speed comes from computing many such
+sums side by side, on blocks of rows that stay in the first-level cache.
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from .interrupts import count_work
+from .jit import Floats, expanded, kernel
+from .lanes import WIDTH, load, store
+from .vectors import add_multiple, dot, fill
+
+_BLOCK_ROWS = 32
+
+
+def padded_width(p: int) -> int:
+    """Return the least number of columns that holds p and fills whole vectors."""
+    return -(-p // WIDTH) * WIDTH
+
+
+class StepSpace(NamedTuple):
+    """Work arrays for a step in p dimensions."""
+
+    moments: Floats  # Two rows: the mean of each gradient, and its product with the residual.
+    gram: Floats
+    gradients: Floats  # A block of centred gradients, and below it the same times the weights.
+    iterates: Floats  # Three rows for conjugate gradients.
+    tally: Floats  # See `count_work`.
+
+    @classmethod
+    def allocate(cls, p: int) -> StepSpace:
+        width = padded_width(p) + WIDTH  # A tile is two vectors wide, and may overhang.
+        shapes = (2, width), (width, width), (2 * _BLOCK_ROWS, width), (3, p), 1
+        return cls(*[np.zeros(shape) for shape in shapes])
+
+
+@expanded
+def direction_step(
+    x: Floats,
+    weights: Floats,
+    total_weight: float,
+    slopes: Floats,
+    residuals: Floats,
+    space: StepSpace,
+    step: Floats,
+) -> None:
+    """Regress `residuals` on the centred rows of ``slopes * x``; x is padded with zeros."""
+    normal_equations(x, weights, total_weight, slopes, residuals, space)
+    conjugate_gradients(space, step)
+
+
+@kernel
+def normal_equations(
+    x: Floats,
+    weights: Floats,
+    total_weight: float,
+    slopes: Floats,
+    residuals: Floats,
+    space: StepSpace,
+) -> None:
+    """Fill ``space.gram``, and the right-hand side in ``space.moments[1]``."""
+    n, width = x.shape
+    moments, gram, gradients, _, tally = space
+    fill(moments[0], 0.0)
+    fill(moments[1], 0.0)
+    for k in range(width):
+        fill(gram[k], 0.0)
+
+    for first in range(0, n, _BLOCK_ROWS):
+        block, w, d = x[first : first + _BLOCK_ROWS], weights[first:], slopes[first:]
+        for k in range(0, width, WIDTH):
+            total = load(moments, 0, k)
+            for i in range(len(block)):
+                total += w[i] * d[i] * load(block, i, k)
+            store(moments, 0, k, total)
+    for k in range(width):
+        moments[0, k] /= total_weight
+
+    for first in range(0, n, _BLOCK_ROWS):
+        block, w, d = x[first : first + _BLOCK_ROWS], weights[first:], slopes[first:]
+        r = residuals[first:]
+        for k in range(0, width, WIDTH):
+            mean, total = load(moments, 0, k), load(moments, 1, k)
+            for i in range(len(block)):
+                gradient = d[i] * load(block, i, k) - mean
+                store(gradients, i, k, gradient)
+                store(gradients, _BLOCK_ROWS + i, k, w[i] * gradient)
+                total += w[i] * r[i] * gradient
+            store(moments, 1, k, total)
+        _add_products(gradients[_BLOCK_ROWS:], gradients[: len(block)], width, gram)
+        count_work(tally, _BLOCK_ROWS * width * width // 8)
+
+    for j in range(width):
+        moments[1, j] /= total_weight
+        for k in range(j, width):
+            gram[j, k] = gram[k, j] = gram[j, k] / total_weight
+
+
+@kernel
+def _add_products(left: Floats, right: Floats, width: int, gram: Floats) -> None:
+    """Add ``left.T @ right`` to the upper triangle of `gram`, in tiles of 4 by 8."""
+    for j in range(0, width, 4):
+        for k in range(j, width, 2 * WIDTH):
+            m = k + WIDTH
+            a0, b0 = load(gram, j, k), load(gram, j, m)
+            a1, b1 = load(gram, j + 1, k), load(gram, j + 1, m)
+            a2, b2 = load(gram, j + 2, k), load(gram, j + 2, m)
+            a3, b3 = load(gram, j + 3, k), load(gram, j + 3, m)
+            for i in range(len(right)):
+                a, b = load(right, i, k), load(right, i, m)
+                factors = left[i, j:]
+                u0, u1, u2, u3 = factors[0], factors[1], factors[2], factors[3]
+                a0, b0 = a0 + u0 * a, b0 + u0 * b
+                a1, b1 = a1 + u1 * a, b1 + u1 * b
+                a2, b2 = a2 + u2 * a, b2 + u2 * b
+                a3, b3 = a3 + u3 * a, b3 + u3 * b
+            for row, (a, b) in enumerate(((a0, b0), (a1, b1), (a2, b2), (a3, b3))):
+                store(gram, j + row, k, a)
+                store(gram, j + row, m, b)
+
+
+@kernel
+def conjugate_gradients(space: StepSpace, solution: Floats) -> None:
+    """Solve the normal equations by p rounds of conjugate gradients, as R does."""
+    p = solution.size
+    gram = space.gram
+    gradient, search, image = space.iterates[0], space.iterates[1], space.iterates[2]
+    for k in range(p):
+        gradient[k] = -space.moments[1, k]
+        solution[k] = search[k] = 0.0
+    norm = dot(gradient, gradient)
+    momentum = 0.0
+    for _ in range(p):
+        if norm <= 0.0:
+            return
+        for k in range(p):
+            search[k] = momentum * search[k] - gradient[k]
+            image[k] = gram[k, k] * search[k]  # R starts each sum at the diagonal.
+        for j in range(p):
+            without_diagonal = image[j]
+            add_multiple(image, search[j], gram[j])
+            image[j] = without_diagonal
+        length = norm / dot(image, search)
+        add_multiple(solution, length, search)
+        add_multiple(gradient, length, image)
+        previous, norm = norm, dot(gradient, gradient)
+        momentum = norm / previous
+        count_work(space.tally, p * p)

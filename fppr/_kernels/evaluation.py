@@ -1,0 +1,96 @@
+"""Evaluates a sum of ridge functions: project, interpolate, combine."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from .jit import Floats, Rows, inlined, entry_point, kernel
+from .lanes import WIDTH, lane, load_column, splat
+
+
+@entry_point
+def project(x: Floats, direction: Floats, out: Floats) -> None:
+    """Set `out` to ``x @ direction``, each row summed from left to right."""
+    n = len(x)
+    whole = n - n % (2 * WIDTH)
+    for i in range(0, whole, 2 * WIDTH):
+        upper, lower = x[i : i + WIDTH], x[i + WIDTH : i + 2 * WIDTH]
+        upper_sums = lower_sums = splat(0.0)
+        for k in range(direction.size):
+            upper_sums += direction[k] * load_column(upper, k)
+            lower_sums += direction[k] * load_column(lower, k)
+        sums = out[i:]
+        for row in range(WIDTH):
+            sums[row], sums[WIDTH + row] = lane(upper_sums, row), lane(lower_sums, row)
+    for i in range(whole, n):
+        total = 0.0
+        for k in range(direction.size):
+            total += direction[k] * x[i, k]
+        out[i] = total
+
+
+@inlined
+def _cell(t: float, origin: float, scale: float) -> np.uint32:
+    position = (t - origin) * scale
+    return np.uint32(position if position > 0.0 else 0.0)
+
+
+@inlined
+def _cells_per_unit(knots: Floats, index: Rows) -> float:
+    scale = (index.size - 2) / (knots[-1] - knots[0])
+    return scale if scale < math.inf else 0.0
+
+
+@entry_point
+def index_knots(knots: Floats, index: Rows) -> None:
+    """Cut the range of the knots into equal cells, and count the knots before each cell."""
+    scale = _cells_per_unit(knots, index)
+    for cell in range(index.size):
+        index[cell] = 0
+    for i in range(0 if scale > 0.0 else knots.size - 1, knots.size):
+        index[_cell(knots[i], knots[0], scale) + 1] = i + 1
+    for cell in range(1, index.size):
+        index[cell] = max(index[cell], index[cell - 1])
+
+
+@entry_point
+def interpolate(knots: Floats, values: Floats, index: Rows, t: Floats, out: Floats) -> None:
+    """Interpolate linearly, level beyond the ends. The result is NaN where `t` is not finite."""
+    scale = _cells_per_unit(knots, index)
+    least, greatest = knots[0], knots[-1]
+    one = np.uint64(1)
+    for i in range(t.size):
+        at = t[i]
+        if not least < at < greatest:
+            out[i] = (values[0] if at <= least else values[-1]) if math.isfinite(at) else math.nan
+            continue
+        # Find the first knot above `at`. It is seldom more than two steps into the cell.
+        cell = _cell(at, least, scale)
+        high = np.uint64(index[cell])
+        high += np.uint64(knots[high] <= at)
+        high += np.uint64(knots[high] <= at)
+        if knots[high] <= at:
+            end = np.uint64(index[cell + 1])
+            while high < end:
+                middle = (high + end) >> one
+                high, end = (middle + one, end) if knots[middle] <= at else (high, middle)
+        low = high - one
+        rise = (values[high] - values[low]) * (at - knots[low]) / (knots[high] - knots[low])
+        out[i] = values[low] if at == knots[low] else values[low] + rise
+
+
+@entry_point
+def combine(loadings: Floats, values: Floats, scale: float, means: Floats, out: Floats) -> None:
+    """Set `out`, (q, n), to ``scale * (loadings.T @ values) + means``, summing terms in order."""
+    for k in range(len(out)):
+        response = out[k]
+        for i in range(response.size):
+            response[i] = 0.0
+        for term in range(len(loadings)):
+            loading, ridge = loadings[term, k], values[term]
+            for i in range(response.size):
+                response[i] += loading * ridge[i]
+        for i in range(response.size):
+            response[i] = scale * response[i] + means[k]

@@ -1,0 +1,96 @@
+"""A fitted sum of ridge functions, on plain arrays: all that prediction needs."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ._kernels.evaluation import combine, index_knots, interpolate, project
+from ._kernels.jit import Floats
+
+_BLOCK_VALUES = 1 << 15  # A block of rows stays in cache while each term reads it.
+
+
+class Scaling(NamedTuple):
+    """The centring and scaling of predictors that ``standardize=True`` applies."""
+
+    centre: Floats
+    scale: Floats
+
+    @classmethod
+    def learn(cls, x: Floats, weights: Floats) -> Scaling:
+        """Take weighted means and standard deviations. A constant column becomes zero."""
+        weighty = weights > 0
+        x, weights = np.ascontiguousarray(x[weighty]), weights[weighty] / weights.max()
+        size = np.ldexp(0.5, np.frexp(np.abs(x).max(axis=0))[1])  # So that squares are finite.
+        centre = np.average(x / size, axis=0, weights=weights)
+        scale = np.sqrt(np.average((x / size - centre) ** 2, axis=0, weights=weights)) * size
+        varies = (x != x[0]).any(axis=0) & (scale > 0)
+        return cls(np.where(varies, centre * size, x[0]), np.where(varies, scale, 1.0))
+
+    def apply(self, x: Floats) -> Floats:
+        return (x - self.centre) / self.scale
+
+
+class RidgeSum(NamedTuple):
+    """``y = ys * sum(loading * ridge(direction @ x)) + yb``, over m terms."""
+
+    directions: Floats  # (m, p), for scaled predictors if there is a scaling.
+    loadings: Floats  # (m, q)
+    knots: Floats  # (m, k): sorted projections.
+    values: Floats  # (m, k): each ridge function at its knots.
+    yb: Floats
+    ys: float
+    scaling: Scaling | None = None
+
+    def predict(self, x: Floats) -> Floats:
+        """Return the predictions, (q, n). They are NaN where a row is not finite."""
+        n, p = x.shape
+        # An index costs a pass over the knots, which a few rows would not repay.
+        cells = 2 * self.knots.shape[1] if 20 * n > self.knots.shape[1] else 0
+        indexes = np.zeros((len(self.knots), cells + 2), np.uint32)
+        for knots, index in zip(self.knots, indexes, strict=True):
+            index_knots(knots, index)
+
+        out = np.empty((self.yb.size, n))
+        rows = max(_BLOCK_VALUES // p, 64)
+        for first in range(0, n, rows):
+            projections = self.project(x[first : first + rows])
+            ridges = np.empty_like(projections)
+            for term in zip(self.knots, self.values, indexes, projections, ridges, strict=True):
+                interpolate(*term)
+            block = np.empty((self.yb.size, ridges.shape[1]))
+            combine(self.loadings, ridges, self.ys, self.yb, block)
+            out[:, first : first + rows] = block
+        return out
+
+    def project(self, x: Floats) -> Floats:
+        """Return the projections, (m, n), on the scale of the knots."""
+        x = np.require(self.scaling.apply(x) if self.scaling else x, requirements="CA").view()
+        x.flags.writeable = False  # Whatever the caller's flag, one compiled kernel serves.
+        out = np.empty((len(self.directions), len(x)))
+        for direction, projections in zip(self.directions, out, strict=True):
+            project(x, direction, projections)
+        return out
+
+    def original_axes(self) -> tuple[Floats, Floats, Floats]:
+        """Return unit directions for unscaled predictors, with two columns of constants.
+
+        A projection on such a direction is ``(knot + shift) * stretch``.
+        """
+        m = len(self.directions)
+        if self.scaling is None:
+            return self.directions, np.zeros((m, 1)), np.ones((m, 1))
+        directions = self.directions / self.scaling.scale
+        lengths = np.hypot.reduce(np.abs(directions), axis=1, keepdims=True)
+        stretch = 1.0 / np.where(lengths > 0, lengths, 1.0)
+        shift = (directions * self.scaling.centre).sum(axis=1, keepdims=True)
+        return directions * stretch, shift, stretch
+
+    def owned(self) -> RidgeSum:
+        """Return the model with arrays that kernels accept; unpickled ones can be read-only."""
+        directions, loadings, knots, values, yb = (
+            np.require(array, np.float64, "CWAE") for array in self[:5]
+        )
+        return RidgeSum(directions, loadings, knots, values, yb, float(self.ys), self.scaling)

@@ -1,0 +1,297 @@
+"""Friedman's supersmoother: running lines whose span is chosen point by point."""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ._arguments import as_vector, check_flag, check_lengths, check_number, check_span, check_weights
+from ._constants import BASS_FLOOR, FLATNESS, LARGE_SPAN, Generation, generation
+from ._kernels.jit import Floats, expanded, kernel
+from ._kernels.running_line import (
+    Points,
+    average_ties,
+    can_count,
+    cross_validated_lines,
+    running_lines,
+)
+from ._kernels.slopes import spread
+from ._kernels.sorting import SortSpace, break_ties, has_ties, sort
+from ._kernels.vectors import copy, dot, gather
+from ._scaling import binary_exponent
+from ._warnings import warn, warn_of_tiny_weights
+
+__all__ = ["Smooth", "supsmu"]
+
+
+class Smooth(NamedTuple):
+    """The result of `supsmu`: the distinct `x` in rising order, and the smooth `y` at each."""
+
+    x: Floats
+    y: Floats
+
+
+def supsmu(
+    x: ArrayLike,
+    y: ArrayLike,
+    wt: ArrayLike | None = None,
+    span: float | str = "cv",
+    periodic: bool = False,
+    bass: float = 0,
+    r_version: str = "4.6",
+) -> Smooth:
+    """Smooth y against x with Friedman's supersmoother, as R's ``stats::supsmu`` does.
+
+    Parameters
+    ----------
+    x, y : array_like of shape (n,)
+        The points, in any order. Rows with a missing or infinite value are dropped, with a
+        warning.
+    wt : array_like of shape (n,), optional
+        Non-negative case weights.
+    span : float or "cv", default "cv"
+        The share of the points in each running line, up to 1. With "cv" or 0, local
+        cross-validation chooses it at each point.
+    periodic : bool, default False
+        Whether x lies in [0, 1] and the curve has period 1.
+    bass : float, default 0
+        From 0 to 10. Larger values favour longer spans, and so smoother curves.
+    r_version : str, default "4.6"
+        The version of R whose results to reproduce.
+
+    Returns
+    -------
+    Smooth
+        A named tuple of the distinct `x`, sorted, and the smoothed `y`.
+
+    References
+    ----------
+    Friedman, J. H. (1984). A variable span smoother. Technical Report 5, Laboratory for
+    Computational Statistics, Stanford University.
+
+    Examples
+    --------
+    >>> import fppr
+    >>> x, y = fppr.supsmu([3, 1, 2, 2, 5, 4], [9, 1, 3, 5, 25, 16])
+    >>> x
+    array([1., 2., 3., 4., 5.])
+    >>> y.round(1)
+    array([-0.4,  4.8, 10.6, 16.8, 23.1])
+    """
+    constants = generation(r_version)
+    span = check_span(span)
+    bass = check_number(bass, "bass", 0, 10)
+    periodic = check_flag(periodic, "periodic")
+    x, y, weights = _sorted_rows(*_finite_rows(x, y, wt))
+    if periodic and (x[0] < 0 or x[-1] > 1):
+        raise ValueError(f"x must lie in [0, 1] when periodic=True; it spans [{x[0]}, {x[-1]}]")
+
+    smoother = Supersmoother.allocate(x.size, span, bass, wt is None, constants)
+    smooth = _smooth_any_rows(smoother, x, y, weights, periodic)
+    if not np.isfinite(smooth).all():  # The sums overflowed, as R's do.
+        x_shift, y_shift, w_shift = map(binary_exponent, (x, y, weights))
+        scaled = np.ldexp(x, -x_shift), np.ldexp(y, -y_shift), np.ldexp(weights, -w_shift)
+        smooth = np.ldexp(_smooth_any_rows(smoother, *scaled, periodic), y_shift)
+    if wt is not None:
+        _warn_of_weights(weights, _width(span or constants.small_span, x.size))
+    if not has_ties(x):
+        return Smooth(x, smooth)
+    first_of_run = np.append(True, x[1:] != x[:-1])
+    return Smooth(x[first_of_run], smooth[first_of_run])
+
+
+class Supersmoother(NamedTuple):
+    """The supersmoother's settings and work space."""
+
+    span: float  # 0 for cross-validation.
+    bass: float
+    small_span: float
+    middle_span: float
+    unit_weights: bool
+    fits: Floats  # This and the next two have a row for each of the three spans.
+    residuals: Floats
+    errors: Floats
+
+    @classmethod
+    def allocate(
+        cls, n: int, span: float, bass: float, unit_weights: bool, constants: Generation
+    ) -> Supersmoother:
+        spans = constants.small_span, constants.middle_span
+        work = np.empty((3, 3, n))
+        return cls(span, bass, *spans, unit_weights, work[0], work[1], work[2])
+
+
+@expanded
+def supersmooth(
+    smoother: Supersmoother, x: Floats, y: Floats, weights: Floats, out: Floats
+) -> float:
+    """Smooth y at sorted x, not all equal. Returns 0, R's degrees of freedom for this smoother."""
+    n = x.size
+    fits, residuals, errors = smoother.fits, smoother.residuals, smoother.errors
+    tied = has_ties(x)
+    points = Points(x, weights, _flat(x), smoother.unit_weights and can_count(x))
+    rough, smooth = errors[:1], residuals[:1]  # Each is free whenever it is used so.
+    copy(y, rough[0])
+    if smoother.span > 0.0:
+        last_width = _width(smoother.span, n)
+    else:
+        last_width, middle = _width(smoother.small_span, n), _width(smoother.middle_span, n)
+        widths = last_width, middle, _width(LARGE_SPAN, n)
+        cross_validated_lines(points, rough, widths, np.int64(0), fits, residuals)
+        if tied:
+            average_ties(x, weights, fits)
+        _smooth_rows(points, tied, residuals, middle, errors)
+        _choose_spans(smoother, errors, residuals[1])
+        _smooth_rows(points, tied, residuals[1:2], middle, smooth)
+        _blend(smoother, smooth[0], fits, rough[0])
+    _smooth_rows(points, tied, rough, last_width, smooth)
+    copy(smooth[0], out)
+    return 0.0
+
+
+@expanded
+def _smooth_rows(points: Points, tied: bool, rows: Floats, width: int, out: Floats) -> None:
+    running_lines(points, rows, width, out)
+    if tied:
+        average_ties(points.x, points.weights, out)
+
+
+@kernel
+def _width(span: float, n: int) -> int:
+    """Return the number of points in a running line."""
+    return 2 * max(2, int(0.5 * span * n + 0.5)) + 1
+
+
+@kernel
+def _flat(x: Floats) -> float:
+    negligible = FLATNESS * spread(x)
+    return negligible * negligible
+
+
+@kernel
+def _choose_spans(smoother: Supersmoother, errors: Floats, spans: Floats) -> None:
+    """Take the span with the least error at each point, raised by the bass control."""
+    small, middle, large = errors[0], errors[1], errors[2]
+    for j in range(spans.size):
+        least = middle[j] if middle[j] < small[j] else small[j]
+        span = smoother.middle_span if middle[j] < small[j] else smoother.small_span
+        spans[j] = LARGE_SPAN if large[j] < least else span
+    if smoother.bass > 0.0:
+        for j in range(spans.size):
+            least = min(small[j], middle[j])
+            if 0.0 < least < large[j]:
+                pull = math.pow(max(BASS_FLOOR, least / large[j]), 10.0 - smoother.bass)
+                spans[j] += (LARGE_SPAN - spans[j]) * pull
+
+
+@kernel
+def _blend(smoother: Supersmoother, spans: Floats, fits: Floats, out: Floats) -> None:
+    """Interpolate between the two fits whose spans enclose each point's span."""
+    small_span, middle_span = smoother.small_span, smoother.middle_span
+    for j in range(spans.size):
+        span, small, middle, large = spans[j], fits[0, j], fits[1, j], fits[2, j]
+        span = small_span if span <= small_span else span
+        excess = (LARGE_SPAN if span >= LARGE_SPAN else span) - middle_span
+        longer = excess >= 0.0
+        share = abs(excess) / (LARGE_SPAN - middle_span if longer else middle_span - small_span)
+        out[j] = (1.0 - share) * middle + share * (large if longer else small)
+
+
+@kernel
+def weighted_mean(y: Floats, weights: Floats) -> float:
+    """Return the smooth for points that all have the same x."""
+    total = 0.0
+    for weight in weights:
+        total += weight
+    return dot(weights, y) / total if total > 0.0 else 0.0
+
+
+def _smooth_any_rows(
+    smoother: Supersmoother, x: Floats, y: Floats, weights: Floats, periodic: bool
+) -> Floats:
+    if x[-1] <= x[0]:
+        return np.full(x.size, weighted_mean(y, weights))
+    if periodic:
+        return _smooth_periodic(smoother, x, y, weights)
+    smooth = np.empty(x.size)
+    supersmooth(smoother, x, y, weights, smooth)
+    return smooth
+
+
+def _smooth_periodic(smoother: Supersmoother, x: Floats, y: Floats, weights: Floats) -> Floats:
+    """Take the steps of `supersmooth`, with each line run over a wrapped copy of the points."""
+    n = x.size
+
+    def line(values: Floats, span: float) -> tuple[Floats, Floats]:
+        width = min(_width(span, n), n)  # R reads past its arrays if the window is longer.
+        lead = width // 2 + 1
+        turns, rows = np.divmod(np.arange(-lead, n + width - lead), n)
+        points = Points(x[rows] + turns, weights[rows], _flat(x), False)
+        fits, residuals = np.empty((2, 1, rows.size))
+        cross_validated_lines(points, values[None, rows], (width,) * 3, lead, fits, residuals)
+        fits = fits[:, lead : lead + n].copy()
+        average_ties(x, weights, fits)
+        return fits[0], residuals[0, lead : lead + n]
+
+    if smoother.span > 0:
+        return line(y, smoother.span)[0]
+    for row, span in enumerate((smoother.small_span, smoother.middle_span, LARGE_SPAN)):
+        smoother.fits[row], residuals = line(y, span)
+        smoother.errors[row] = line(residuals, smoother.middle_span)[0]
+    spans, blend = np.empty((2, n))
+    _choose_spans(smoother, smoother.errors, spans)
+    _blend(smoother, line(spans, smoother.middle_span)[0], smoother.fits, blend)
+    return line(blend, smoother.small_span)[0]
+
+
+def _finite_rows(
+    x: ArrayLike, y: ArrayLike, wt: ArrayLike | None
+) -> tuple[Floats, Floats, Floats | None]:
+    given = {"x": x, "y": y} if wt is None else {"x": x, "y": y, "wt": wt}
+    columns = [as_vector(values, name, rows_of=x) for name, values in given.items()]
+    check_lengths(dict(zip(given, columns, strict=True)))
+    finite = np.isfinite(columns[0])
+    for column in columns[1:]:
+        finite &= np.isfinite(column)
+    if not finite.any():
+        raise ValueError("x and y have no row in which every value is finite")
+    if wt is not None:
+        check_weights(np.where(finite, columns[2], 0.0), "wt")
+    if not finite.all():
+        warn(
+            f"{finite.size - finite.sum()} of {finite.size} rows have missing or infinite values "
+            "and were dropped. Remove or fill them to silence this warning."
+        )
+        columns = [column[finite] for column in columns]
+    return columns[0], columns[1], None if wt is None else columns[2]
+
+
+def _sorted_rows(x: Floats, y: Floats, weights: Floats | None) -> tuple[Floats, Floats, Floats]:
+    """Sort by x, then by y, stably."""
+    n = x.size
+    sorted_x, sorted_y, sorted_weights = np.empty(n), np.empty(n), np.empty(n)
+    order, space = np.empty(n, np.uint32), SortSpace.allocate(n)
+    tied = sort(x, False, sorted_x, order, space)
+    gather(y, order, sorted_y)
+    if tied:
+        break_ties(sorted_x, sorted_y, order, sorted_weights, space)
+        gather(x, order, sorted_x)  # Zeros of either sign tie, and keep their rows.
+        gather(y, order, sorted_y)
+    if weights is None:
+        sorted_weights.fill(1.0)
+    else:
+        gather(weights, order, sorted_weights)
+    return sorted_x, sorted_y, sorted_weights
+
+
+def _warn_of_weights(weights: Floats, width: int) -> None:
+    warn_of_tiny_weights(weights, "wt")
+    zeros_between = np.diff(np.flatnonzero(np.r_[1.0, weights, 1.0])) - 1
+    if zeros_between.max() >= width:
+        warn(
+            f"wt is zero for {zeros_between.max()} neighbouring points, which fills a whole window "
+            f"of {width}, so the smooth there is arbitrary. Drop those rows or raise span."
+        )

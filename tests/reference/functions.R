@@ -1,0 +1,51 @@
+# The R side of the comparisons. Each function takes plain values and returns a named list.
+
+describe <- function() {
+  list(version = paste(R.version$major, R.version$minor, sep = "."),
+       platform = R.version$platform,
+       blas = basename(extSoftVersion()[["BLAS"]]))
+}
+
+r_names <- function(options) setNames(options, gsub("_", ".", names(options)))
+
+components <- function(fit) {
+  list(alpha = fit$alpha, beta = fit$beta, gof = fit$gof, gofn = fit$gofn, edf = fit$edf,
+       yb = fit$yb, ys = fit$ys, fitted = fit$fitted.values)
+}
+
+fit_ppr <- function(x, y, options, new = NULL) {
+  fit <- do.call(ppr, c(list(x, y), r_names(options)))
+  # With optlevel = 0 and terms to spare, R's predict reads outside its arrays.
+  can_predict <- !is.null(new) && !(identical(options$optlevel, 0) && fit$ml > fit$mu)
+  c(components(fit), if (can_predict) list(predicted = predict(fit, new)))
+}
+
+fit_supsmu <- function(x, y, options) {
+  suppressWarnings(do.call(supsmu, c(list(x, y), options)))
+}
+
+# For the benchmark: CPU seconds for one call, averaged over enough calls to fill `seconds`.
+cpu_time <- function(call, seconds) {
+  cpu <- function() sum(proc.time()[1:2])
+  invisible(gc())
+  calls <- 0
+  start <- cpu()
+  repeat {
+    result <- call()
+    calls <- calls + 1
+    if (cpu() - start >= seconds) break
+  }
+  list(seconds = (cpu() - start) / calls, result = result)
+}
+
+time_ppr <- function(x, y, options, seconds) {
+  arguments <- c(list(quote(x), quote(y)), r_names(options))
+  cpu_time(function() do.call(ppr, arguments)$fitted.values, seconds)
+}
+
+time_predict <- function(x, y, options, new, seconds) {
+  fit <- do.call(ppr, c(list(quote(x), quote(y)), r_names(options)))
+  cpu_time(function() predict(fit, new), seconds)
+}
+
+time_supsmu <- function(x, y, seconds) cpu_time(function() supsmu(x, y)$y, seconds)
