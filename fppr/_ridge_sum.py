@@ -48,7 +48,7 @@ class RidgeSum(NamedTuple):
         """Return the predictions, (q, n). They are NaN where a row is not finite."""
         n, p = x.shape
         # An index costs a pass over the knots, which a few rows would not repay.
-        cells = 2 * self.knots.shape[1] if 20 * n > self.knots.shape[1] else 0
+        cells = 4 * self.knots.shape[1] if 20 * n > self.knots.shape[1] else 0
         indexes = np.zeros((len(self.knots), cells + 2), np.uint32)
         for knots, index in zip(self.knots, indexes, strict=True):
             index_knots(knots, index)

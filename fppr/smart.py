@@ -26,12 +26,12 @@ from ._constants import HUGE, TINY, Generation
 from ._kernels.direction import StepSpace, direction_step, padded_width
 from ._kernels.evaluation import combine, project
 from ._kernels.interrupts import count_work
-from ._kernels.jit import OPTIONS, Floats, Rows, expanded, entry_point, kernel
+from ._kernels.jit import OPTIONS, Floats, Rows, expanded, kernel, subkernel
 from ._kernels.lanes import WIDTH, lane, load_column, splat
 from ._kernels.polynomial import Polynomial, fit_polynomial
 from ._kernels.slopes import ridge_slopes
 from ._kernels.sorting import SortSpace, ranks_alike, singleton_sort, sort
-from ._kernels.vectors import add_multiple, copy, dot, fill, gather, normalise
+from ._kernels.vectors import add_multiple, copy, dot, equal, fill, gather, normalise
 from ._ridge_sum import RidgeSum
 from ._scaling import binary_exponent
 from ._spline import Spline, fit_spline
@@ -187,6 +187,7 @@ class _Work(NamedTuple):
     row_values: Floats  # Projections before they are sorted, then residuals for the step.
     slopes: Floats
     step: Floats
+    projected: Floats  # The direction that gave a term's knots, before it is normalised again.
     pools: Floats
     saw_ties: NDArray[np.bool_]
     trial: _Trial
@@ -358,7 +359,8 @@ def _allocate_work(n: int, p: int) -> _Work:
         row_values=np.empty(n),
         slopes=np.empty(n),
         step=np.empty(p),
-        pools=np.empty((n, 3)),
+        projected=np.empty(p),
+        pools=np.empty((n, WIDTH)),
         saw_ties=np.zeros(1, np.bool_),
         trial=_Trial(np.empty(p), order, np.empty(n), np.empty(n), np.ones(n), np.empty(n)),
         sorting=SortSpace.allocate(n),
@@ -366,12 +368,12 @@ def _allocate_work(n: int, p: int) -> _Work:
     )
 
 
-@entry_point
+@kernel
 def _gain(before: float, after: float) -> float:
     return (before - after) / before
 
 
-@entry_point
+@kernel
 def _standardise(problem: _Problem, y: Floats, means: Floats) -> float:
     """Centre the responses and scale them jointly, into the residuals; return the scale."""
     residuals, weights = problem.residuals, problem.weights
@@ -392,7 +394,7 @@ def _standardise(problem: _Problem, y: Floats, means: Floats) -> float:
     return scale
 
 
-@entry_point
+@kernel
 def _first_loadings(loadings: Floats, term: int, ww: Floats) -> None:
     """Start a new term on the responses that the earlier terms serve least."""
     q = ww.size
@@ -426,7 +428,7 @@ def _least_important(loadings: Floats, ww: Floats) -> int:
     return int(order[-1])
 
 
-@entry_point
+@kernel
 def _restore_term(
     problem: _Problem, terms: _Terms, count: int, leaving: int, y: Floats, yb: Floats, ys: float
 ) -> float:
@@ -445,7 +447,7 @@ def _restore_term(
     return squares / problem.total_weight
 
 
-@entry_point
+@kernel
 def _backfit(
     problem: _Problem,
     terms: _Terms,
@@ -479,13 +481,13 @@ def _backfit(
     return loss
 
 
-@kernel
+@subkernel
 def _add_to_residuals(residuals: Floats, sign: float, loadings: Floats, values: Floats) -> None:
     for k in range(loadings.size):
         add_multiple(residuals[k], sign * loadings[k], values)
 
 
-@kernel
+@subkernel
 def _copy_term(terms: _Terms, source: int, slot: int) -> None:
     copy(terms.directions[source], terms.directions[slot])
     copy(terms.loadings[source], terms.loadings[slot])
@@ -525,7 +527,7 @@ def _fit_term(
     return loss
 
 
-@kernel
+@subkernel
 def _fit_loadings(problem: _Problem, values: Floats, loadings: Floats) -> float:
     """Regress each response on a ridge function, four at a time, and return the loss."""
     weights, total_weight = problem.weights, problem.total_weight
@@ -564,6 +566,7 @@ def _fit_ridge(
         direction_step(
             problem.x, problem.weights, problem.total_weight, work.slopes, work.target, work.stepping, direction
         )
+    copy(terms.directions[source], work.projected)
     if not normalise(direction) and problem.repair:
         for k in range(direction.size):  # Unequal entries, to avoid a symmetric dead end.
             direction[k] = 1.0 / math.sqrt(k + 1)
@@ -593,7 +596,7 @@ def _fit_ridge(
             break
         ridge_slopes(
             trial.knots, trial.smooth, trial.weights, trial.order, problem.pooling_fraction,
-            work.pools, work.sorting.staged_rows, work.slopes,
+            work.pools, work.slopes,
         )  # fmt: skip
         for i in range(values.size):
             work.row_values[i] = work.target[i] - values[i]
@@ -610,13 +613,16 @@ def _sort_projections(
 ) -> None:
     """Fill the trial's knots and order. An `unmoved` direction usually keeps its term's order."""
     trial = work.trial
-    project(problem.x, trial.direction, work.row_values)
-    reused = False
-    if unmoved and terms.smoothed[source]:
+    known = unmoved and terms.smoothed[source]
+    if known:
         copy(terms.orders[source], trial.order)
+        if equal(trial.direction, work.projected):
+            copy(terms.knots[source], trial.knots)
+            return
+    project(problem.x, trial.direction, work.row_values)
+    if known:
         gather(work.row_values, trial.order, trial.knots)
-        reused = ranks_alike(terms.knots[source], trial.knots)
-    if not reused:
+    if not (known and ranks_alike(terms.knots[source], trial.knots)):
         tied = sort(work.row_values, work.saw_ties[0], trial.knots, trial.order, work.sorting)
         work.saw_ties[0] = tied
 
@@ -641,7 +647,7 @@ def _smooth_trial(problem: _Problem, smoother: _Smoother, work: _Work, edf: Floa
     return squares / problem.total_weight
 
 
-@kernel
+@subkernel
 def _accept(trial: _Trial, terms: _Terms, slot: int) -> None:
     copy(trial.direction, terms.directions[slot])
     copy(trial.knots, terms.knots[slot])
@@ -651,7 +657,7 @@ def _accept(trial: _Trial, terms: _Terms, slot: int) -> None:
         values[trial.order[i]] = trial.smooth[i]
 
 
-@kernel
+@subkernel
 def _standardise_ridge(values: Floats, weights: Floats, total_weight: float) -> None:
     mean = dot(weights, values) / total_weight
     squares = 0.0

@@ -10,17 +10,19 @@ from numpy.typing import ArrayLike
 
 from ._arguments import as_vector, check_flag, check_lengths, check_number, check_span, check_weights
 from ._constants import BASS_FLOOR, FLATNESS, LARGE_SPAN, Generation, generation
-from ._kernels.jit import Floats, expanded, kernel
+from ._kernels.jit import Floats, expanded, kernel, subkernel
+from ._kernels.lanes import WIDTH, lane, load_point, pack, splat, where
 from ._kernels.running_line import (
+    Lines,
     Points,
-    average_ties,
-    can_count,
     cross_validated_lines,
     running_lines,
 )
 from ._kernels.slopes import spread
 from ._kernels.sorting import SortSpace, break_ties, has_ties, sort
+from ._kernels.ties import TieSpace, average_ties, find_ties
 from ._kernels.vectors import copy, dot, gather
+from ._kernels.window import can_count
 from ._scaling import binary_exponent
 from ._warnings import warn, warn_of_tiny_weights
 
@@ -111,17 +113,21 @@ class Supersmoother(NamedTuple):
     small_span: float
     middle_span: float
     unit_weights: bool
-    fits: Floats  # This and the next two have a row for each of the three spans.
-    residuals: Floats
-    errors: Floats
+    lines: Lines
+    errors: Floats  # (n, 4): the smoothed residuals at each span.
+    rough: Floats  # The chosen spans, and later the blend, before they are smoothed.
+    ties: TieSpace
 
     @classmethod
     def allocate(
         cls, n: int, span: float, bass: float, unit_weights: bool, constants: Generation
     ) -> Supersmoother:
         spans = constants.small_span, constants.middle_span
-        work = np.empty((3, 3, n))
-        return cls(span, bass, *spans, unit_weights, work[0], work[1], work[2])
+        # Each error overwrites a residual that has left the window, and is still in the cache.
+        lead = n // 8 + 3
+        shared = np.empty((lead + n, WIDTH))
+        lines = Lines.allocate(n)._replace(residuals=shared[lead:])
+        return cls(span, bass, *spans, unit_weights, lines, shared[:n], np.empty(n), TieSpace.allocate(n))
 
 
 @expanded
@@ -130,33 +136,28 @@ def supersmooth(
 ) -> float:
     """Smooth y at sorted x, not all equal. Returns 0, R's degrees of freedom for this smoother."""
     n = x.size
-    fits, residuals, errors = smoother.fits, smoother.residuals, smoother.errors
-    tied = has_ties(x)
+    lines, rough = smoother.lines, smoother.rough
+    ties = smoother.ties.runs[: find_ties(x, smoother.ties) if has_ties(x) else 0]
     points = Points(x, weights, _flat(x), smoother.unit_weights and can_count(x))
-    rough, smooth = errors[:1], residuals[:1]  # Each is free whenever it is used so.
-    copy(y, rough[0])
+    small, middle = _width(smoother.small_span, n), _width(smoother.middle_span, n)
+    fixed = _width(smoother.span, n)
+    widths = (fixed, fixed, fixed) if smoother.span > 0.0 else (small, middle, _width(LARGE_SPAN, n))
+    cross_validated_lines(points, y, widths, 0, lines)
+    average_ties(ties, weights, lines.fits)
     if smoother.span > 0.0:
-        last_width = _width(smoother.span, n)
-    else:
-        last_width, middle = _width(smoother.small_span, n), _width(smoother.middle_span, n)
-        widths = last_width, middle, _width(LARGE_SPAN, n)
-        cross_validated_lines(points, rough, widths, np.int64(0), fits, residuals)
-        if tied:
-            average_ties(x, weights, fits)
-        _smooth_rows(points, tied, residuals, middle, errors)
-        _choose_spans(smoother, errors, residuals[1])
-        _smooth_rows(points, tied, residuals[1:2], middle, smooth)
-        _blend(smoother, smooth[0], fits, rough[0])
-    _smooth_rows(points, tied, rough, last_width, smooth)
-    copy(smooth[0], out)
+        for j in range(n):
+            out[j] = lines.fits[j, 0]
+        return 0.0
+
+    running_lines(points, lines.middle_geometry, lines.residuals, middle, smoother.errors)
+    average_ties(ties, weights, smoother.errors)
+    _choose_spans(smoother, rough)
+    running_lines(points, lines.middle_geometry, rough, middle, out)
+    average_ties(ties, weights, out)
+    _blend(smoother, out, rough)
+    running_lines(points, lines.small_geometry, rough, small, out)
+    average_ties(ties, weights, out)
     return 0.0
-
-
-@expanded
-def _smooth_rows(points: Points, tied: bool, rows: Floats, width: int, out: Floats) -> None:
-    running_lines(points, rows, width, out)
-    if tied:
-        average_ties(points.x, points.weights, out)
 
 
 @kernel
@@ -172,28 +173,31 @@ def _flat(x: Floats) -> float:
 
 
 @kernel
-def _choose_spans(smoother: Supersmoother, errors: Floats, spans: Floats) -> None:
+def _choose_spans(smoother: Supersmoother, spans: Floats) -> None:
     """Take the span with the least error at each point, raised by the bass control."""
-    small, middle, large = errors[0], errors[1], errors[2]
+    errors = smoother.errors.flat  # With a constant stride, the loop is vectorised.
     for j in range(spans.size):
-        least = middle[j] if middle[j] < small[j] else small[j]
-        span = smoother.middle_span if middle[j] < small[j] else smoother.small_span
-        spans[j] = LARGE_SPAN if large[j] < least else span
+        small, middle, large = errors[WIDTH * j], errors[WIDTH * j + 1], errors[WIDTH * j + 2]
+        least = middle if middle < small else small
+        span = smoother.middle_span if middle < small else smoother.small_span
+        spans[j] = LARGE_SPAN if large < least else span
     if smoother.bass > 0.0:
         for j in range(spans.size):
-            least = min(small[j], middle[j])
-            if 0.0 < least < large[j]:
-                pull = math.pow(max(BASS_FLOOR, least / large[j]), 10.0 - smoother.bass)
-                spans[j] += (LARGE_SPAN - spans[j]) * pull
+            small, middle, large = errors[WIDTH * j], errors[WIDTH * j + 1], errors[WIDTH * j + 2]
+            least = middle if middle < small else small
+            if 0.0 < least < large:
+                ratio = least / large if least / large > BASS_FLOOR else BASS_FLOOR
+                spans[j] += (LARGE_SPAN - spans[j]) * math.pow(ratio, 10.0 - smoother.bass)
 
 
 @kernel
-def _blend(smoother: Supersmoother, spans: Floats, fits: Floats, out: Floats) -> None:
+def _blend(smoother: Supersmoother, spans: Floats, out: Floats) -> None:
     """Interpolate between the two fits whose spans enclose each point's span."""
     small_span, middle_span = smoother.small_span, smoother.middle_span
+    fits = smoother.lines.fits.flat
     for j in range(spans.size):
-        span, small, middle, large = spans[j], fits[0, j], fits[1, j], fits[2, j]
-        span = small_span if span <= small_span else span
+        small, middle, large = fits[WIDTH * j], fits[WIDTH * j + 1], fits[WIDTH * j + 2]
+        span = small_span if spans[j] <= small_span else spans[j]
         excess = (LARGE_SPAN if span >= LARGE_SPAN else span) - middle_span
         longer = excess >= 0.0
         share = abs(excess) / (LARGE_SPAN - middle_span if longer else middle_span - small_span)
@@ -224,26 +228,27 @@ def _smooth_any_rows(
 def _smooth_periodic(smoother: Supersmoother, x: Floats, y: Floats, weights: Floats) -> Floats:
     """Take the steps of `supersmooth`, with each line run over a wrapped copy of the points."""
     n = x.size
+    ties = smoother.ties.runs[: find_ties(x, smoother.ties)]
 
     def line(values: Floats, span: float) -> tuple[Floats, Floats]:
         width = min(_width(span, n), n)  # R reads past its arrays if the window is longer.
         lead = width // 2 + 1
         turns, rows = np.divmod(np.arange(-lead, n + width - lead), n)
         points = Points(x[rows] + turns, weights[rows], _flat(x), False)
-        fits, residuals = np.empty((2, 1, rows.size))
-        cross_validated_lines(points, values[None, rows], (width,) * 3, lead, fits, residuals)
-        fits = fits[:, lead : lead + n].copy()
-        average_ties(x, weights, fits)
-        return fits[0], residuals[0, lead : lead + n]
+        lines = Lines.allocate(rows.size)
+        cross_validated_lines(points, values[rows], (width,) * 3, lead, lines)
+        fit = lines.fits[lead : lead + n, 0].copy()
+        average_ties(ties, weights, fit)
+        return fit, lines.residuals[lead : lead + n, 0]
 
     if smoother.span > 0:
         return line(y, smoother.span)[0]
-    for row, span in enumerate((smoother.small_span, smoother.middle_span, LARGE_SPAN)):
-        smoother.fits[row], residuals = line(y, span)
-        smoother.errors[row] = line(residuals, smoother.middle_span)[0]
+    for column, span in enumerate((smoother.small_span, smoother.middle_span, LARGE_SPAN)):
+        smoother.lines.fits[:, column], residuals = line(y, span)
+        smoother.errors[:, column] = line(residuals, smoother.middle_span)[0]
     spans, blend = np.empty((2, n))
-    _choose_spans(smoother, smoother.errors, spans)
-    _blend(smoother, line(spans, smoother.middle_span)[0], smoother.fits, blend)
+    _choose_spans(smoother, spans)
+    _blend(smoother, line(spans, smoother.middle_span)[0], blend)
     return line(blend, smoother.small_span)[0]
 
 

@@ -11,11 +11,12 @@ from typing import NamedTuple
 import numpy as np
 
 from .interrupts import count_work
-from .jit import Floats, expanded, kernel
-from .lanes import WIDTH, load, store
+from .jit import Floats, expanded, inlined, kernel, subkernel
+from .lanes import WIDTH, load, prefetch, splat, store
 from .vectors import add_multiple, dot, fill
 
-_BLOCK_ROWS = 32
+_BLOCK_ROWS = 64
+_ROWS_AHEAD = 16
 
 
 def padded_width(p: int) -> int:
@@ -28,14 +29,15 @@ class StepSpace(NamedTuple):
 
     moments: Floats  # Two rows: the mean of each gradient, and its product with the residual.
     gram: Floats
-    gradients: Floats  # A block of centred gradients, and below it the same times the weights.
+    gradients: Floats  # A block of centred gradients.
+    weighted: Floats  # The same, times the case weights.
     iterates: Floats  # Three rows for conjugate gradients.
     tally: Floats  # See `count_work`.
 
     @classmethod
     def allocate(cls, p: int) -> StepSpace:
         width = padded_width(p) + WIDTH  # A tile is two vectors wide, and may overhang.
-        shapes = (2, width), (width, width), (2 * _BLOCK_ROWS, width), (3, p), 1
+        shapes = (2, width), (width, width), *[(_BLOCK_ROWS, width)] * 2, (3, p), 1
         return cls(*[np.zeros(shape) for shape in shapes])
 
 
@@ -54,7 +56,7 @@ def direction_step(
     conjugate_gradients(space, step)
 
 
-@kernel
+@subkernel
 def normal_equations(
     x: Floats,
     weights: Floats,
@@ -65,34 +67,31 @@ def normal_equations(
 ) -> None:
     """Fill ``space.gram``, and the right-hand side in ``space.moments[1]``."""
     n, width = x.shape
-    moments, gram, gradients, _, tally = space
-    fill(moments[0], 0.0)
-    fill(moments[1], 0.0)
-    for k in range(width):
-        fill(gram[k], 0.0)
-
-    for first in range(0, n, _BLOCK_ROWS):
-        block, w, d = x[first : first + _BLOCK_ROWS], weights[first:], slopes[first:]
-        for k in range(0, width, WIDTH):
-            total = load(moments, 0, k)
-            for i in range(len(block)):
-                total += w[i] * d[i] * load(block, i, k)
-            store(moments, 0, k, total)
+    moments, gram, gradients, weighted, _, tally = space
+    for j in range(width):
+        moments[0, j] = moments[1, j] = 0.0
+        for k in range(j - j % WIDTH, width, WIDTH):
+            store(gram, j, k, splat(0.0))
+    _add_rows(weights, slopes, x, width, moments[:1])
     for k in range(width):
         moments[0, k] /= total_weight
 
     for first in range(0, n, _BLOCK_ROWS):
         block, w, d = x[first : first + _BLOCK_ROWS], weights[first:], slopes[first:]
-        r = residuals[first:]
-        for k in range(0, width, WIDTH):
-            mean, total = load(moments, 0, k), load(moments, 1, k)
-            for i in range(len(block)):
-                gradient = d[i] * load(block, i, k) - mean
-                store(gradients, i, k, gradient)
-                store(gradients, _BLOCK_ROWS + i, k, w[i] * gradient)
-                total += w[i] * r[i] * gradient
-            store(moments, 1, k, total)
-        _add_products(gradients[_BLOCK_ROWS:], gradients[: len(block)], width, gram)
+        unweighted = True
+        for i in range(len(block)):
+            slope = d[i]
+            unweighted &= w[i] == 1.0
+            for k in range(0, width, WIDTH):
+                prefetch(block, i + _ROWS_AHEAD, k)
+                store(gradients, i, k, slope * load(block, i, k) - load(moments, 0, k))
+        for i in range(0 if unweighted else len(block)):
+            weight = w[i]
+            for k in range(0, width, WIDTH):
+                store(weighted, i, k, weight * load(gradients, i, k))
+        centred = gradients[: len(block)]
+        _add_rows(w, residuals[first:], centred, width, moments[1:])
+        _add_products(gradients if unweighted else weighted, centred, width, gram)
         count_work(tally, _BLOCK_ROWS * width * width // 8)
 
     for j in range(width):
@@ -101,10 +100,33 @@ def normal_equations(
             gram[j, k] = gram[k, j] = gram[j, k] / total_weight
 
 
-@kernel
+@subkernel
+def _add_rows(weights: Floats, factors: Floats, rows: Floats, width: int, total: Floats) -> None:
+    """Add ``weights[i] * factors[i] * rows[i]`` to the one row of `total`, for each i in turn."""
+    whole = len(rows) - len(rows) % 4
+    for i in range(0, whole, 4):  # Four rows for each trip of the total through memory.
+        u0, u1, u2, u3 = _four_products(weights, factors, np.uint64(i))
+        for k in range(0, width, WIDTH):
+            prefetch(rows, i + _ROWS_AHEAD, 4 * k)
+            prefetch(rows, i + _ROWS_AHEAD, 4 * k + 8)
+            partial = load(total, 0, k) + u0 * load(rows, i, k) + u1 * load(rows, i + 1, k)
+            store(total, 0, k, partial + u2 * load(rows, i + 2, k) + u3 * load(rows, i + 3, k))
+    for i in range(whole, len(rows)):
+        for k in range(0, width, WIDTH):
+            store(total, 0, k, load(total, 0, k) + weights[i] * factors[i] * load(rows, i, k))
+
+
+@inlined
+def _four_products(a: Floats, b: Floats, i: np.uint64) -> tuple[float, float, float, float]:
+    j, k, m = i + np.uint64(1), i + np.uint64(2), i + np.uint64(3)
+    return a[i] * b[i], a[j] * b[j], a[k] * b[k], a[m] * b[m]
+
+
+@subkernel
 def _add_products(left: Floats, right: Floats, width: int, gram: Floats) -> None:
     """Add ``left.T @ right`` to the upper triangle of `gram`, in tiles of 4 by 8."""
     for j in range(0, width, 4):
+        panel = left[:, j:]
         for k in range(j, width, 2 * WIDTH):
             m = k + WIDTH
             a0, b0 = load(gram, j, k), load(gram, j, m)
@@ -113,8 +135,7 @@ def _add_products(left: Floats, right: Floats, width: int, gram: Floats) -> None
             a3, b3 = load(gram, j + 3, k), load(gram, j + 3, m)
             for i in range(len(right)):
                 a, b = load(right, i, k), load(right, i, m)
-                factors = left[i, j:]
-                u0, u1, u2, u3 = factors[0], factors[1], factors[2], factors[3]
+                u0, u1, u2, u3 = panel[i, 0], panel[i, 1], panel[i, 2], panel[i, 3]
                 a0, b0 = a0 + u0 * a, b0 + u0 * b
                 a1, b1 = a1 + u1 * a, b1 + u1 * b
                 a2, b2 = a2 + u2 * a, b2 + u2 * b
@@ -124,7 +145,7 @@ def _add_products(left: Floats, right: Floats, width: int, gram: Floats) -> None
                 store(gram, j + row, m, b)
 
 
-@kernel
+@subkernel
 def conjugate_gradients(space: StepSpace, solution: Floats) -> None:
     """Solve the normal equations by p rounds of conjugate gradients, as R does."""
     p = solution.size

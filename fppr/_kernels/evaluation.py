@@ -6,24 +6,26 @@ import math
 
 import numpy as np
 
-from .jit import Floats, Rows, inlined, entry_point, kernel
-from .lanes import WIDTH, lane, load_column, splat
+from .jit import Floats, Rows, inlined, kernel, subkernel
+from .lanes import WIDTH, prefetch
+
+_ROWS_AHEAD = 32
 
 
-@entry_point
+@kernel
 def project(x: Floats, direction: Floats, out: Floats) -> None:
     """Set `out` to ``x @ direction``, each row summed from left to right."""
     n = len(x)
-    whole = n - n % (2 * WIDTH)
-    for i in range(0, whole, 2 * WIDTH):
-        upper, lower = x[i : i + WIDTH], x[i + WIDTH : i + 2 * WIDTH]
-        upper_sums = lower_sums = splat(0.0)
+    whole = n - n % WIDTH
+    for i in range(0, whole, WIDTH):  # Four sums advance together.
+        a = b = c = d = 0.0
         for k in range(direction.size):
-            upper_sums += direction[k] * load_column(upper, k)
-            lower_sums += direction[k] * load_column(lower, k)
-        sums = out[i:]
-        for row in range(WIDTH):
-            sums[row], sums[WIDTH + row] = lane(upper_sums, row), lane(lower_sums, row)
+            prefetch(x, i + _ROWS_AHEAD, WIDTH * k)
+            a += direction[k] * x[np.uint64(i), k]
+            b += direction[k] * x[np.uint64(i + 1), k]
+            c += direction[k] * x[np.uint64(i + 2), k]
+            d += direction[k] * x[np.uint64(i + 3), k]
+        out[i], out[i + 1], out[i + 2], out[i + 3] = a, b, c, d
     for i in range(whole, n):
         total = 0.0
         for k in range(direction.size):
@@ -43,7 +45,7 @@ def _cells_per_unit(knots: Floats, index: Rows) -> float:
     return scale if scale < math.inf else 0.0
 
 
-@entry_point
+@kernel
 def index_knots(knots: Floats, index: Rows) -> None:
     """Cut the range of the knots into equal cells, and count the knots before each cell."""
     scale = _cells_per_unit(knots, index)
@@ -55,7 +57,7 @@ def index_knots(knots: Floats, index: Rows) -> None:
         index[cell] = max(index[cell], index[cell - 1])
 
 
-@entry_point
+@kernel
 def interpolate(knots: Floats, values: Floats, index: Rows, t: Floats, out: Floats) -> None:
     """Interpolate linearly, level beyond the ends. The result is NaN where `t` is not finite."""
     scale = _cells_per_unit(knots, index)
@@ -81,7 +83,7 @@ def interpolate(knots: Floats, values: Floats, index: Rows, t: Floats, out: Floa
         out[i] = values[low] if at == knots[low] else values[low] + rise
 
 
-@entry_point
+@kernel
 def combine(loadings: Floats, values: Floats, scale: float, means: Floats, out: Floats) -> None:
     """Set `out`, (q, n), to ``scale * (loadings.T @ values) + means``, summing terms in order."""
     for k in range(len(out)):

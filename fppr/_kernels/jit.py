@@ -14,6 +14,7 @@ from typing import Any, TypeVar, cast
 import numba
 import numpy as np
 from numba.core.caching import FunctionCache, NullCache
+from numba.core.types import unliteral
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
@@ -30,30 +31,40 @@ _PACKAGE = Path(__file__).parent.parent
 _COMPILED_SOURCES = ("_kernels/*.py", "_constants.py", "_spline.py", "smart.py", "supsmu.py")
 
 
-def entry_point(function: _Function) -> _Function:
-    """Compile `function` when Python first calls it, and keep the machine code on disk."""
-    dispatcher = numba.njit(**OPTIONS)(function)
+def kernel(function: _Function) -> _Function:
+    """Compile `function` when it is first needed, and keep the machine code on disk."""
+    dispatcher = _dispatcher(function)
     dispatcher._cache = _KernelCache(cast(FunctionType, function))
     return cast(_Function, dispatcher)
 
 
-def kernel(function: _Function) -> _Function:
-    return cast(_Function, numba.njit(no_cpython_wrapper=True, **OPTIONS)(function))
+def subkernel(function: _Function) -> _Function:
+    """Compile `function` for kernels to call. Without an entry from Python it compiles faster."""
+    return cast(_Function, _dispatcher(function, no_cpython_wrapper=True))
 
 
 def inlined(function: _Function) -> _Function:
-    """Compile a few lines of arithmetic into the loops of the kernels that use them."""
-    decorate = numba.njit(forceinline=True, no_cpython_wrapper=True, **OPTIONS)
-    return cast(_Function, decorate(function))
+    """Compile a subkernel into the loops of its callers."""
+    return cast(_Function, _dispatcher(function, no_cpython_wrapper=True, forceinline=True))
 
 
 def expanded(function: _Function) -> _Function:
-    """Paste `function` into its caller before compiling.
+    """Make a kernel whose source is pasted into compiled callers.
 
     numba optimises a callee again inside each level of callers, so the middle levels of
     a deep call chain cost seconds to compile unless they are expanded.
     """
-    return cast(_Function, numba.njit(inline="always", **OPTIONS)(function))
+    dispatcher = _dispatcher(function, inline="always")
+    dispatcher._cache = _KernelCache(cast(FunctionType, function))
+    return cast(_Function, dispatcher)
+
+
+def _dispatcher(function: Callable[..., Any], **options: Any) -> Any:
+    dispatcher = numba.njit(**OPTIONS, **options)(function)
+    # numba would compile again for each constant that a kernel passes as an argument.
+    for_types = dispatcher.get_call_template
+    dispatcher.get_call_template = lambda args, kws: for_types(tuple(map(unliteral, args)), kws)
+    return dispatcher
 
 
 class _KernelCache(NullCache):

@@ -98,10 +98,16 @@ def _column_addresses(context: Any, builder: Any, kind: Any, array: Any, column:
     return [_address(context, builder, kind, array, [row, column]) for row in rows]
 
 
-def _is_matrix(kind: Any) -> bool:
-    return isinstance(kind, types.Array) and (kind.dtype, kind.ndim, kind.layout) == (
-        types.float64, 2, "C",
-    )  # fmt: skip
+def _point_address(context: Any, builder: Any, kind: Any, array: Any, point: Any) -> Any:
+    if context.enable_boundscheck:
+        return _row_address(context, builder, kind, array, point, point.type(0))
+    data = context.make_array(kind)(context, builder, array).data  # The stride is known.
+    return builder.gep(builder.bitcast(data, _DOUBLES.as_pointer()), [point], source_etype=_DOUBLES)
+
+
+def _holds_doubles(kind: Any, *dimensions: int) -> bool:
+    contiguous = isinstance(kind, types.Array) and kind.layout == "C"
+    return contiguous and kind.dtype == types.float64 and kind.ndim in dimensions
 
 
 def _define_operator(symbol: Any, result: Any, emit: Callable[..., Any]) -> None:
@@ -199,7 +205,7 @@ def load(typing: Any, matrix: Any, row: Any, first: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         return builder.load(_row_address(context, builder, matrix, *values), align=8)
 
-    return (_lanes(matrix, types.intp, types.intp), emit) if _is_matrix(matrix) else None
+    return (_lanes(matrix, types.intp, types.intp), emit) if _holds_doubles(matrix, 2) else None
 
 
 @intrinsic
@@ -209,7 +215,7 @@ def store(typing: Any, matrix: Any, row: Any, first: Any, vector: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
         builder.store(values[3], _row_address(context, builder, matrix, *values[:3]), align=8)
 
-    return (types.void(matrix, types.intp, types.intp, _lanes), emit) if _is_matrix(matrix) else None
+    return (types.void(matrix, types.intp, types.intp, _lanes), emit) if _holds_doubles(matrix, 2) else None
 
 
 @intrinsic
@@ -220,17 +226,46 @@ def load_column(typing: Any, matrix: Any, column: Any) -> Any:
         addresses = _column_addresses(context, builder, matrix, *values)
         return _vector(builder, [builder.load(address) for address in addresses])
 
-    return (_lanes(matrix, types.intp), emit) if _is_matrix(matrix) else None
+    return (_lanes(matrix, types.intp), emit) if _holds_doubles(matrix, 2) else None
 
 
 @intrinsic
-def store_column(typing: Any, matrix: Any, column: Any, vector: Any) -> Any:
-    """Set ``matrix[:3, column]`` from the leading lanes, in as many rows as there are."""
+def load_point(typing: Any, series: Any, point: Any) -> Any:
+    """Return ``series[point]``: a row of an (n, 4) array, or four copies of a vector's entry."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        if series.ndim == 2:
+            return builder.load(_point_address(context, builder, series, *values), align=8)
+        address = _address(context, builder, series, values[0], [values[1]])
+        return _vector(builder, [builder.load(address)] * WIDTH)
+
+    return (_lanes(series, types.intp), emit) if _holds_doubles(series, 1, 2) else None
+
+
+@intrinsic
+def store_point(typing: Any, series: Any, point: Any, vector: Any) -> Any:
+    """Set ``series[point]``: a row of an (n, 4) array, or a vector's entry from the first lane."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        addresses = _column_addresses(context, builder, matrix, *values[:2])
-        for position in (2, 1, 0):  # Backwards: where rows repeat, the row's own lane comes last.
-            element = builder.extract_element(values[2], cgutils.int32_t(position))
-            builder.store(element, addresses[position])
+        if series.ndim == 2:
+            builder.store(values[2], _point_address(context, builder, series, *values[:2]), align=8)
+        else:
+            address = _address(context, builder, series, values[0], [values[1]])
+            builder.store(builder.extract_element(values[2], cgutils.int32_t(0)), address)
 
-    return (types.void(matrix, types.intp, _lanes), emit) if _is_matrix(matrix) else None
+    return (types.void(series, types.intp, _lanes), emit) if _holds_doubles(series, 1, 2) else None
+
+
+@intrinsic
+def prefetch(typing: Any, matrix: Any, row: Any, column: Any) -> Any:
+    """Start fetching ``matrix[row, column]`` into the cache. Any index is harmless."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        view = context.make_array(matrix)(context, builder, values[0])
+        address = cgutils.get_item_pointer(context, builder, matrix, view, values[1:])
+        flags = [cgutils.int32_t(flag) for flag in (0, 3, 1)]  # To read, and keep, as data.
+        kind = ir.FunctionType(ir.VoidType(), [address.type] + [cgutils.int32_t] * 3)
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [address, *flags])
+
+    return (types.void(matrix, types.intp, types.intp), emit) if _holds_doubles(matrix, 2) else None

@@ -1,27 +1,35 @@
 """Weighted least-squares lines in a window that slides along sorted x.
 
-Each mean is a recurrence that waits on a division, so the time goes into latency, not work.
-The lanes therefore carry up to three lines at once: three spans, or three responses.
-The expressions keep R's order of operations throughout.
+`cross_validated_lines` runs three spans in the lanes, and records what depends only on x and
+the weights. `running_lines` reads that geometry back to smooth other responses. A *series* is
+a vector, or an (n, 4) array with a column for each lane.
 """
 
 from __future__ import annotations
 
-import math
 from typing import NamedTuple
 
-from .jit import Floats, inlined, kernel
-from .lanes import (
-    HAS_FMA,
-    Lanes,
-    fused_multiply_add,
-    lane,
-    load_column,
-    pack,
-    splat,
-    store_column,
-    where,
+import numpy as np
+
+from .jit import Floats, inlined, kernel, subkernel
+from .lanes import WIDTH, Lanes, lane, load_point, pack, splat, store_point, where
+from .window import (
+    Change,
+    Window,
+    add,
+    can_count,
+    choose,
+    count,
+    counted_slide,
+    moved_mean,
+    remove,
+    weighted_change,
 )
+
+_Triple = tuple[int, int, int]
+
+_BLOCK = 64  # Points whose windows are found before any is evaluated.
+_RECORD = 7  # Vectors kept for each of those: the window's five, and two gains.
 
 
 class Points(NamedTuple):
@@ -29,237 +37,211 @@ class Points(NamedTuple):
 
     x: Floats  # Sorted.
     weights: Floats
-    flat: float  # A window whose x varies less than this gets no slope.
-    counted: bool  # Whether the weights are all 1 and x passes `can_count`.
+    flat: float  # A window whose Sxx is no more than this gets no slope.
+    counted: bool  # Whether all weights are 1 and x passes `can_count`.
 
 
-class _Window(NamedTuple):
-    weight: Lanes
-    mean_x: Lanes
-    mean_y: Lanes
-    sxx: Lanes
-    sxy: Lanes
+class Lines(NamedTuple):
+    """What `cross_validated_lines` finds, in series of n rows.
 
-
-class _Count(NamedTuple):
-    """A whole number, with its reciprocal to twice the working precision."""
-
-    value: Lanes
-    reciprocal: Lanes
-    correction: Lanes
-
-
-@inlined
-def _count(value: Lanes) -> _Count:
-    reciprocal = 1.0 / value
-    shortfall = fused_multiply_add(0.0 - value, reciprocal, 1.0)  # Exact.
-    return _Count(value, reciprocal, shortfall * reciprocal)
-
-
-@inlined
-def _divide(numerator: Lanes, count: _Count) -> Lanes:
-    """Return ``numerator / count``, correctly rounded, in half the time of a division.
-
-    Before its one rounding, the sum is within 2**-103 of the quotient q, relatively. A
-    midpoint between two doubles has 54 significant bits and so has its multiple by the count,
-    whereas the numerator has 53. Hence q misses every midpoint by at least 2**-54 / count,
-    relatively, and for counts below 2**48 both round the same way.
+    A row of geometry holds the gains of the points that left and entered to make that point's
+    window, the window's Sxx, and the point's distance from the window's mean.
     """
-    return fused_multiply_add(numerator, count.reciprocal, numerator * count.correction)
+
+    fits: Floats
+    residuals: Floats  # Absolute, and each as if its point had been left out.
+    small_geometry: Floats
+    middle_geometry: Floats
+    block: Floats  # Work space.
+
+    @classmethod
+    def allocate(cls, n: int) -> Lines:
+        return cls(*[np.empty((rows, WIDTH)) for rows in (n, n, n, n, _BLOCK * _RECORD)])
 
 
 @kernel
-def can_count(values: Floats) -> bool:
-    """Tell whether `_divide` is fast, and safe from underflow and overflow, on these values.
-
-    Cancellation can make a numerator some 2**-150 of the least value, far above underflow.
-    """
-    extreme = 0
-    for i in range(values.size):
-        size = abs(values[i])
-        extreme += not ((size < 1e150) & ((size > 1e-150) | (size == 0.0)))
-    return HAS_FMA and extreme == 0
-
-
-@inlined
-def _add(window: _Window, x: Lanes, y: Lanes, v: Lanes) -> _Window:
-    before = window.weight
-    after = before + v
-    mean_x = where(after > 0.0, (before * window.mean_x + v * x) / after, window.mean_x)
-    mean_y = where(after > 0.0, (before * window.mean_y + v * y) / after, window.mean_y)
-    k = where(before > 0.0, after * v * (x - mean_x) / before, 0.0)
-    return _Window(
-        after, mean_x, mean_y, window.sxx + k * (x - mean_x), window.sxy + k * (y - mean_y)
-    )
-
-
-@inlined
-def _remove(window: _Window, x: Lanes, y: Lanes, v: Lanes) -> _Window:
-    before, mean_x, mean_y, sxx, sxy = window
-    after = before - v
-    k = where(after > 0.0, before * v * (x - mean_x) / after, 0.0)
-    return _Window(
-        after,
-        where(after > 0.0, (before * mean_x - v * x) / after, mean_x),
-        where(after > 0.0, (before * mean_y - v * y) / after, mean_y),
-        sxx - k * (x - mean_x),
-        sxy - k * (y - mean_y),
-    )
-
-
-@inlined
-def _add_counted(window: _Window, x: Lanes, y: Lanes, before: _Count, after: _Count) -> _Window:
-    """`_add` for unit weights."""
-    mean_x = _divide(before.value * window.mean_x + x, after)
-    mean_y = _divide(before.value * window.mean_y + y, after)
-    k = _divide(after.value * (x - mean_x), before)
-    return _Window(
-        after.value, mean_x, mean_y, window.sxx + k * (x - mean_x), window.sxy + k * (y - mean_y)
-    )
-
-
-@inlined
-def _remove_counted(window: _Window, x: Lanes, y: Lanes, before: _Count, after: _Count) -> _Window:
-    """`_remove` for unit weights."""
-    _, mean_x, mean_y, sxx, sxy = window
-    k = _divide(before.value * (x - mean_x), after)
-    return _Window(
-        after.value,
-        _divide(before.value * mean_x - x, after),
-        _divide(before.value * mean_y - y, after),
-        sxx - k * (x - mean_x),
-        sxy - k * (y - mean_y),
-    )
-
-
-@inlined
-def _choose(mask: Lanes, chosen: _Window, otherwise: _Window) -> _Window:
-    return _Window(
-        where(mask, chosen.weight, otherwise.weight),
-        where(mask, chosen.mean_x, otherwise.mean_x),
-        where(mask, chosen.mean_y, otherwise.mean_y),
-        where(mask, chosen.sxx, otherwise.sxx),
-        where(mask, chosen.sxy, otherwise.sxy),
-    )
-
-
-@inlined
-def _line_at(window: _Window, x: float, flat: float) -> Lanes:
-    slope = where(window.sxx > flat, window.sxy / window.sxx, 0.0)
-    return slope * (x - window.mean_x) + window.mean_y
-
-
-@inlined
-def _first_windows(points: Points, y: Floats, widths: Lanes, counted: bool) -> _Window:
-    """Fill each lane's window with the leading points. The last lane is the widest."""
-    x, weights = points.x, points.weights
-    zero = splat(0.0)
-    window = filled = _Window(zero, zero, zero, zero, zero)
-    before = _count(splat(1.0))
-    for i in range(min(int(lane(widths, 3)), x.size)):
-        if counted and i > 0:
-            after = _count(splat(i + 1))
-            window = _add_counted(window, splat(x[i]), load_column(y, i), before, after)
-            before = after
-        else:
-            window = _add(window, splat(x[i]), load_column(y, i), splat(weights[i]))
-        filled = _choose(widths > i, window, filled)
-    return filled
-
-
-@kernel
-def running_lines(points: Points, y: Floats, width: int, fits: Floats) -> None:
-    """Fit each of the one to three rows of `y`, in windows of `width` points."""
-    x, weights, flat, counted = points
-    n = x.size
-    for row in range(len(y)):
-        counted = counted and can_count(y[row])
-    window = _first_windows(points, y, splat(width), counted)
-    full, short = _count(splat(width)), _count(splat(width - 1))
-    for j in range(n):
-        old = j - width // 2 - 1
-        new = old + width
-        if old >= 0 and new >= 0 and new < n:
-            x_old, y_old = splat(x[old]), load_column(y, old)
-            x_new, y_new = splat(x[new]), load_column(y, new)
-            if counted:
-                window = _remove_counted(window, x_old, y_old, full, short)
-                window = _add_counted(window, x_new, y_new, short, full)
-            else:
-                window = _remove(window, x_old, y_old, splat(weights[old]))
-                window = _add(window, x_new, y_new, splat(weights[new]))
-        store_column(fits, j, _line_at(window, x[j], flat))
-
-
-@inlined
-def _at(values: Floats, rows: tuple[int, int, int]) -> Lanes:
-    return pack(values[rows[0]], values[rows[1]], values[rows[2]], values[rows[2]])
-
-
-@kernel
-def cross_validated_lines(
-    points: Points,
-    y: Floats,
-    widths: tuple[int, int, int],
-    start: int,
-    fits: Floats,
-    residuals: Floats,
-) -> None:
-    """Fit the one row of `y` at three rising widths, with absolute leave-one-out residuals.
-
-    Output begins at point `start`, before which no window may have moved.
-    """
-    x, weights, flat, counted = points
-    n = x.size
-    response = y[0]
+def cross_validated_lines(points: Points, y: Floats, widths: _Triple, start: int, out: Lines) -> None:
+    """Fit y in windows of three rising widths, from point `start`, before which none may move."""
+    n = y.size
+    counted = points.counted and can_count(y)
     small, middle, large = widths
     width = pack(small, middle, large, large)
-    reach = pack(small // 2 + 1, middle // 2 + 1, large // 2 + 1, large // 2 + 1)
-    counted = counted and can_count(response)
-    window = _first_windows(points, y, width, counted)
-    full, short = _count(width), _count(width - 1.0)
-    residual = splat(0.0)
-    for j in range(start, n):
-        # Every lane slides, on rows that are kept in range; those at an end discard the result.
-        old = j - small // 2 - 1, j - middle // 2 - 1, j - large // 2 - 1
-        new = min(old[0] + small, n - 1), min(old[1] + middle, n - 1), min(old[2] + large, n - 1)
-        old = max(old[0], 0), max(old[1], 0), max(old[2], 0)
-        x_old, y_old, x_new, y_new = _at(x, old), _at(response, old), _at(x, new), _at(response, new)
-        if counted:
-            slid = _remove_counted(window, x_old, y_old, full, short)
-            slid = _add_counted(slid, x_new, y_new, short, full)
+    zero = residual = splat(0.0)
+    window = filled = Window(zero, zero, zero, zero, zero)
+    for first, last in ((0, small), (small, middle), (middle, large)):
+        filled = _fill(points, y, filled, min(first, n), last, counted)
+        window = choose(width >= last, filled, window)
+
+    # Sliding and evaluating in one loop would need more registers than there are.
+    while start < n:
+        a, b, c = _stretch(small, n, start), _stretch(middle, n, start), _stretch(large, n, start)
+        stop = min(min(a[2], b[2]), min(c[2], start + _BLOCK))
+        stretch = start, stop, (a[0], b[0], c[0]), (a[1], b[1], c[1])
+        if counted:  # The constant argument gives each case a loop of its own.
+            window = _slide_three(points, y, window, width, stretch, out.block, True)
         else:
-            slid = _remove(window, x_old, y_old, _at(weights, old))
-            slid = _add(slid, x_new, y_new, _at(weights, new))
-        leaving = j - reach
-        window = _choose(where(leaving < 0.0, n, leaving + width) < n, slid, window)
-
-        fit = _line_at(window, x[j], flat)
-        offset = x[j] - window.mean_x
-        leverage = where(window.weight > 0.0, 1.0 / window.weight, 0.0)
-        leverage += where(window.sxx > flat, offset * offset / window.sxx, 0.0)
-        share = 1.0 - weights[j] * leverage
-        residual = where(share > 0.0, abs(response[j] - fit) / share, residual)
-        store_column(fits, j, fit)
-        store_column(residuals, j, residual)
+            window = _slide_three(points, y, window, width, stretch, out.block, False)
+        residual = _evaluate_three(points, y, start, stop, residual, out)
+        start = stop
 
 
-@kernel
-def average_ties(x: Floats, weights: Floats, fits: Floats) -> None:
-    """Give each run of equal x its weighted mean, in the one to three rows of `fits`.
+@subkernel
+def _fill(points: Points, y: Floats, window: Window, first: int, last: int, counted: bool) -> Window:
+    """Add the points from `first` to `last` to a window that holds those before them."""
+    x, weights = points.x, points.weights
+    last = min(last, x.size)
+    counted_from = max(first, 1) if counted else last  # Zero has no reciprocal.
+    for i in range(first, counted_from):
+        change = weighted_change(window.weight, load_point(weights, i))
+        window, _ = add(window, load_point(x, i), load_point(y, i), change)
+    before = count(window.weight)
+    for i in range(counted_from, last):
+        change = Change(splat(1.0), before, count(before.value + 1.0), True)
+        window, _ = add(window, load_point(x, i), load_point(y, i), change)
+        before = change.after
+    return window
 
-    Runs end unpredictably, so this selects where it could branch: a forward pass leaves
-    each run's mean at its last point, and a backward pass spreads it.
+
+@inlined
+def _stretch(width: int, n: int, j: int) -> _Triple:
+    """Return the offsets from j of the points that leave and enter, and until where they hold.
+
+    Near either end the window stands still, and both offsets are 0.
     """
-    n = x.size
-    total = weight = splat(0.0)
-    for j in range(n):
-        tied = splat(x[j]) == (x[j - 1] if j > 0 else math.nan)
-        fit = load_column(fits, j)
-        total = where(tied, total, 0.0) + weights[j] * fit
-        weight = where(tied, weight, 0.0) + weights[j]
-        store_column(fits, j, where(tied, where(weight > 0.0, total / weight, 0.0), fit))
-    mean = load_column(fits, n - 1)
-    for j in range(n - 2, -1, -1):
-        mean = where(splat(x[j]) == x[j + 1], mean, load_column(fits, j))
-        store_column(fits, j, mean)
+    reach = width // 2 + 1
+    stop = n - width + reach
+    if reach <= j < stop:
+        return -reach, width - reach, stop
+    return 0, 0, reach if j < reach < stop else n
+
+
+@inlined
+def _at(values: Floats, j: int, offsets: _Triple) -> Lanes:
+    small, middle, large = offsets
+    last = values[np.uint64(j + large)]
+    return pack(values[np.uint64(j + small)], values[np.uint64(j + middle)], last, last)
+
+
+@inlined
+def _slide_three(
+    points: Points,
+    y: Floats,
+    window: Window,
+    width: Lanes,
+    stretch: tuple[int, int, _Triple, _Triple],
+    block: Floats,
+    counted: bool,
+) -> Window:
+    x, weights = points.x, points.weights
+    first, last, old, new = stretch
+    slides = pack(old[0], old[1], old[2], old[2]) < 0.0
+    leaves, enters = counted_slide(width)
+    for j in range(first, last):
+        if not counted:
+            leaves = weighted_change(window.weight, -1.0 * _at(weights, j, old))
+            enters = weighted_change(leaves.after.value, _at(weights, j, new))
+        slid, gain_out = remove(window, _at(x, j, old), _at(y, j, old), leaves)
+        slid, gain_in = add(slid, _at(x, j, new), _at(y, j, new), enters)
+        window = choose(slides, slid, window)
+        row = (j - first) * _RECORD
+        store_point(block, row, window.weight)
+        store_point(block, row + 1, window.mean_x)
+        store_point(block, row + 2, window.mean_y)
+        store_point(block, row + 3, window.sxx)
+        store_point(block, row + 4, window.sxy)
+        store_point(block, row + 5, gain_out)
+        store_point(block, row + 6, gain_in)
+    return window
+
+
+@subkernel
+def _evaluate_three(
+    points: Points, y: Floats, first: int, last: int, residual: Lanes, out: Lines
+) -> Lanes:
+    """Evaluate a block of windows. Where a residual is undefined, the one before it stands."""
+    x, weights, flat, counted = points
+    block = out.block
+    own_share = 1.0 / load_point(block, 0)
+    for j in range(first, last):
+        row = (j - first) * _RECORD
+        if not counted:
+            total = load_point(block, row)
+            own_share = where(total > 0.0, 1.0 / total, 0.0)
+        offset = load_point(x, j) - load_point(block, row + 1)
+        sxx = load_point(block, row + 3)
+        fit = _line(load_point(block, row + 2), sxx, load_point(block, row + 4), offset, flat)
+        leverage = own_share + where(sxx > flat, offset * offset / sxx, 0.0)
+        slack = 1.0 - load_point(weights, j) * leverage
+        residual = where(slack > 0.0, abs(load_point(y, j) - fit) / slack, residual)
+
+        store_point(out.fits, j, fit)
+        store_point(out.residuals, j, residual)
+        geometry = load_point(block, row + 5), load_point(block, row + 6), sxx, offset
+        store_point(out.small_geometry, j, _across(geometry, 0))
+        store_point(out.middle_geometry, j, _across(geometry, 1))
+    return residual
+
+
+@inlined
+def _across(vectors: tuple[Lanes, Lanes, Lanes, Lanes], k: int) -> Lanes:
+    a, b, c, d = vectors
+    return pack(lane(a, k), lane(b, k), lane(c, k), lane(d, k))
+
+
+@inlined
+def _line(mean_y: Lanes, sxx: Lanes, sxy: Lanes, offset: Lanes, flat: float) -> Lanes:
+    return where(sxx > flat, sxy / sxx, 0.0) * offset + mean_y
+
+
+@subkernel
+def running_lines(points: Points, geometry: Floats, y: Floats, width: int, fits: Floats) -> None:
+    """Fit a series in windows of a width whose geometry is known."""
+    _, weights, flat, counted = points
+    n = weights.size
+    counted = counted and can_count(y)
+    zero = splat(0.0)
+    empty = Window(zero, zero, zero, zero, zero)
+    total, _, mean, _, sxy = _fill(points, y, empty, 0, width, counted)
+    leaves, enters = counted_slide(splat(width))
+    first = 0
+    while first < n:
+        old, new, last = _stretch(width, n, first)
+        if old == 0:
+            for j in range(first, last):
+                store_point(fits, j, _line_at(geometry, j, mean, sxy, flat))
+        elif counted:
+            for j in range(first, last):
+                mean, sxy = _slide(geometry, y, j, (old, new), mean, sxy, (leaves, enters))
+                store_point(fits, j, _line_at(geometry, j, mean, sxy, flat))
+        else:
+            for j in range(first, last):
+                lighter = weighted_change(total, -1.0 * load_point(weights, j + old))
+                heavier = weighted_change(lighter.after.value, load_point(weights, j + new))
+                total = heavier.after.value
+                mean, sxy = _slide(geometry, y, j, (old, new), mean, sxy, (lighter, heavier))
+                store_point(fits, j, _line_at(geometry, j, mean, sxy, flat))
+        first = last
+
+
+@inlined
+def _slide(
+    geometry: Floats,
+    y: Floats,
+    j: int,
+    offsets: tuple[int, int],
+    mean: Lanes,
+    sxy: Lanes,
+    changes: tuple[Change, Change],
+) -> tuple[Lanes, Lanes]:
+    """Do for y alone what `remove` and `add` do."""
+    gains = load_point(geometry, j)
+    old, new = load_point(y, j + offsets[0]), load_point(y, j + offsets[1])
+    sxy = sxy - lane(gains, 0) * (old - mean)
+    mean = moved_mean(moved_mean(mean, old, changes[0]), new, changes[1])
+    return mean, sxy + lane(gains, 1) * (new - mean)
+
+
+@inlined
+def _line_at(geometry: Floats, j: int, mean: Lanes, sxy: Lanes, flat: float) -> Lanes:
+    known = load_point(geometry, j)
+    return _line(mean, splat(lane(known, 2)), sxy, splat(lane(known, 3)), flat)

@@ -2,12 +2,18 @@
 
 from __future__ import annotations
 
-from .jit import Floats, Rows, inlined, kernel
+import math
 
-_Pool = tuple[float, float, float]  # Position, value, weight.
+import numpy as np
+
+from .jit import Floats, Rows, inlined, kernel, subkernel
+
+from .lanes import Lanes, lane, load_point, pack, splat, store_point
+
+_Pool = tuple[Lanes, Lanes]  # Position and value, which share one division; and weight.
 
 
-@kernel
+@subkernel
 def spread(x: Floats) -> float:
     """Return the interquartile range of sorted x, widened until it is positive."""
     n = x.size
@@ -22,25 +28,27 @@ def spread(x: Floats) -> float:
 
 
 @inlined
+def _point(x: Floats, f: Floats, v: Floats, i: int) -> _Pool:
+    here = np.uint64(i)
+    return pack(x[here], f[here], x[here], f[here]), splat(v[here])
+
+
+@inlined
 def _merge(left: _Pool, right: _Pool) -> _Pool:
-    weight = left[2] + right[2]
-    return (
-        (left[0] * left[2] + right[0] * right[2]) / weight,
-        (left[1] * left[2] + right[1] * right[2]) / weight,
-        weight,
-    )
+    weight = left[1] + right[1]
+    return (left[0] * left[1] + right[0] * right[1]) / weight, weight
 
 
 @inlined
 def _end_of_ties(x: Floats, start: int) -> int:
     end = start + 1
-    while end < x.size and x[end] == x[start]:
+    while end < x.size and x[np.uint64(end)] == x[np.uint64(start)]:
         end += 1
     return end
 
 
-@kernel
-def _pool(x: Floats, f: Floats, v: Floats, gap: float, pools: Floats, starts: Rows) -> int:
+@subkernel
+def _pool(x: Floats, f: Floats, v: Floats, gap: float, pools: Floats) -> int:
     """Merge points closer than `gap` onto a stack of pools, and return its height.
 
     As in R, a merge takes only the outermost point of each side, so a run of ties that was
@@ -49,30 +57,35 @@ def _pool(x: Floats, f: Floats, v: Floats, gap: float, pools: Floats, starts: Ro
     n = x.size
     height = end = 0
     while end < n:
-        start, end = end, _end_of_ties(x, end)
-        leftmost = x[start], f[start], v[start]
-        rightmost = x[end - 1], f[end - 1], v[end - 1]
+        first, end = end, _end_of_ties(x, end)
+        start = float(first)
+        leftmost, rightmost = _point(x, f, v, first), _point(x, f, v, end - 1)
         waits = False
-        if end < n and x[end] - x[start] < gap:
+        distance = x[np.uint64(end)] - x[np.uint64(first)] if end < n else math.inf
+        if distance < gap:
             beyond = _end_of_ties(x, end)
-            waits = beyond < n and x[beyond] - x[end] < x[end] - x[start]
+            waits = beyond < n and x[np.uint64(beyond)] - x[np.uint64(end)] < distance
             if not waits:
                 end = beyond
-                leftmost = rightmost = _merge(leftmost, (x[end - 1], f[end - 1], v[end - 1]))
-        while not waits and height > 0 and leftmost[0] - pools[height - 1, 0] < gap:
+                leftmost = rightmost = _merge(leftmost, _point(x, f, v, end - 1))
+        while not waits and height > 0:
+            top = load_point(pools, height - 1)
+            if not lane(leftmost[0], 0) - lane(top, 0) < gap:
+                break
             height -= 1
-            while height > 0 and pools[height - 1, 0] == pools[height, 0]:
+            while height > 0 and lane(load_point(pools, height - 1), 0) == lane(top, 0):
                 height -= 1
-            start = starts[height]
-            previous = pools[height, 0], pools[height, 1], pools[height, 2]
-            leftmost = rightmost = _merge(previous, rightmost)
-        pools[height, 0], pools[height, 1], pools[height, 2] = leftmost
-        starts[height] = start
+                top = load_point(pools, height)
+            start = lane(top, 3)
+            previous = pack(lane(top, 0), lane(top, 1), lane(top, 0), lane(top, 1))
+            leftmost = rightmost = _merge((previous, splat(lane(top, 2))), rightmost)
+        centre, weight = leftmost
+        store_point(pools, height, pack(lane(centre, 0), lane(centre, 1), lane(weight, 0), start))
         height += 1
     return height
 
 
-@kernel
+@subkernel
 def ridge_slopes(
     x: Floats,
     f: Floats,
@@ -80,23 +93,23 @@ def ridge_slopes(
     order: Rows,
     pooling_fraction: float,
     pools: Floats,
-    starts: Rows,
     slopes: Floats,
 ) -> None:
     """Set ``slopes[order]`` to the slope of `f` at sorted `x`, whose weights are `v`.
 
-    `pools`, (n, 3), and `starts`, (n,), are work space.
+    `pools`, (n, 4), is work space for each pool's position, value, weight and first point.
     """
-    height = _pool(x, f, v, pooling_fraction * spread(x) * 2.0, pools, starts)
+    height = _pool(x, f, v, pooling_fraction * spread(x) * 2.0, pools)
     runs = 1  # Rounding can leave neighbouring pools at one position; the first speaks for them.
     for k in range(1, height):
         if pools[k, 0] != pools[runs - 1, 0]:
-            pools[runs, 0], pools[runs, 1], starts[runs] = pools[k, 0], pools[k, 1], starts[k]
+            store_point(pools, runs, load_point(pools, k))
             runs += 1
     for k in range(runs):
         below, above = max(k - 1, 0), min(k + 1, runs - 1)
         slope = 0.0  # With fewer than three runs, R stops with an error.
         if runs > 1:
             slope = (pools[above, 1] - pools[below, 1]) / (pools[above, 0] - pools[below, 0])
-        for row in order[starts[k] : starts[k + 1] if k + 1 < runs else x.size]:
-            slopes[row] = slope
+        end = pools[k + 1, 3] if k + 1 < runs else x.size
+        for i in range(np.uint64(pools[k, 3]), np.uint64(end)):
+            slopes[order[i]] = slope

@@ -11,28 +11,29 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from .jit import Floats, Rows, expanded, inlined, entry_point, kernel
-from .vectors import gather
+from .jit import Floats, Rows, expanded, inlined, kernel, subkernel
 
 _SHORT_RANGE = 11  # Singleton leaves ranges of up to this many elements to insertion.
-_SPARE_KEY_BITS = 7  # Keys have 2**7 times more levels than points, so few points share one.
+_DIGIT_BITS = 12  # With more, the places that a radix pass writes to overflow the cache.
+_SPARE_KEY_BITS = 6  # Keys have 2**6 times more levels than points, so few points share one.
 _MOVES_PER_POINT = 8  # Beyond this, insertion would cost more than starting again.
 
 
 class SortSpace(NamedTuple):
     """Work arrays for sorting n values."""
 
-    keys: Rows  # (2, n): quantised values, or the positions that a partition will swap.
-    staged_rows: Rows  # (n,): the order after the first radix pass.
-    counts: Rows  # (2, digit values): a histogram for each radix pass.
-    pending: Rows  # (64, 2): the ranges that quicksort has yet to partition.
+    entries: NDArray[np.uint64]  # Two rows of keys with their rows, or of positions to swap.
+    counts: Rows  # A histogram for each digit of the keys.
+    pending: Rows  # The ranges that quicksort has yet to partition.
 
     @classmethod
     def allocate(cls, n: int) -> SortSpace:
-        digit_bits = min((n.bit_length() + _SPARE_KEY_BITS) // 2, 15)
-        shapes = (2, n), n, (2, 1 << digit_bits), (64, 2)
-        return cls(*[np.empty(shape, np.uint32) for shape in shapes])
+        key_bits = min(n.bit_length() + _SPARE_KEY_BITS, 30)
+        digits = 2 if key_bits <= 2 * _DIGIT_BITS else 3
+        counts = np.empty((digits, 1 << -(-key_bits // digits)), np.uint32)
+        return cls(np.empty((2, n), np.uint64), counts, np.empty((64, 2), np.uint32))
 
 
 @expanded
@@ -50,7 +51,7 @@ def sort(values: Floats, expect_ties: bool, ordered: Floats, order: Rows, space:
     return has_ties(ordered)
 
 
-@entry_point
+@kernel
 def has_ties(ordered: Floats) -> bool:
     ties = 0
     for i in range(ordered.size - 1):
@@ -58,7 +59,7 @@ def has_ties(ordered: Floats) -> bool:
     return ties > 0
 
 
-@kernel
+@subkernel
 def ranks_alike(ordered: Floats, other: Floats) -> bool:
     """Tell whether `other` rises and ties exactly where `ordered` does.
 
@@ -71,50 +72,44 @@ def ranks_alike(ordered: Floats, other: Floats) -> bool:
     return differences == 0
 
 
-@kernel
+@subkernel
 def radix_sort(values: Floats, ordered: Floats, order: Rows, space: SortSpace) -> bool:
-    """Sort stably by two-digit quantised keys, then finish by insertion.
+    """Sort stably by quantised keys, then finish by insertion.
 
     Gives up, and returns False, if outliers or heavy tails crowd the values into few keys.
     """
     n = values.size
-    keys, staged_keys, staged_rows = space.keys[0], space.keys[1], space.staged_rows
-    low_counts, high_counts = space.counts[0], space.counts[1]
-    base = low_counts.size
-    shift = np.uint32(math.log2(base) + 0.5)
-    digit = np.uint32(base - 1)
-
+    digits, base = space.counts.shape
     least, greatest = _extremes(values)
-    scale = (base * base - 1) / (greatest - least)
+    scale = (float(base) ** digits - 1.0) / (greatest - least)
     if not 0.0 < scale < math.inf:
         return False
+    entries, spare = space.entries[0], space.entries[1]
     for i in range(n):
         level = (values[i] - least) * scale
-        keys[i] = np.int32(level if level > 0.0 else 0.0)
+        entries[i] = np.int64(np.int32(level if level > 0.0 else 0.0)) << 32 | i
 
-    for d in range(base):
-        low_counts[d] = high_counts[d] = 0
-    for i in range(n):
-        low_counts[keys[i] & digit] += 1
-        high_counts[keys[i] >> shift] += 1
-    low_start = high_start = 0
-    for d in range(base):
-        low_counts[d], low_start = low_start, low_start + low_counts[d]
-        high_counts[d], high_start = high_start, high_start + high_counts[d]
+    mask = np.uint64(base - 1)
+    for digit in range(digits):
+        places = space.counts[digit]
+        shift = np.uint64(32 + digit * int(math.log2(base) + 0.5))
+        for value in range(base):
+            places[value] = 0
+        for i in range(n):
+            places[entries[i] >> shift & mask] += 1
+        start = 0
+        for value in range(base):
+            places[value], start = start, start + places[value]
+        for i in range(n):
+            entry = entries[i]
+            place = places[entry >> shift & mask]
+            places[entry >> shift & mask] = place + 1
+            spare[place] = entry
+        entries, spare = spare, entries
 
     for i in range(n):
-        key = keys[i]
-        place = low_counts[key & digit]
-        low_counts[key & digit] = place + 1
-        staged_keys[place] = key >> shift
-        staged_rows[place] = i
-    for i in range(n):
-        key = staged_keys[i]
-        place = high_counts[key]
-        high_counts[key] = place + 1
-        order[place] = staged_rows[i]
-
-    gather(values, order, ordered)
+        order[i] = row = np.uint32(entries[i])
+        ordered[i] = values[row]
     return _insertion_sort(ordered, order, _MOVES_PER_POINT * n)
 
 
@@ -127,27 +122,27 @@ def _extremes(values: Floats) -> tuple[float, float]:
     return least, greatest
 
 
-@kernel
+@subkernel
 def _insertion_sort(values: Floats, order: Rows, moves_left: int) -> bool:
     """Sort stably, unless that takes more moves than allowed."""
     for i in range(1, values.size):
         value = values[i]
         if value < values[i - 1]:
             row = order[i]
-            j = i
-            while j > 0 and value < values[j - 1]:
-                values[j] = values[j - 1]
-                order[j] = order[j - 1]
-                j -= 1
+            j, one = np.uint64(i), np.uint64(1)
+            while j >= one and value < values[j - one]:
+                values[j] = values[j - one]
+                order[j] = order[j - one]
+                j -= one
             values[j] = value
             order[j] = row
-            moves_left -= i - j
+            moves_left -= i - np.int64(j)
             if moves_left < 0:
                 return False
     return True
 
 
-@entry_point
+@kernel
 def singleton_sort(values: Floats, order: Rows, space: SortSpace) -> None:
     """Sort `values` in place, and `order` along with it, exactly as Singleton's quicksort does."""
     pending = space.pending
@@ -155,7 +150,7 @@ def singleton_sort(values: Floats, order: Rows, space: SortSpace) -> None:
     first, last = 0, values.size - 1
     while True:
         if last - first >= _SHORT_RANGE or (first == 0 and last > 0):
-            left_end, right_start = _partition(values, order, first, last, space.keys)
+            left_end, right_start = _partition(values, order, first, last, space.entries)
             # The longer side waits, which keeps the stack logarithmic.
             if left_end - first > last - right_start:
                 pending[depth, 0], pending[depth, 1] = first, left_end
@@ -181,7 +176,7 @@ def _swap(values: Floats, order: Rows, one: int, other: int) -> None:
 
 
 @inlined
-def _partition(values: Floats, order: Rows, first: int, last: int, stops: Rows) -> tuple[int, int]:
+def _partition(values: Floats, order: Rows, first: int, last: int, stops: NDArray[np.uint64]) -> tuple[int, int]:
     """Split a range about its median of three; return where the two sides end and start."""
     middle = (first + last) // 2
     if values[first] > values[middle]:
@@ -222,7 +217,7 @@ def _partition(values: Floats, order: Rows, first: int, last: int, stops: Rows) 
         _swap(values, order, left, right)
 
 
-@entry_point
+@kernel
 def break_ties(x: Floats, y: Floats, order: Rows, scratch: Floats, space: SortSpace) -> None:
     """Reorder `y` and `order` within each run of tied `x`: by y, and then by row."""
     start = 0

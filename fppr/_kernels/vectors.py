@@ -7,28 +7,28 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from .jit import Floats, Rows, entry_point, kernel
+from .jit import Floats, Rows, kernel, subkernel
 
 
-@kernel
+@subkernel
 def copy(source: NDArray[Any], out: NDArray[Any]) -> None:
     for i in range(source.size):
         out[i] = source[i]
 
 
-@kernel
+@subkernel
 def fill(out: Floats, value: float) -> None:
     for i in range(out.size):
         out[i] = value
 
 
-@entry_point
+@kernel
 def gather(source: Floats, order: Rows, out: Floats) -> None:
     for i in range(order.size):
         out[i] = source[order[i]]
 
 
-@entry_point
+@kernel
 def dot(left: Floats, right: Floats) -> float:
     total = 0.0
     for i in range(left.size):
@@ -36,13 +36,13 @@ def dot(left: Floats, right: Floats) -> float:
     return total
 
 
-@kernel
+@subkernel
 def add_multiple(out: Floats, factor: float, vector: Floats) -> None:
     for i in range(out.size):
         out[i] += factor * vector[i]
 
 
-@kernel
+@subkernel
 def normalise(vector: Floats) -> bool:
     """Scale to length one, and tell whether the result is finite."""
     factor = 1.0 / math.sqrt(dot(vector, vector))  # R multiplies by the reciprocal.
@@ -51,3 +51,11 @@ def normalise(vector: Floats) -> bool:
         vector[k] *= factor
         finite &= math.isfinite(vector[k])
     return finite
+
+
+@subkernel
+def equal(left: Floats, right: Floats) -> bool:
+    same = True
+    for k in range(left.size):
+        same &= left[k] == right[k]
+    return same

@@ -1,0 +1,128 @@
+"""The means and co-moments of a window of points, updated as points enter and leave.
+
+Each mean is a recurrence that waits on a division, so the time goes into latency, not work,
+and the lanes carry several windows at no extra cost. The expressions keep R's order.
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from .jit import Floats, inlined, subkernel
+from .lanes import HAS_FMA, Lanes, fused_multiply_add, splat, where
+
+
+class Window(NamedTuple):
+    weight: Lanes
+    mean_x: Lanes
+    mean_y: Lanes
+    sxx: Lanes
+    sxy: Lanes
+
+
+class Total(NamedTuple):
+    """A window's weight. If it is a count, also its reciprocal, to twice the precision."""
+
+    value: Lanes
+    reciprocal: Lanes
+    correction: Lanes
+
+
+class Change(NamedTuple):
+    """One point entering a window or, with a negative weight, leaving it."""
+
+    weight: Lanes
+    before: Total
+    after: Total
+    counted: bool  # Whether all weights are 1, and the data pass `can_count`.
+
+
+@inlined
+def count(value: Lanes) -> Total:
+    reciprocal = 1.0 / value
+    shortfall = fused_multiply_add(0.0 - value, reciprocal, 1.0)  # Exact.
+    return Total(value, reciprocal, shortfall * reciprocal)
+
+
+@inlined
+def divide(numerator: Lanes, divisor: Total) -> Lanes:
+    """Divide by a count, correctly rounded, in half the time of a division.
+
+    Before its one rounding, the sum is within 2**-103 of the quotient q, relatively. A
+    midpoint between two doubles has 54 significant bits, so its multiple by the count has at
+    least that many, whereas the numerator has 53. Hence q misses every midpoint by at least
+    2**-54 / count, relatively, and for counts below 2**48 the sum rounds as q does.
+    """
+    return fused_multiply_add(numerator, divisor.reciprocal, numerator * divisor.correction)
+
+
+@subkernel
+def can_count(values: Floats) -> bool:
+    """Tell whether `divide` is fast here, and safe from underflow and overflow on these values.
+
+    Cancellation can leave a numerator of some 2**-150 of the least value, but no less.
+    """
+    extreme = False
+    for value in values.flat:
+        extreme |= not ((abs(value) < 1e150) & ((abs(value) > 1e-150) | (value == 0.0)))
+    return HAS_FMA and not extreme
+
+
+@inlined
+def weighted_change(total: Lanes, weight: Lanes) -> Change:
+    after = total + weight
+    return Change(weight, Total(total, total, total), Total(after, after, after), False)
+
+
+@inlined
+def counted_slide(width: Lanes) -> tuple[Change, Change]:
+    """Return the two changes by which a full window of unit weights moves on."""
+    full, short = count(width), count(width - 1.0)
+    return Change(splat(-1.0), full, short, True), Change(splat(1.0), short, full, True)
+
+
+@inlined
+def moved_mean(mean: Lanes, value: Lanes, change: Change) -> Lanes:
+    total = change.before.value * mean + change.weight * value
+    if change.counted:
+        return divide(total, change.after)
+    return where(change.after.value > 0.0, total / change.after.value, mean)
+
+
+@inlined
+def _gain(deviation: Lanes, change: Change, including: Total, excluding: Total) -> Lanes:
+    """Return what multiplies a point's deviations from the means in the co-moments."""
+    product = including.value * abs(change.weight) * deviation
+    if change.counted:
+        return divide(product, excluding)
+    return where(excluding.value > 0.0, product / excluding.value, 0.0)
+
+
+@inlined
+def add(window: Window, x: Lanes, y: Lanes, change: Change) -> tuple[Window, Lanes]:
+    """Return the window with a point added, and that point's gain."""
+    mean_x, mean_y = moved_mean(window.mean_x, x, change), moved_mean(window.mean_y, y, change)
+    gain = _gain(x - mean_x, change, change.after, change.before)
+    sxx, sxy = window.sxx + gain * (x - mean_x), window.sxy + gain * (y - mean_y)
+    return Window(change.after.value, mean_x, mean_y, sxx, sxy), gain
+
+
+@inlined
+def remove(window: Window, x: Lanes, y: Lanes, change: Change) -> tuple[Window, Lanes]:
+    """Return the window with a point removed, and that point's gain."""
+    _, mean_x, mean_y, sxx, sxy = window
+    gain = _gain(x - mean_x, change, change.before, change.after)
+    sxx, sxy = sxx - gain * (x - mean_x), sxy - gain * (y - mean_y)
+    mean_x, mean_y = moved_mean(mean_x, x, change), moved_mean(mean_y, y, change)
+    return Window(change.after.value, mean_x, mean_y, sxx, sxy), gain
+
+
+@inlined
+def choose(mask: Lanes, chosen: Window, otherwise: Window) -> Window:
+    return Window(
+        where(mask, chosen.weight, otherwise.weight),
+        where(mask, chosen.mean_x, otherwise.mean_x),
+        where(mask, chosen.mean_y, otherwise.mean_y),
+        where(mask, chosen.sxx, otherwise.sxx),
+        where(mask, chosen.sxy, otherwise.sxy),
+    )
