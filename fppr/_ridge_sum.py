@@ -9,7 +9,8 @@ import numpy as np
 from ._kernels.evaluation import combine, index_knots, interpolate, project
 from ._kernels.jit import Floats
 
-_BLOCK_VALUES = 1 << 15  # A block of rows stays in cache while each term reads it.
+_PROJECTED_VALUES = 1 << 15  # A block of x this large stays in cache while each term reads it.
+_INTERPOLATED_ROWS = 1 << 16  # Enough to repay bringing a term's knots into the cache.
 
 
 class Scaling(NamedTuple):
@@ -46,7 +47,7 @@ class RidgeSum(NamedTuple):
 
     def predict(self, x: Floats) -> Floats:
         """Return the predictions, (q, n). They are NaN where a row is not finite."""
-        n, p = x.shape
+        n = len(x)
         # An index costs a pass over the knots, which a few rows would not repay.
         cells = 4 * self.knots.shape[1] if 20 * n > self.knots.shape[1] else 0
         indexes = np.zeros((len(self.knots), cells + 2), np.uint32)
@@ -54,7 +55,7 @@ class RidgeSum(NamedTuple):
             index_knots(knots, index)
 
         out = np.empty((self.yb.size, n))
-        rows = max(_BLOCK_VALUES // p, 64)
+        rows = _INTERPOLATED_ROWS
         for first in range(0, n, rows):
             projections = self.project(x[first : first + rows])
             ridges = np.empty_like(projections)
@@ -67,11 +68,14 @@ class RidgeSum(NamedTuple):
 
     def project(self, x: Floats) -> Floats:
         """Return the projections, (m, n), on the scale of the knots."""
-        x = np.require(self.scaling.apply(x) if self.scaling else x, requirements="CA").view()
-        x.flags.writeable = False  # Whatever the caller's flag, one compiled kernel serves.
         out = np.empty((len(self.directions), len(x)))
-        for direction, projections in zip(self.directions, out, strict=True):
-            project(x, direction, projections)
+        rows = max(_PROJECTED_VALUES // x.shape[1], 64)
+        for first in range(0, len(x), rows):
+            block = x[first : first + rows]
+            block = np.ascontiguousarray(self.scaling.apply(block) if self.scaling else block)
+            block.flags.writeable = False  # Whatever the caller's flag, one compiled kernel serves.
+            for term, direction in enumerate(self.directions):
+                project(block, direction, out[term, first:])
         return out
 
     def original_axes(self) -> tuple[Floats, Floats, Floats]:

@@ -15,8 +15,10 @@ from ._kernels.lanes import WIDTH, lane, load_point, pack, splat, where
 from ._kernels.running_line import (
     Lines,
     Points,
+    Pass,
+    advance_passes,
     cross_validated_lines,
-    running_lines,
+    start_pass,
 )
 from ._kernels.slopes import spread
 from ._kernels.sorting import SortSpace, break_ties, has_ties, sort
@@ -115,7 +117,8 @@ class Supersmoother(NamedTuple):
     unit_weights: bool
     lines: Lines
     errors: Floats  # (n, 4): the smoothed residuals at each span.
-    rough: Floats  # The chosen spans, and later the blend, before they are smoothed.
+    spans: Floats  # The chosen spans, before they are smoothed.
+    blend: Floats
     ties: TieSpace
 
     @classmethod
@@ -127,7 +130,7 @@ class Supersmoother(NamedTuple):
         lead = n // 8 + 3
         shared = np.empty((lead + n, WIDTH))
         lines = Lines.allocate(n)._replace(residuals=shared[lead:])
-        return cls(span, bass, *spans, unit_weights, lines, shared[:n], np.empty(n), TieSpace.allocate(n))
+        return cls(span, bass, *spans, unit_weights, lines, shared[:n], np.empty(n), np.empty(n), TieSpace.allocate(n))
 
 
 @expanded
@@ -136,7 +139,7 @@ def supersmooth(
 ) -> float:
     """Smooth y at sorted x, not all equal. Returns 0, R's degrees of freedom for this smoother."""
     n = x.size
-    lines, rough = smoother.lines, smoother.rough
+    lines = smoother.lines
     ties = smoother.ties.runs[: find_ties(x, smoother.ties) if has_ties(x) else 0]
     points = Points(x, weights, _flat(x), smoother.unit_weights and can_count(x))
     small, middle = _width(smoother.small_span, n), _width(smoother.middle_span, n)
@@ -149,13 +152,35 @@ def supersmooth(
             out[j] = lines.fits[j, 0]
         return 0.0
 
-    running_lines(points, lines.middle_geometry, lines.residuals, middle, smoother.errors)
-    average_ties(ties, weights, smoother.errors)
-    _choose_spans(smoother, rough)
-    running_lines(points, lines.middle_geometry, rough, middle, out)
-    average_ties(ties, weights, out)
-    _blend(smoother, out, rough)
-    running_lines(points, lines.small_geometry, rough, small, out)
+    # Smooth the residuals and choose spans; smooth those and blend the fits; smooth the blend.
+    # Each pass needs its input only a window ahead, so the three run as a pipeline, chunk by
+    # chunk. Ties reach any distance ahead, and then the one chunk is everything.
+    errors = Pass(lines.residuals, smoother.errors, lines.middle_geometry, middle)
+    spans = Pass(smoother.spans, out, lines.middle_geometry, middle)
+    blend = Pass(smoother.blend, out, lines.small_geometry, small)
+    chunk = n if len(ties) > 0 or n < 200 else 16 + n // 64
+    spans_lag = min(middle // chunk + 2, (n - 1) // chunk + 1) * chunk
+    blend_lag = min(small // chunk + 2, (n - 1) // chunk + 1) * chunk
+
+    counted = points.counted and can_count(errors.y)
+    at_errors = at_spans = at_blend = start_pass(points, errors, counted)
+    for i in range(0, n + spans_lag + blend_lag, chunk):
+        j = i - spans_lag
+        k = j - blend_lag
+        if j == 0:
+            at_spans = start_pass(points, spans, counted)
+        if k == 0:
+            at_blend = start_pass(points, blend, counted)
+        at_errors, at_spans, at_blend = advance_passes(
+            points, (errors, spans, blend), (at_errors, at_spans, at_blend), (i, j, k), chunk, counted
+        )
+        if i < n:
+            average_ties(ties, weights, errors.fits)
+            _choose_spans(smoother, errors.fits[i:], spans.y[i : i + chunk])
+        if 0 <= j < n:
+            average_ties(ties, weights, out)
+            _blend(smoother, lines.fits[j:], out[j : j + chunk], blend.y[j:])
+            counted = counted and can_count(blend.y[j : j + chunk])
     average_ties(ties, weights, out)
     return 0.0
 
@@ -173,9 +198,9 @@ def _flat(x: Floats) -> float:
 
 
 @kernel
-def _choose_spans(smoother: Supersmoother, spans: Floats) -> None:
+def _choose_spans(smoother: Supersmoother, series: Floats, spans: Floats) -> None:
     """Take the span with the least error at each point, raised by the bass control."""
-    errors = smoother.errors.flat  # With a constant stride, the loop is vectorised.
+    errors = series.flat  # With a constant stride, the loop is vectorised.
     for j in range(spans.size):
         small, middle, large = errors[WIDTH * j], errors[WIDTH * j + 1], errors[WIDTH * j + 2]
         least = middle if middle < small else small
@@ -191,10 +216,10 @@ def _choose_spans(smoother: Supersmoother, spans: Floats) -> None:
 
 
 @kernel
-def _blend(smoother: Supersmoother, spans: Floats, out: Floats) -> None:
+def _blend(smoother: Supersmoother, series: Floats, spans: Floats, out: Floats) -> None:
     """Interpolate between the two fits whose spans enclose each point's span."""
     small_span, middle_span = smoother.small_span, smoother.middle_span
-    fits = smoother.lines.fits.flat
+    fits = series.flat
     for j in range(spans.size):
         small, middle, large = fits[WIDTH * j], fits[WIDTH * j + 1], fits[WIDTH * j + 2]
         span = small_span if spans[j] <= small_span else spans[j]
@@ -247,8 +272,8 @@ def _smooth_periodic(smoother: Supersmoother, x: Floats, y: Floats, weights: Flo
         smoother.lines.fits[:, column], residuals = line(y, span)
         smoother.errors[:, column] = line(residuals, smoother.middle_span)[0]
     spans, blend = np.empty((2, n))
-    _choose_spans(smoother, spans)
-    _blend(smoother, line(spans, smoother.middle_span)[0], blend)
+    _choose_spans(smoother, smoother.errors, spans)
+    _blend(smoother, smoother.lines.fits, line(spans, smoother.middle_span)[0], blend)
     return line(blend, smoother.small_span)[0]
 
 

@@ -1,7 +1,7 @@
 """Weighted least-squares lines in a window that slides along sorted x.
 
 `cross_validated_lines` runs three spans in the lanes, and records what depends only on x and
-the weights. `running_lines` reads that geometry back to smooth other responses. A *series* is
+the weights. Later passes read that geometry back to smooth other responses. A *series* is
 a vector, or an (n, 4) array with a column for each lane.
 """
 
@@ -193,55 +193,77 @@ def _line(mean_y: Lanes, sxx: Lanes, sxy: Lanes, offset: Lanes, flat: float) -> 
     return where(sxx > flat, sxy / sxx, 0.0) * offset + mean_y
 
 
-@subkernel
-def running_lines(points: Points, geometry: Floats, y: Floats, width: int, fits: Floats) -> None:
-    """Fit a series in windows of a width whose geometry is known."""
-    _, weights, flat, counted = points
-    n = weights.size
-    counted = counted and can_count(y)
+class Pass(NamedTuple):
+    """A series to be fitted in windows whose geometry is known."""
+
+    y: Floats
+    fits: Floats
+    geometry: Floats
+    width: int
+
+
+class Progress(NamedTuple):
+    """What a pass carries from one point to the next."""
+
+    weight: Lanes
+    mean: Lanes
+    sxy: Lanes
+
+
+@inlined
+def start_pass(points: Points, line: Pass, counted: bool) -> Progress:
+    """Fill the first window. Only that much of ``line.y`` need be known."""
     zero = splat(0.0)
-    empty = Window(zero, zero, zero, zero, zero)
-    total, _, mean, _, sxy = _fill(points, y, empty, 0, width, counted)
-    leaves, enters = counted_slide(splat(width))
-    first = 0
-    while first < n:
-        old, new, last = _stretch(width, n, first)
-        if old == 0:
-            for j in range(first, last):
-                store_point(fits, j, _line_at(geometry, j, mean, sxy, flat))
-        elif counted:
-            for j in range(first, last):
-                mean, sxy = _slide(geometry, y, j, (old, new), mean, sxy, (leaves, enters))
-                store_point(fits, j, _line_at(geometry, j, mean, sxy, flat))
+    window = _fill(points, line.y, Window(zero, zero, zero, zero, zero), 0, line.width, counted)
+    return Progress(window.weight, window.mean_y, window.sxy)
+
+
+@subkernel
+def advance_passes(
+    points: Points,
+    passes: tuple[Pass, Pass, Pass],
+    progress: tuple[Progress, Progress, Progress],
+    firsts: _Triple,
+    steps: int,
+    counted: bool,
+) -> tuple[Progress, Progress, Progress]:
+    """Take three passes on together, each from its own point, so that their waits overlap.
+
+    A pass does nothing at points that do not exist.
+    """
+    a, b, c = passes
+    at_a, at_b, at_c = progress
+    slide_a, slide_b = counted_slide(splat(a.width)), counted_slide(splat(b.width))
+    slide_c = counted_slide(splat(c.width))
+    for step in range(steps):
+        at_a = _advance(points, a, at_a, firsts[0] + step, slide_a, counted)
+        at_b = _advance(points, b, at_b, firsts[1] + step, slide_b, counted)
+        at_c = _advance(points, c, at_c, firsts[2] + step, slide_c, counted)
+    return at_a, at_b, at_c
+
+
+@inlined
+def _advance(
+    points: Points, line: Pass, at: Progress, j: int, slide: tuple[Change, Change], counted: bool
+) -> Progress:
+    """Do for y alone what `remove` and `add` do, and fit point j."""
+    _, weights, flat, _ = points
+    if not 0 <= j < weights.size:
+        return at
+    total, mean, sxy = at
+    known = load_point(line.geometry, j)
+    old = j - (line.width // 2 + 1)
+    new = old + line.width
+    if old >= 0 and new < weights.size:
+        y_old, y_new = load_point(line.y, old), load_point(line.y, new)
+        sxy = sxy - lane(known, 0) * (y_old - mean)
+        if counted:
+            mean = moved_mean(moved_mean(mean, y_old, slide[0]), y_new, slide[1])
         else:
-            for j in range(first, last):
-                lighter = weighted_change(total, -1.0 * load_point(weights, j + old))
-                heavier = weighted_change(lighter.after.value, load_point(weights, j + new))
-                total = heavier.after.value
-                mean, sxy = _slide(geometry, y, j, (old, new), mean, sxy, (lighter, heavier))
-                store_point(fits, j, _line_at(geometry, j, mean, sxy, flat))
-        first = last
-
-
-@inlined
-def _slide(
-    geometry: Floats,
-    y: Floats,
-    j: int,
-    offsets: tuple[int, int],
-    mean: Lanes,
-    sxy: Lanes,
-    changes: tuple[Change, Change],
-) -> tuple[Lanes, Lanes]:
-    """Do for y alone what `remove` and `add` do."""
-    gains = load_point(geometry, j)
-    old, new = load_point(y, j + offsets[0]), load_point(y, j + offsets[1])
-    sxy = sxy - lane(gains, 0) * (old - mean)
-    mean = moved_mean(moved_mean(mean, old, changes[0]), new, changes[1])
-    return mean, sxy + lane(gains, 1) * (new - mean)
-
-
-@inlined
-def _line_at(geometry: Floats, j: int, mean: Lanes, sxy: Lanes, flat: float) -> Lanes:
-    known = load_point(geometry, j)
-    return _line(mean, splat(lane(known, 2)), sxy, splat(lane(known, 3)), flat)
+            leaves = weighted_change(total, -1.0 * load_point(weights, old))
+            enters = weighted_change(leaves.after.value, load_point(weights, new))
+            mean = moved_mean(moved_mean(mean, y_old, leaves), y_new, enters)
+            total = enters.after.value
+        sxy = sxy + lane(known, 1) * (y_new - mean)
+    store_point(line.fits, j, _line(mean, splat(lane(known, 2)), sxy, splat(lane(known, 3)), flat))
+    return Progress(total, mean, sxy)
