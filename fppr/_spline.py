@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._constants import Generation
-from ._kernels.jit import Floats, expanded, inlined, kernel, subkernel
+from ._kernels.jit import Floats, inlined, kernel
 from ._kernels.lanes import WIDTH, Lanes, lane, load, splat, store
 from ._kernels.polynomial import Polynomial, fit_polynomial
 from ._kernels.vectors import copy, fill
@@ -79,7 +79,7 @@ class Spline(NamedTuple):
         )
 
 
-@expanded
+@kernel
 def fit_spline(smoother: Spline, x: Floats, y: Floats, weights: Floats, out: Floats) -> float:
     """Smooth y at sorted x, and return the degrees of freedom. Both are NaN if there is no fit."""
     n = x.size
@@ -107,7 +107,7 @@ def fit_spline(smoother: Spline, x: Floats, y: Floats, weights: Floats, out: Flo
     return edf
 
 
-@subkernel
+@kernel
 def _load_points(x: Floats, y: Floats, weights: Floats, points: Floats) -> None:
     origin, extent = x[0], x[-1] - x[0]
     u, root, weight = points[_U], points[_ROOT_WEIGHT], points[_WEIGHT]
@@ -119,7 +119,7 @@ def _load_points(x: Floats, y: Floats, weights: Floats, points: Floats) -> None:
         weight[i] = root[i] * root[i]
 
 
-@subkernel
+@kernel
 def _distinct(u: Floats, out: Floats) -> int:
     count = 1
     out[0] = 0.0
@@ -131,7 +131,7 @@ def _distinct(u: Floats, out: Floats) -> int:
     return count
 
 
-@subkernel
+@kernel
 def _place_knots(sites: Floats, knots: Floats) -> None:
     size = knots.size - 4
     for i in range(4):
@@ -144,7 +144,7 @@ def _place_knots(sites: Floats, knots: Floats) -> None:
         knots[i] = (1.0 - share) * sites[below] + share * sites[below + 1]
 
 
-@subkernel
+@kernel
 def _interval(knots: Floats, size: int, u: float, guess: int) -> int:
     """Return i with ``knots[i] <= u < knots[i + 1]``.
 
@@ -164,7 +164,7 @@ def _interval(knots: Floats, size: int, u: float, guess: int) -> int:
     return max(low, 3)
 
 
-@subkernel
+@kernel
 def _find_runs(u: Floats, knots: Floats, size: int, runs: NDArray[np.int64]) -> int:
     count = end = interval = 0
     while end < u.size:
@@ -213,7 +213,7 @@ def _value(knots: Floats, interval: int, c: Floats, u: Lanes) -> Lanes:
     return (second * left1 + first * right1) / (left1 + right1)
 
 
-@subkernel
+@kernel
 def _normal_equations(
     knots: Floats, runs: NDArray[np.int64], points: Floats, gram: Floats, rhs: Floats
 ) -> None:
@@ -253,7 +253,7 @@ def _normal_equations(
         i -= 1
 
 
-@subkernel
+@kernel
 def _curvature(knots: Floats, i: int, which: int, u: float) -> float:
     """Return the second derivative at u of B-spline `which` (0 to 3) of interval i."""
     slope1 = ((which == 1) - (which == 0)) * (3.0 / (knots[i + 1] - knots[i - 2]))
@@ -266,7 +266,7 @@ def _curvature(knots: Floats, i: int, which: int, u: float) -> float:
     return bend2 * (right * g) + bend3 * (left * g)
 
 
-@subkernel
+@kernel
 def _roughness_penalty(knots: Floats, size: int, penalty: Floats) -> None:
     """Integrate the products of second derivatives, which are linear between knots."""
     for j in range(size):
@@ -290,7 +290,7 @@ def _roughness_penalty(knots: Floats, size: int, penalty: Floats) -> None:
                 )
 
 
-@subkernel
+@kernel
 def _solve(system: _System, size: int, weight: float) -> bool:
     """Find the coefficients and the band of the inverse, unless the Cholesky factor fails."""
     gram, penalty, upper, inverse, rhs, z = system
@@ -347,7 +347,7 @@ def _add_in_order(total: float, terms: Lanes, count: int) -> float:
     return total
 
 
-@subkernel
+@kernel
 def _sum_leverages(runs: NDArray[np.int64], points: Floats, inverse: Floats) -> float:
     edf = 0.0
     for run in range(len(runs)):
@@ -366,7 +366,7 @@ def _sum_leverages(runs: NDArray[np.int64], points: Floats, inverse: Floats) -> 
     return edf
 
 
-@subkernel
+@kernel
 def _evaluate(knots: Floats, runs: NDArray[np.int64], points: Floats, z: Floats) -> float:
     """Put the spline's values in `points`, and return the weighted sum of squared errors."""
     squares = 0.0
@@ -392,7 +392,7 @@ class _Brent(NamedTuple):
     earlier_step: float
 
 
-@subkernel
+@kernel
 def _propose(state: _Brent, tolerance: float) -> _Brent:
     """Choose the next step: to a parabola's vertex if that is safe, else by golden section."""
     low, high, (x, fx), (w, fw), (v, fv), step, earlier = state
@@ -410,7 +410,7 @@ def _propose(state: _Brent, tolerance: float) -> _Brent:
     return _Brent(low, high, state.best, state.second, state.third, _GOLDEN * earlier, earlier)
 
 
-@subkernel
+@kernel
 def _record(state: _Brent, position: float, criterion: float) -> _Brent:
     """Narrow the bracket with a new point, which wins a tie."""
     low, high, best, second, third, step, earlier = state
@@ -427,7 +427,7 @@ def _record(state: _Brent, position: float, criterion: float) -> _Brent:
     return _Brent(low, high, best, second, third, step, earlier)
 
 
-@subkernel
+@kernel
 def _search(spline: Spline, n: int, size: int, margin: int) -> float:
     """Fit with the placed knots; return the degrees of freedom, or NaN if there is no fit.
 

@@ -26,12 +26,12 @@ from ._constants import HUGE, TINY, Generation
 from ._kernels.direction import StepSpace, direction_step, padded_width
 from ._kernels.evaluation import combine, project
 from ._kernels.interrupts import count_work
-from ._kernels.jit import OPTIONS, Floats, Rows, expanded, kernel, subkernel
+from ._kernels.jit import OPTIONS, Floats, Rows, inlined, kernel
 from ._kernels.lanes import WIDTH, lane, load_column, splat
 from ._kernels.polynomial import Polynomial, fit_polynomial
 from ._kernels.slopes import ridge_slopes
 from ._kernels.sorting import SortSpace, ranks_alike, singleton_sort, sort
-from ._kernels.vectors import add_multiple, copy, dot, equal, fill, gather, normalise
+from ._kernels.vectors import add_multiple, centre, copy, dot, equal, fill, gather, multiply, normalise
 from ._ridge_sum import RidgeSum
 from ._scaling import binary_exponent
 from ._spline import Spline, fit_spline
@@ -40,6 +40,7 @@ from .supsmu import Supersmoother, supersmooth, weighted_mean
 __all__: list[str] = []  # `fppr.ppr` is the public way in.
 
 _ROUND_LIMIT = 20
+_NEW_TERM = 4  # In place of an optimisation level: as level 3, but with no direction to start from.
 
 _Smoother = Supersmoother | Spline | Polynomial
 Reporter = Callable[[str], None]
@@ -142,15 +143,21 @@ def work_bytes(n: int, p: int, q: int, settings: Settings) -> int:
 
 
 class _Problem(NamedTuple):
-    x: Floats  # Read-only, and padded with columns of zeros to fill whole vectors.
+    x: Floats  # Padded with columns of zeros to fill whole vectors.
     residuals: Floats  # (q, n): what the current terms leave of the standardised responses.
     weights: Floats
+    ww: Floats
     total_weight: float
     unit_weights: bool
-    ww: Floats
-    tolerance: float
-    pooling_fraction: float
+    optlevel: int
+    constants: Generation
     repair: bool
+
+
+class _Responses(NamedTuple):
+    y: Floats
+    means: Floats
+    scale: float
 
 
 class _Terms(NamedTuple):
@@ -162,13 +169,15 @@ class _Terms(NamedTuple):
     knots: Floats  # The sorted projections.
     orders: Rows  # The rows that those came from.
     smoothed: NDArray[np.bool_]  # False if the last three are left over from another direction.
+    edf: Floats  # As in R, by position: it does not move with its term.
 
 
-class _Effort(NamedTuple):
-    """How hard `_fit_ridge` tries to turn a direction."""
+class _Ranking(NamedTuple):
+    """Work space for sorting the terms by importance."""
 
-    step_limit: int
-    shortest_step: float
+    scores: Floats
+    order: Rows
+    space: SortSpace
 
 
 class _Trial(NamedTuple):
@@ -180,6 +189,7 @@ class _Trial(NamedTuple):
     target: Floats
     weights: Floats
     smooth: Floats
+    saw_ties: NDArray[np.bool_]  # Whether the last sort found any; the next then will too.
 
 
 class _Work(NamedTuple):
@@ -187,12 +197,11 @@ class _Work(NamedTuple):
     row_values: Floats  # Projections before they are sorted, then residuals for the step.
     slopes: Floats
     step: Floats
-    projected: Floats  # The direction that gave a term's knots, before it is normalised again.
     pools: Floats
-    saw_ties: NDArray[np.bool_]
     trial: _Trial
     sorting: SortSpace
     stepping: StepSpace
+    smoother: _Smoother
 
 
 class _Run:
@@ -208,134 +217,93 @@ class _Run:
         repair: bool,
         report: Reporter | None,
     ) -> None:
-        self.y, self.settings, self.report = y, settings, report
-        self.problem = _pose(x, y, weights, ww, settings.constants, repair)
+        self.settings, self.report = settings, report
+        self.problem = _pose(x, y, weights, ww, settings, repair)
         self.terms = _allocate_terms(*x.shape, len(y), settings.max_terms + 1)
-        self.smoother = _allocate_smoother(len(x), settings, self.problem)
-        self.work = _allocate_work(*x.shape)
-        self.edf, self.gofn = np.zeros(settings.max_terms), np.zeros(settings.max_terms)
+        self.work = _allocate_work(*x.shape, _allocate_smoother(len(x), settings, self.problem))
+        means = np.empty(len(y))
+        self.responses = _Responses(y, means, _standardise(self.problem, y, means))
         self.count, self.loss = 0, 0.0
-        self.yb = np.empty(len(y))
-        self.ys = _standardise(self.problem, y, self.yb)
+        self.losses = np.zeros(settings.max_terms)  # After backfitting each number of terms.
 
     def solutions(self, sizes: Sequence[int]) -> Iterator[Solution | None]:
-        """Yield the model at each size, or None where it is not sound."""
-        prunes = self.settings.optlevel > 0 and 0.0 < self.ys < math.inf
-        if 0.0 < self.ys < math.inf:
-            self._grow()
-        if prunes:
-            self._polish()
+        """Yield the model at each size, or None where it is not sound.
+
+        To report progress, the kernels are asked for one term at a time.
+        """
+        state = self.problem, self.terms, self.work
+        growing = 0.0 < self.responses.scale < math.inf
+        while growing:
+            until = self.count + 1 if self.report else self.settings.max_terms
+            self.count, self.loss, growing = _grow(*state, self.count, self.loss, until)
+            self._tell("added a term")
+
+        ranking = _Ranking(np.empty(self.count), np.empty(self.count, np.uint32), SortSpace.allocate(self.count))
+        unpolished = prunes = self.settings.optlevel > 0 and self.count > 0
         for size in sizes:
-            while prunes and self.count > size:
-                self._drop_term()
-                self._polish()
+            while prunes and (unpolished or self.count > size):
+                until = self.count - (not unpolished) if self.report else min(size, self.count)
+                self.loss = _prune(
+                    *state, self.responses, ranking, self.count, self.loss, unpolished, until, self.losses
+                )
+                self.count = until
+                self._tell("backfitted" if unpolished else "dropped a term")
+                unpolished = False
             yield self._solution(size) if self._is_sound() else None
 
-    def _grow(self) -> None:
-        settings = self.settings
-        while self.count < settings.max_terms:
-            previous = self.loss
-            self.loss = self._add_term()
-            self._tell("added a term")
-            left = self.loss
-            if self.count > 1:
-                if settings.optlevel > 0 and self.count < settings.max_terms:
-                    left = self._backfit(level=1)  # R goes on with the loss from before this.
-                if self.loss <= 0.0 or _gain(previous, self.loss) < self.problem.tolerance:
-                    return
-            if self.problem.repair and left <= 0.0:  # No direction can be found for nothing.
-                return
-
-    def _add_term(self) -> float:
-        _first_loadings(self.terms.loadings, self.count, self.problem.ww)
-        self.count += 1
-        return self._sweep(self._effort(level=3), new=True)
-
-    def _effort(self, level: int) -> _Effort:
-        if level < 3:
-            return _Effort(level - 1, 1.0)
-        return _Effort(_ROUND_LIMIT, self.settings.constants.shortest_step)
-
-    def _backfit(self, level: int) -> float:
-        return self._sweep(self._effort(level), new=False)
-
-    def _sweep(self, effort: _Effort, new: bool) -> float:
-        return _backfit(
-            self.problem, self.terms, self.count, new, self.loss, effort, self.smoother, self.work, self.edf
-        )
-
-    def _polish(self) -> None:
-        self.loss = self._backfit(self.settings.optlevel)
-        self.gofn[self.count - 1] = self._gof()
-        self._tell("backfitted")
-
-    def _drop_term(self) -> None:
-        problem, terms = self.problem, self.terms
-        leaving = _least_important(terms.loadings[: self.count], problem.ww)
-        self.loss = _restore_term(problem, terms, self.count, leaving, self.y, self.yb, self.ys)
-        self.count -= 1
-        for field in terms:
-            field[leaving] = field[self.count]
-        self._tell(f"dropped term {leaving + 1}")
-
-    def _gof(self) -> float:
-        return self.loss * self.y.shape[1] * (self.ys * self.ys)
+    def _gof(self, loss: Any) -> Any:
+        y, _, scale = self.responses
+        return loss * y.shape[1] * (scale * scale)
 
     def _tell(self, event: str) -> None:
         if self.report:
-            self.report(f"{event}: terms = {self.count}, gof = {self._gof():.7g}")
+            self.report(f"{event}: terms = {self.count}, gof = {self._gof(self.loss):.7g}")
 
     def _is_sound(self) -> bool:
-        if self.ys == 0.0:  # Either y is constant, or its squares underflowed.
+        if self.responses.scale == 0.0:  # Either y is constant, or its squares underflowed.
             return self.problem.repair or not self.problem.residuals.any()
-        finite = math.isfinite(self.ys) and math.isfinite(self.loss)
-        return finite and bool(self.terms.smoothed[: self.count].all())
+        finite = math.isfinite(self.responses.scale) and math.isfinite(self.loss)
+        return finite and all(self.terms.smoothed[: self.count])
 
     def _solution(self, size: int) -> Solution:
-        terms, count = self.terms, self.count
+        terms, count, (y, means, scale) = self.terms, self.count, self.responses
         shown = max(size, count)
-        directions, loadings, knots, values = (
-            np.zeros((shown, field.shape[1]))
-            for field in (terms.directions, terms.loadings, terms.knots, terms.values)
-        )
+        directions, loadings, values, knots = (np.zeros((shown, a.shape[1])) for a in terms[:4])
         directions[:count], loadings[:count] = terms.directions[:count], terms.loadings[:count]
         knots[:count] = terms.knots[:count]
         for term in range(count):
-            gather(terms.values[term], terms.orders[term], values[term])
-        fitted = np.empty_like(self.y)
-        combine(loadings[:count], terms.values, self.ys, self.yb, fitted)
-        model = RidgeSum(directions, loadings, knots, values, self.yb, self.ys)
-        return Solution(model, count, fitted, self._gof(), self.gofn.copy(), self.edf[:shown].copy())
+            terms.values[term].take(terms.orders[term], out=values[term])
+        fitted = np.empty_like(y)
+        combine(loadings[:count], terms.values, scale, means, fitted)
+        model = RidgeSum(directions, loadings, knots, values, means, scale)
+        gofn = np.array([self._gof(loss) for loss in self.losses.tolist()])
+        return Solution(model, count, fitted, self._gof(self.loss), gofn, terms.edf[:shown].copy())
 
 
 def _pose(
-    x: Floats, y: Floats, weights: Floats, ww: Floats, constants: Generation, repair: bool
+    x: Floats, y: Floats, weights: Floats, ww: Floats, settings: Settings, repair: bool
 ) -> _Problem:
     n, p = x.shape
     padded = np.zeros((n, padded_width(p)))
     padded[:, :p] = x
-    padded.flags.writeable = False
+    with np.errstate(over="ignore"):
+        total_weight = float(weights.cumsum()[-1])  # In order, which numpy's sum is not.
+    unit_weights = bool((weights == 1.0).all())
     return _Problem(
-        padded,
-        np.empty_like(y),
-        weights,
-        dot(weights, np.ones(n)),
-        bool((weights == 1.0).all()),
-        ww,
-        constants.tolerance,
-        constants.pooling_fraction,
-        repair,
-    )
+        padded, np.empty_like(y), weights, ww, total_weight, unit_weights,
+        settings.optlevel, settings.constants, repair,
+    )  # fmt: skip
 
 
 def _allocate_terms(n: int, p: int, q: int, slots: int) -> _Terms:
     return _Terms(
-        np.zeros((slots, p)),
-        np.zeros((slots, q)),
-        np.zeros((slots, n)),
-        np.empty((slots, n)),
-        np.empty((slots, n), np.uint32),
-        np.zeros(slots, np.bool_),
+        directions=np.zeros((slots, p)),
+        loadings=np.zeros((slots, q)),
+        values=np.zeros((slots, n)),
+        knots=np.empty((slots, n)),
+        orders=np.empty((slots, n), np.uint32),
+        smoothed=np.zeros(slots, np.bool_),
+        edf=np.zeros(slots),
     )
 
 
@@ -352,96 +320,146 @@ def _allocate_smoother(n: int, settings: Settings, problem: _Problem) -> _Smooth
     )
 
 
-def _allocate_work(n: int, p: int) -> _Work:
-    order = np.empty(n, np.uint32)
+def _allocate_work(n: int, p: int, smoother: _Smoother) -> _Work:
+    trial = _Trial(
+        direction=np.empty(p),
+        order=np.empty(n, np.uint32),
+        knots=np.empty(n),
+        target=np.empty(n),
+        weights=np.ones(n),
+        smooth=np.empty(n),
+        saw_ties=np.zeros(1, np.bool_),
+    )
     return _Work(
         target=np.empty(n),
         row_values=np.empty(n),
         slopes=np.empty(n),
         step=np.empty(p),
-        projected=np.empty(p),
         pools=np.empty((n, WIDTH)),
-        saw_ties=np.zeros(1, np.bool_),
-        trial=_Trial(np.empty(p), order, np.empty(n), np.empty(n), np.ones(n), np.empty(n)),
+        trial=trial,
         sorting=SortSpace.allocate(n),
         stepping=StepSpace.allocate(p),
+        smoother=smoother,
     )
-
-
-@kernel
-def _gain(before: float, after: float) -> float:
-    return (before - after) / before
 
 
 @kernel
 def _standardise(problem: _Problem, y: Floats, means: Floats) -> float:
     """Centre the responses and scale them jointly, into the residuals; return the scale."""
     residuals, weights = problem.residuals, problem.weights
-    q, n = y.shape
     variance = 0.0
-    for k in range(q):
+    for k in range(len(y)):
         means[k] = dot(weights, y[k]) / problem.total_weight
-        squares = 0.0
-        for i in range(n):
-            residuals[k, i] = centred = y[k, i] - means[k]
-            squares += weights[i] * (centred * centred)
-        variance += problem.ww[k] * squares / problem.total_weight
+        copy(y[k], residuals[k])
+        variance += problem.ww[k] * centre(residuals[k], means[k], weights) / problem.total_weight
     scale = math.sqrt(variance)
     if scale > 0.0:
-        for k in range(q):
-            for i in range(n):
-                residuals[k, i] *= 1.0 / scale
+        for k in range(len(y)):
+            multiply(residuals[k], 1.0 / scale)
     return scale
+
+
+@inlined
+def _stalled(before: float, after: float, problem: _Problem) -> bool:
+    return after <= 0.0 or (before - after) / before < problem.constants.tolerance
+
+
+@kernel
+def _grow(
+    problem: _Problem, terms: _Terms, work: _Work, count: int, loss: float, until: int
+) -> tuple[int, float, bool]:
+    """Add terms up to `until`; return their number, the loss, and whether more would be added."""
+    most = len(terms.directions) - 1
+    while count < until:
+        _first_loadings(terms.loadings, count, problem.ww)
+        previous, loss = loss, _fit_term(problem, terms, work, count, count, _NEW_TERM)
+        _add_to_residuals(problem.residuals, -1.0, terms.loadings[count], terms.values[count])
+        count += 1
+        left = loss
+        if 1 < count < most and problem.optlevel > 0:
+            left = _backfit(problem, terms, work, count, loss, 1)  # R then ignores this loss.
+        exhausted = problem.repair and left <= 0.0  # R would go on to divide 0 by 0.
+        if exhausted or (count > 1 and _stalled(previous, loss, problem)):
+            return count, loss, False
+    return count, loss, count < most
 
 
 @kernel
 def _first_loadings(loadings: Floats, term: int, ww: Floats) -> None:
     """Start a new term on the responses that the earlier terms serve least."""
-    q = ww.size
-    new = loadings[term]
-    if q > 1 and term > 0:
-        total = 0.0
+    new, q = loadings[term], ww.size
+    total = 0.0
+    for k in range(q):
+        new[k] = 0.0
+        for j in range(term):
+            new[k] += abs(loadings[j, k])
+        total += new[k]
+    for k in range(q):
+        new[k] = ww[k] * (total - new[k])
+    for j in range(max(0, term - q + 1), term):
+        overlap = norm = 0.0
         for k in range(q):
-            new[k] = 0.0
-            for j in range(term):
-                new[k] += abs(loadings[j, k])
-            total += new[k]
-        for k in range(q):
-            new[k] = ww[k] * (total - new[k])
-        for j in range(max(0, term - q + 1), term):
-            overlap = norm = 0.0
-            for k in range(q):
-                overlap += ww[k] * new[k] * loadings[j, k]
-                norm += ww[k] * (loadings[j, k] * loadings[j, k])
-            add_multiple(new, -(overlap / math.sqrt(norm)), loadings[j])
-        for k in range(1, q):
-            if abs(new[k] - new[k - 1]) > TINY:
-                return
+            overlap += ww[k] * new[k] * loadings[j, k]
+            norm += ww[k] * (loadings[j, k] * loadings[j, k])
+        add_multiple(new, -(overlap / math.sqrt(norm)), loadings[j])
+    for k in range(1, q):
+        if abs(new[k] - new[k - 1]) > TINY:
+            return
     for k in range(q):
         new[k] = k + 1
 
 
-def _least_important(loadings: Floats, ww: Floats) -> int:
-    importance = np.array([-dot(ww, row) for row in np.abs(loadings)])
-    order = np.arange(importance.size, dtype=np.uint32)
-    singleton_sort(importance, order, SortSpace.allocate(importance.size))
-    return int(order[-1])
+@kernel
+def _prune(
+    problem: _Problem,
+    terms: _Terms,
+    work: _Work,
+    responses: _Responses,
+    ranking: _Ranking,
+    count: int,
+    loss: float,
+    unpolished: bool,
+    until: int,
+    losses: Floats,
+) -> float:
+    """Drop terms down to `until`, backfitting at each size; record and return the loss."""
+    while unpolished or count > until:
+        if not unpolished:
+            leaving = _least_important(terms.loadings[:count], problem.ww, ranking)
+            loss = _leave_out(problem, terms, responses, count, leaving)
+            count -= 1
+            _copy_term(terms, count, leaving)
+        losses[count - 1] = loss = _backfit(problem, terms, work, count, loss, problem.optlevel)
+        unpolished = False
+    return loss
 
 
 @kernel
-def _restore_term(
-    problem: _Problem, terms: _Terms, count: int, leaving: int, y: Floats, yb: Floats, ys: float
+def _least_important(loadings: Floats, ww: Floats, ranking: _Ranking) -> int:
+    scores, order = ranking.scores[: len(loadings)], ranking.order[: len(loadings)]
+    for term in range(len(loadings)):
+        order[term], scores[term] = term, 0.0
+        for k in range(ww.size):
+            scores[term] -= ww[k] * abs(loadings[term, k])
+    singleton_sort(scores, order, ranking.space)  # R's sort decides a tie.
+    return np.int64(order[-1])
+
+
+@kernel
+def _leave_out(
+    problem: _Problem, terms: _Terms, responses: _Responses, count: int, leaving: int
 ) -> float:
     """Recompute the residuals without one term, and return their loss."""
-    q, n = y.shape
+    y, means, scale = responses
+    loadings, values = terms.loadings, terms.values
     squares = 0.0
-    for i in range(n):
-        for k in range(q):
+    for i in range(y.shape[1]):
+        for k in range(len(y)):
             explained = 0.0
             for term in range(count):
-                explained += terms.loadings[term, k] * terms.values[term, i]
-            residual = (y[k, i] - yb[k]) / ys - explained
-            residual += terms.loadings[leaving, k] * terms.values[leaving, i]
+                explained += loadings[term, k] * values[term, i]
+            residual = (y[k, i] - means[k]) / scale - explained
+            residual += loadings[leaving, k] * values[leaving, i]
             problem.residuals[k, i] = residual
             squares += problem.weights[i] * problem.ww[k] * (residual * residual)
     return squares / problem.total_weight
@@ -449,85 +467,64 @@ def _restore_term(
 
 @kernel
 def _backfit(
-    problem: _Problem,
-    terms: _Terms,
-    count: int,
-    new: bool,
-    loss: float,
-    effort: _Effort,
-    smoother: _Smoother,
-    work: _Work,
-    edf: Floats,
+    problem: _Problem, terms: _Terms, work: _Work, count: int, loss: float, level: int
 ) -> float:
-    """Sweep over the terms until the loss stops falling, and return it."""
-    spare = len(terms.directions) - 1
+    """Refit a copy of each term in turn until the loss stops falling, and return the loss."""
+    directions, loadings, values = terms.directions, terms.loadings, terms.values
+    spare = len(directions) - 1
     for _ in range(_ROUND_LIMIT + 1):
         before = loss
-        for term in range(count - 1 if new else 0, count):
-            if not new:
-                _add_to_residuals(problem.residuals, 1.0, terms.loadings[term], terms.values[term])
-                copy(terms.directions[term], terms.directions[spare])
-                copy(terms.loadings[term], terms.loadings[spare])
-            loss = _fit_term(problem, terms, term if new else spare, term, new, effort, smoother, work, edf[0 if new else term:])
-            if new:
-                pass
-            elif loss < before:  # R compares with the start of the sweep, not with the last term.
+        for term in range(count):
+            _add_to_residuals(problem.residuals, 1.0, loadings[term], values[term])
+            copy(directions[term], directions[spare])
+            copy(loadings[term], loadings[spare])
+            loss = _fit_term(problem, terms, work, spare, term, level)
+            if loss < before:  # R compares with the start of the sweep, not with the last term.
                 _copy_term(terms, spare, term)
             else:
                 loss = before
-            _add_to_residuals(problem.residuals, -1.0, terms.loadings[term], terms.values[term])
-        if new or not (loss > 0.0 and _gain(before, loss) >= problem.tolerance):
+            _add_to_residuals(problem.residuals, -1.0, loadings[term], values[term])
+        if math.isnan(loss) or _stalled(before, loss, problem):
             break
     return loss
 
 
-@subkernel
+@kernel
 def _add_to_residuals(residuals: Floats, sign: float, loadings: Floats, values: Floats) -> None:
     for k in range(loadings.size):
         add_multiple(residuals[k], sign * loadings[k], values)
 
 
-@subkernel
+@kernel
 def _copy_term(terms: _Terms, source: int, slot: int) -> None:
-    copy(terms.directions[source], terms.directions[slot])
-    copy(terms.loadings[source], terms.loadings[slot])
-    copy(terms.values[source], terms.values[slot])
-    copy(terms.knots[source], terms.knots[slot])
+    for field in terms[:4]:
+        copy(field[source], field[slot])
     copy(terms.orders[source], terms.orders[slot])
     terms.smoothed[slot] = terms.smoothed[source]
 
 
-@expanded
+@kernel
 def _fit_term(
-    problem: _Problem,
-    terms: _Terms,
-    slot: int,
-    source: int,
-    cold: bool,
-    effort: _Effort,
-    smoother: _Smoother,
-    work: _Work,
-    edf: Floats,
+    problem: _Problem, terms: _Terms, work: _Work, slot: int, source: int, level: int
 ) -> float:
-    """Fit the term in `slot` to the residuals, and return the loss that it leaves.
-
-    The term starts as the one in `source`, or without a direction if `cold`.
-    """
-    loadings = terms.loadings[slot]
+    """Fit the term in `slot`, which is new or a copy of `source`, and return the loss left."""
+    loadings, target = terms.loadings[slot], work.target
+    cold = level == _NEW_TERM
+    edf = terms.edf[0 if cold else source :]
     loss = HUGE
     for _ in range(_ROUND_LIMIT + 1):
-        fill(work.target, 0.0)
+        fill(target, 0.0)
         for k in range(loadings.size):
-            add_multiple(work.target, problem.ww[k] * loadings[k], problem.residuals[k])
-        _fit_ridge(problem, terms, slot, source, cold, effort, smoother, work, edf)
+            add_multiple(target, problem.ww[k] * loadings[k], problem.residuals[k])
+        _fit_ridge(problem, terms, work, slot, source, cold, level, edf)
         source, cold = slot, False
         previous, loss = loss, _fit_loadings(problem, terms.values[slot], loadings)
-        if not (loadings.size > 1 and loss > 0.0 and _gain(previous, loss) >= problem.tolerance):
+        if loadings.size == 1 or math.isnan(loss) or _stalled(previous, loss, problem):
             break
     return loss
 
 
-@subkernel
+@kernel
 def _fit_loadings(problem: _Problem, values: Floats, loadings: Floats) -> float:
     """Regress each response on a ridge function, four at a time, and return the loss."""
     weights, total_weight = problem.weights, problem.total_weight
@@ -547,92 +544,96 @@ def _fit_loadings(problem: _Problem, values: Floats, loadings: Floats) -> float:
     return loss
 
 
-@expanded
+@kernel
 def _fit_ridge(
     problem: _Problem,
     terms: _Terms,
+    work: _Work,
     slot: int,
     source: int,
     cold: bool,
-    effort: _Effort,
-    smoother: _Smoother,
-    work: _Work,
+    level: int,
     edf: Floats,
 ) -> None:
-    """Fit the direction and ridge function in `slot` to ``work.target``."""
-    direction, values, trial, step = terms.directions[slot], terms.values[slot], work.trial, work.step
+    """Fit the direction and ridge function in `slot` to ``work.target``.
+
+    Level 1 takes no step, level 2 one, and from level 3 a step that fails is retried shorter.
+    """
+    target, row_values, slopes, step, pools, trial, sorting, stepping, smoother = work
+    x, _, weights, _, total_weight, _, _, constants, repair = problem
+    direction, values = terms.directions[slot], terms.values[slot]
+    step_limit, shortest = (level - 1, 1.0) if level < 3 else (_ROUND_LIMIT, constants.shortest_step)
+
+    # R normalises the direction here and again for the first trial. Each can move a last bit.
+    copy(direction, trial.direction)
     if cold:  # Linear regression gives the first direction.
-        fill(work.slopes, 1.0)
-        direction_step(
-            problem.x, problem.weights, problem.total_weight, work.slopes, work.target, work.stepping, direction
-        )
-    copy(terms.directions[source], work.projected)
-    if not normalise(direction) and problem.repair:
+        fill(slopes, 1.0)
+        direction_step(x, weights, total_weight, slopes, target, stepping, trial.direction)
+    if not normalise(trial.direction) and repair:
         for k in range(direction.size):  # Unequal entries, to avoid a symmetric dead end.
-            direction[k] = 1.0 / math.sqrt(k + 1)
-        normalise(direction)
+            trial.direction[k] = 1.0 / math.sqrt(k + 1)
 
     fill(step, 0.0)
     best, factor, rounds = HUGE, 1.0, 0
     while True:
-        for k in range(direction.size):
-            trial.direction[k] = direction[k] + step[k]
+        add_multiple(trial.direction, 1.0, step)
         loss = math.nan
         if normalise(trial.direction):
-            _sort_projections(problem, terms, source, rounds == 0, work)
-            loss = _smooth_trial(problem, smoother, work, edf)
-        if not loss < best:
-            factor *= 0.5
-            if factor < effort.shortest_step:
+            _sort_projections(x, terms, source if rounds == 0 else -1, trial, row_values, sorting)
+            loss = _smooth_trial(problem, smoother, target, trial, edf)
+            count_work(stepping.tally, x.size + 200 * len(x))
+        if loss < best:
+            _accept(trial, terms, slot)
+            previous, best, factor, rounds = best, loss, 1.0, rounds + 1
+            if _stalled(previous, best, problem) or rounds > step_limit or direction.size == 1:
                 break
-            for k in range(step.size):
-                step[k] *= factor
-            continue
-
-        _accept(trial, terms, slot)
-        previous, best, factor, rounds = best, loss, 1.0, rounds + 1
-        converged = best <= 0.0 or _gain(previous, best) < problem.tolerance
-        if converged or rounds > effort.step_limit or direction.size == 1:
+            _, order, knots, _, floored_weights, smooth, _ = trial
+            ridge_slopes(knots, smooth, floored_weights, order, constants.pooling_fraction, pools, slopes)
+            copy(target, row_values)
+            add_multiple(row_values, -1.0, values)
+            direction_step(x, weights, total_weight, slopes, row_values, stepping, step)
+        elif rounds == 0:
+            copy(trial.direction, direction)
             break
-        ridge_slopes(
-            trial.knots, trial.smooth, trial.weights, trial.order, problem.pooling_fraction,
-            work.pools, work.slopes,
-        )  # fmt: skip
-        for i in range(values.size):
-            work.row_values[i] = work.target[i] - values[i]
-        direction_step(
-            problem.x, problem.weights, problem.total_weight, work.slopes, work.row_values, work.stepping, step
-        )
+        else:
+            factor *= 0.5
+            if factor < shortest:
+                break
+            multiply(step, factor)
+        copy(direction, trial.direction)
+
     terms.smoothed[slot] = rounds > 0
-    _standardise_ridge(values, problem.weights, problem.total_weight)
+    squares = centre(values, dot(weights, values) / total_weight, weights)
+    if squares > 0.0:
+        multiply(values, 1.0 / math.sqrt(squares / total_weight))
 
 
-@expanded
+@kernel
 def _sort_projections(
-    problem: _Problem, terms: _Terms, source: int, unmoved: bool, work: _Work
+    x: Floats, terms: _Terms, source: int, trial: _Trial, projections: Floats, space: SortSpace
 ) -> None:
-    """Fill the trial's knots and order. An `unmoved` direction usually keeps its term's order."""
-    trial = work.trial
-    known = unmoved and terms.smoothed[source]
+    """Fill the trial's knots and order, from those of term `source` (or -1) if they still hold."""
+    direction, order, knots, _, _, _, saw_ties = trial
+    known = source >= 0 and terms.smoothed[source]
     if known:
-        copy(terms.orders[source], trial.order)
-        if equal(trial.direction, work.projected):
-            copy(terms.knots[source], trial.knots)
+        copy(terms.orders[source], order)
+        if equal(direction, terms.directions[source]):
+            copy(terms.knots[source], knots)
             return
-    project(problem.x, trial.direction, work.row_values)
+    project(x, direction, projections)
     if known:
-        gather(work.row_values, trial.order, trial.knots)
-    if not (known and ranks_alike(terms.knots[source], trial.knots)):
-        tied = sort(work.row_values, work.saw_ties[0], trial.knots, trial.order, work.sorting)
-        work.saw_ties[0] = tied
+        gather(projections, order, knots)
+    if not (known and ranks_alike(terms.knots[source], knots)):
+        saw_ties[0] = sort(projections, saw_ties[0], knots, order, space)
 
 
-@expanded
-def _smooth_trial(problem: _Problem, smoother: _Smoother, work: _Work, edf: Floats) -> float:
+@kernel
+def _smooth_trial(
+    problem: _Problem, smoother: _Smoother, row_target: Floats, trial: _Trial, edf: Floats
+) -> float:
     """Smooth the target along the trial's knots, and return the loss."""
-    _, order, knots, target, weights, smooth = work.trial
-    count_work(work.stepping.tally, order.size * (200 + problem.x.shape[1]))
-    gather(work.target, order, target)
+    _, order, knots, target, weights, smooth, _ = trial
+    gather(row_target, order, target)
     if not problem.unit_weights:
         for i in range(order.size):
             weights[i] = max(problem.weights[order[i]], TINY)
@@ -647,27 +648,15 @@ def _smooth_trial(problem: _Problem, smoother: _Smoother, work: _Work, edf: Floa
     return squares / problem.total_weight
 
 
-@subkernel
+@kernel
 def _accept(trial: _Trial, terms: _Terms, slot: int) -> None:
-    copy(trial.direction, terms.directions[slot])
-    copy(trial.knots, terms.knots[slot])
-    copy(trial.order, terms.orders[slot])
+    direction, order, knots, _, _, smooth, _ = trial
+    copy(direction, terms.directions[slot])
+    copy(knots, terms.knots[slot])
+    copy(order, terms.orders[slot])
     values = terms.values[slot]
     for i in range(values.size):
-        values[trial.order[i]] = trial.smooth[i]
-
-
-@subkernel
-def _standardise_ridge(values: Floats, weights: Floats, total_weight: float) -> None:
-    mean = dot(weights, values) / total_weight
-    squares = 0.0
-    for i in range(values.size):
-        values[i] -= mean
-        squares += weights[i] * (values[i] * values[i])
-    if squares > 0.0:
-        factor = 1.0 / math.sqrt(squares / total_weight)
-        for i in range(values.size):
-            values[i] *= factor
+        values[order[i]] = smooth[i]
 
 
 def _smooth(smoother: _Smoother, x: Floats, y: Floats, weights: Floats, out: Floats) -> float:
@@ -675,7 +664,7 @@ def _smooth(smoother: _Smoother, x: Floats, y: Floats, weights: Floats, out: Flo
     raise TypeError("_smooth can only be called from a kernel")
 
 
-@overload(_smooth, jit_options=OPTIONS, strict=False)
+@overload(_smooth, inline="always", jit_options=OPTIONS, strict=False)
 def _choose_smoother(smoother: Any, x: Any, y: Any, weights: Any, out: Any) -> Any:
     """Choose by type while compiling, so that only the smoother in use is ever compiled."""
     kernels: dict[type, Any] = {
@@ -683,4 +672,5 @@ def _choose_smoother(smoother: Any, x: Any, y: Any, weights: Any, out: Any) -> A
         Spline: fit_spline,
         Polynomial: fit_polynomial,
     }
-    return kernels[smoother.instance_class].py_func
+    chosen = kernels[smoother.instance_class]
+    return lambda smoother, x, y, weights, out: chosen(smoother, x, y, weights, out)

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from ._arguments import as_vector, check_flag, check_lengths, check_number, check_span, check_weights
 from ._constants import BASS_FLOOR, FLATNESS, LARGE_SPAN, Generation, generation
-from ._kernels.jit import Floats, expanded, kernel, subkernel
+from ._kernels.jit import Floats, kernel
 from ._kernels.lanes import WIDTH, lane, load_point, pack, splat, where
 from ._kernels.running_line import (
     Lines,
@@ -133,7 +133,7 @@ class Supersmoother(NamedTuple):
         return cls(span, bass, *spans, unit_weights, lines, shared[:n], np.empty(n), np.empty(n), TieSpace.allocate(n))
 
 
-@expanded
+@kernel
 def supersmooth(
     smoother: Supersmoother, x: Floats, y: Floats, weights: Floats, out: Floats
 ) -> float:

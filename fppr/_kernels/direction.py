@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .interrupts import count_work
-from .jit import Floats, expanded, inlined, kernel, subkernel
+from .jit import Floats, inlined, kernel
 from .lanes import WIDTH, load, prefetch, splat, store
 from .vectors import add_multiple, dot, fill
 
@@ -41,7 +41,7 @@ class StepSpace(NamedTuple):
         return cls(*[np.zeros(shape) for shape in shapes])
 
 
-@expanded
+@kernel
 def direction_step(
     x: Floats,
     weights: Floats,
@@ -56,7 +56,7 @@ def direction_step(
     conjugate_gradients(space, step)
 
 
-@subkernel
+@kernel
 def normal_equations(
     x: Floats,
     weights: Floats,
@@ -100,7 +100,7 @@ def normal_equations(
             gram[j, k] = gram[k, j] = gram[j, k] / total_weight
 
 
-@subkernel
+@kernel
 def _add_rows(weights: Floats, factors: Floats, rows: Floats, width: int, total: Floats) -> None:
     """Add ``weights[i] * factors[i] * rows[i]`` to the one row of `total`, for each i in turn."""
     whole = len(rows) - len(rows) % 4
@@ -122,7 +122,7 @@ def _four_products(a: Floats, b: Floats, i: np.uint64) -> tuple[float, float, fl
     return a[i] * b[i], a[j] * b[j], a[k] * b[k], a[m] * b[m]
 
 
-@subkernel
+@kernel
 def _add_products(left: Floats, right: Floats, width: int, gram: Floats) -> None:
     """Add ``left.T @ right`` to the upper triangle of `gram`, in tiles of 4 by 8."""
     for j in range(0, width, 4):
@@ -145,7 +145,7 @@ def _add_products(left: Floats, right: Floats, width: int, gram: Floats) -> None
                 store(gram, j + row, m, b)
 
 
-@subkernel
+@kernel
 def conjugate_gradients(space: StepSpace, solution: Floats) -> None:
     """Solve the normal equations by p rounds of conjugate gradients, as R does."""
     p = solution.size

@@ -6,7 +6,7 @@ import math
 
 import numpy as np
 
-from .jit import Floats, Rows, inlined, kernel, subkernel
+from .jit import Floats, Rows, inlined, kernel
 from .lanes import WIDTH, prefetch
 
 _ROWS_AHEAD = 32

@@ -1,21 +1,28 @@
-"""Every JIT option, the cache of compiled code, and the notice shown while compiling."""
+"""Every JIT option, and the two ways in which a function is compiled.
+
+numba copies a callee into each of its callers and optimises it there again, so the time to
+compile multiplies with the depth of the calls. A `kernel` is instead compiled once, and other
+kernels call it by name, as they would a C function.
+"""
 
 from __future__ import annotations
 
 import contextlib
 import functools
-import hashlib
-import sys
-from collections.abc import Callable
-from pathlib import Path
-from types import FunctionType
+import gc
+import re
+from collections.abc import Callable, Iterator
 from typing import Any, TypeVar, cast
 
+import llvmlite.binding
 import numba
 import numpy as np
-from numba.core.caching import FunctionCache, NullCache
-from numba.core.types import unliteral
+from numba.core import cgutils, types
+from numba.core.typing.templates import AbstractTemplate, infer_global
+from numba.extending import lower_builtin
 from numpy.typing import NDArray
+
+from .cache import KernelCache, digest
 
 Floats = NDArray[np.float64]
 Rows = NDArray[np.uint32]  # Unsigned, so that numba emits no test for a negative index.
@@ -24,98 +31,87 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 # Never fastmath: it reorders sums and fuses operations, and R's bits are lost.
 # Kernels allocate nothing, so they do without reference counting (_nrt), whose atomic
-# operations would dominate small fits and double the time to compile.
+# operations would dominate small fits.
 OPTIONS = {"error_model": "numpy", "nogil": True, "no_cfunc_wrapper": True, "_nrt": False}
 
-_PACKAGE = Path(__file__).parent.parent
-_COMPILED_SOURCES = ("_kernels/*.py", "_constants.py", "_spline.py", "smart.py", "supsmu.py")
-
-
-def kernel(function: _Function) -> _Function:
-    """Compile `function` when it is first needed, and keep the machine code on disk."""
-    dispatcher = _dispatcher(function)
-    dispatcher._cache = _KernelCache(cast(FunctionType, function))
-    return cast(_Function, dispatcher)
-
-
-def subkernel(function: _Function) -> _Function:
-    """Compile `function` for kernels to call. Without an entry from Python it compiles faster."""
-    return cast(_Function, _dispatcher(function, no_cpython_wrapper=True))
+_linked: dict[str, Callable[[], Any]] = {}  # How to compile or load each symbol.
 
 
 def inlined(function: _Function) -> _Function:
-    """Compile a subkernel into the loops of its callers."""
-    return cast(_Function, _dispatcher(function, no_cpython_wrapper=True, forceinline=True))
-
-
-def expanded(function: _Function) -> _Function:
-    """Make a kernel whose source is pasted into compiled callers.
-
-    numba optimises a callee again inside each level of callers, so the middle levels of
-    a deep call chain cost seconds to compile unless they are expanded.
-    """
-    dispatcher = _dispatcher(function, inline="always")
-    dispatcher._cache = _KernelCache(cast(FunctionType, function))
+    """Compile a few lines of arithmetic into the kernels that use them."""
+    dispatcher = numba.njit(no_cpython_wrapper=True, forceinline=True, **OPTIONS)(function)
+    # numba would compile again for each constant that is passed as an argument.
+    for_types = dispatcher.get_call_template
+    dispatcher.get_call_template = lambda args, kws: for_types(_plain(args), kws)
     return cast(_Function, dispatcher)
 
 
-def _dispatcher(function: Callable[..., Any], **options: Any) -> Any:
-    dispatcher = numba.njit(**OPTIONS, **options)(function)
-    # numba would compile again for each constant that a kernel passes as an argument.
-    for_types = dispatcher.get_call_template
-    dispatcher.get_call_template = lambda args, kws: for_types(tuple(map(unliteral, args)), kws)
-    return dispatcher
+def kernel(function: _Function) -> _Function:
+    """Compile `function` when Python or a kernel first needs it, and keep the result on disk."""
 
+    @functools.wraps(function)
+    def call(*arguments: Any) -> Any:
+        return dispatcher(function, from_python=True)(*arguments)
 
-class _KernelCache(NullCache):
-    """numba's cache, with files named after everything that the machine code depends on.
+    class Typing(AbstractTemplate):
+        key = staticmethod(call)
 
-    numba alone misses an edit to a callee in another file, and two processes that compile
-    different signatures of one function can claim the same file. A cache that cannot be
-    read or written only costs a compilation.
-    """
+        def generic(self, args: Any, kws: Any) -> Any:
+            return _link(call, _plain(args))[1]
 
-    def __init__(self, function: FunctionType) -> None:
-        self._function = function
+    infer_global(call, types.Function(Typing))
 
-    def load_overload(self, sig: Any, target_context: Any) -> Any:
-        compiled = None
-        with contextlib.suppress(Exception):  # No writable folder, or a damaged file.
-            compiled = self._files(sig, target_context).load_overload(sig, target_context)
-        if compiled is None:
-            _announce_compilation()
-        return compiled
+    @lower_builtin(call, types.VarArg(types.Any))
+    def _(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        convention, shape = context.call_conv, (signature.return_type, signature.args)
+        callee = cgutils.get_or_insert_function(
+            builder.module, convention.get_function_type(*shape), _link(call, signature.args)[0]
+        )
+        status, result = convention.call_function(builder, callee, *shape, values)
+        with cgutils.if_unlikely(builder, status.is_error):
+            convention.return_status_propagate(builder, status)
+        return result
 
-    def save_overload(self, sig: Any, cres: Any) -> None:
-        with contextlib.suppress(OSError, RuntimeError):
-            files = self._files(sig, cres.target_context)
-            files.save_overload(sig, cres)
-            for path in Path(files.cache_path).glob("*.fppr_*.nb[ci]"):
-                if _source_digest() not in path.name:
-                    path.unlink()
-
-    def _files(self, signature: Any, context: Any) -> FunctionCache:
-        build = (signature, context.codegen().magic_tuple(), numba.config.BOUNDSCHECK)
-        twin = FunctionType(self._function.__code__, self._function.__globals__)
-        twin.__qualname__ += f".fppr_{_source_digest()}_{_digest(repr(build).encode())}"
-        return FunctionCache(twin)
-
-
-def _digest(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()[:12]
+    return cast(_Function, call)
 
 
 @functools.cache
-def _source_digest() -> str:
-    paths = sorted(path for pattern in _COMPILED_SOURCES for path in _PACKAGE.glob(pattern))
-    return _digest(b"".join(path.read_bytes() for path in paths))
+def dispatcher(function: Callable[..., Any], from_python: bool) -> Any:
+    """Return numba's dispatcher. Without an entry from Python, it compiles faster."""
+    made = numba.njit(no_cpython_wrapper=not from_python, **OPTIONS)(function)
+    made._cache = KernelCache(function, f"from_python={from_python}", _callees)
+    made.compile = _without_garbage_collection()(made.compile)
+    return made
 
 
-@functools.cache  # Once in a process.
-def _announce_compilation() -> None:
-    if sys.stderr is not None and sys.stderr.isatty():
-        print("fppr: compiling for this machine; later runs reuse the result.", file=sys.stderr)
+@contextlib.contextmanager
+def _without_garbage_collection() -> Iterator[None]:
+    """Pause the collector, which would spend seconds scanning the compiler's live objects."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
 
 
-# Read the sources now: after an upgrade on disk, this process still compiles the old code.
-_source_digest()
+def _plain(argument_types: Any) -> tuple[Any, ...]:
+    return tuple(map(types.unliteral, argument_types))
+
+
+@functools.cache
+def _link(call: Any, argument_types: tuple[Any, ...]) -> tuple[str, Any]:
+    """Compile or load a kernel, and return a symbol for it that is the same in every process."""
+    compiler = dispatcher(call.__wrapped__, from_python=False)
+    compiler.compile(argument_types)
+    compiled = compiler.overloads[argument_types]
+    symbol = f"fppr_{call.__name__}_{digest(repr((call.__module__, argument_types)).encode())}"
+    address = compiled.library.get_pointer_to_function(compiled.fndesc.llvm_func_name)
+    llvmlite.binding.add_symbol(symbol, address)
+    _linked[symbol] = functools.partial(_link, call, argument_types)
+    return symbol, compiled.signature.replace(pysig=None)
+
+
+def _callees(llvm_text: str) -> list[Callable[[], Any]]:
+    return [_linked[symbol] for symbol in sorted(set(re.findall(r"@(fppr_\w+)", llvm_text)))]

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .jit import Floats, kernel, subkernel
+from .jit import Floats, kernel
 from .vectors import add_multiple, fill
 
 # If orthogonalising leaves less than this share of a polynomial's squared norm, what is left
@@ -24,7 +24,7 @@ class Polynomial(NamedTuple):
         return cls(np.empty((min(degree + 1, n), n)))
 
 
-@subkernel
+@kernel
 def _inner(left: Floats, right: Floats, weights: Floats) -> float:
     total = 0.0
     for i in range(left.size):
@@ -32,7 +32,7 @@ def _inner(left: Floats, right: Floats, weights: Floats) -> float:
     return total
 
 
-@subkernel
+@kernel
 def fit_polynomial(
     smoother: Polynomial, x: Floats, y: Floats, weights: Floats, out: Floats
 ) -> float:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .jit import Floats, inlined, kernel, subkernel
+from .jit import Floats, inlined, kernel
 from .lanes import WIDTH, Lanes, lane, load_point, pack, splat, store_point, where
 from .window import (
     Change,
@@ -85,7 +85,7 @@ def cross_validated_lines(points: Points, y: Floats, widths: _Triple, start: int
         start = stop
 
 
-@subkernel
+@kernel
 def _fill(points: Points, y: Floats, window: Window, first: int, last: int, counted: bool) -> Window:
     """Add the points from `first` to `last` to a window that holds those before them."""
     x, weights = points.x, points.weights
@@ -154,7 +154,7 @@ def _slide_three(
     return window
 
 
-@subkernel
+@kernel
 def _evaluate_three(
     points: Points, y: Floats, first: int, last: int, residual: Lanes, out: Lines
 ) -> Lanes:
@@ -218,7 +218,7 @@ def start_pass(points: Points, line: Pass, counted: bool) -> Progress:
     return Progress(window.weight, window.mean_y, window.sxy)
 
 
-@subkernel
+@kernel
 def advance_passes(
     points: Points,
     passes: tuple[Pass, Pass, Pass],

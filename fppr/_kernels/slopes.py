@@ -6,14 +6,14 @@ import math
 
 import numpy as np
 
-from .jit import Floats, Rows, inlined, kernel, subkernel
+from .jit import Floats, Rows, inlined, kernel
 
 from .lanes import Lanes, lane, load_point, pack, splat, store_point
 
 _Pool = tuple[Lanes, Lanes]  # Position and value, which share one division; and weight.
 
 
-@subkernel
+@kernel
 def spread(x: Floats) -> float:
     """Return the interquartile range of sorted x, widened until it is positive."""
     n = x.size
@@ -47,7 +47,7 @@ def _end_of_ties(x: Floats, start: int) -> int:
     return end
 
 
-@subkernel
+@kernel
 def _pool(x: Floats, f: Floats, v: Floats, gap: float, pools: Floats) -> int:
     """Merge points closer than `gap` onto a stack of pools, and return its height.
 
@@ -85,7 +85,7 @@ def _pool(x: Floats, f: Floats, v: Floats, gap: float, pools: Floats) -> int:
     return height
 
 
-@subkernel
+@kernel
 def ridge_slopes(
     x: Floats,
     f: Floats,

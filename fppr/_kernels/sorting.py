@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .jit import Floats, Rows, expanded, inlined, kernel, subkernel
+from .jit import Floats, Rows, inlined, kernel
 
 _SHORT_RANGE = 11  # Singleton leaves ranges of up to this many elements to insertion.
 _DIGIT_BITS = 12  # With more, the places that a radix pass writes to overflow the cache.
@@ -36,7 +36,7 @@ class SortSpace(NamedTuple):
         return cls(np.empty((2, n), np.uint64), counts, np.empty((64, 2), np.uint32))
 
 
-@expanded
+@kernel
 def sort(values: Floats, expect_ties: bool, ordered: Floats, order: Rows, space: SortSpace) -> bool:
     """Put `values` in `ordered` and their rows in `order`, and tell whether any are tied.
 
@@ -59,7 +59,7 @@ def has_ties(ordered: Floats) -> bool:
     return ties > 0
 
 
-@subkernel
+@kernel
 def ranks_alike(ordered: Floats, other: Floats) -> bool:
     """Tell whether `other` rises and ties exactly where `ordered` does.
 
@@ -72,7 +72,7 @@ def ranks_alike(ordered: Floats, other: Floats) -> bool:
     return differences == 0
 
 
-@subkernel
+@kernel
 def radix_sort(values: Floats, ordered: Floats, order: Rows, space: SortSpace) -> bool:
     """Sort stably by quantised keys, then finish by insertion.
 
@@ -122,7 +122,7 @@ def _extremes(values: Floats) -> tuple[float, float]:
     return least, greatest
 
 
-@subkernel
+@kernel
 def _insertion_sort(values: Floats, order: Rows, moves_left: int) -> bool:
     """Sort stably, unless that takes more moves than allowed."""
     for i in range(1, values.size):

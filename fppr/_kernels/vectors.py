@@ -7,16 +7,16 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from .jit import Floats, Rows, kernel, subkernel
+from .jit import Floats, Rows, kernel
 
 
-@subkernel
+@kernel
 def copy(source: NDArray[Any], out: NDArray[Any]) -> None:
     for i in range(source.size):
         out[i] = source[i]
 
 
-@subkernel
+@kernel
 def fill(out: Floats, value: float) -> None:
     for i in range(out.size):
         out[i] = value
@@ -36,24 +36,36 @@ def dot(left: Floats, right: Floats) -> float:
     return total
 
 
-@subkernel
+@kernel
 def add_multiple(out: Floats, factor: float, vector: Floats) -> None:
     for i in range(out.size):
         out[i] += factor * vector[i]
 
 
-@subkernel
+@kernel
+def multiply(out: Floats, factor: float) -> None:
+    for i in range(out.size):
+        out[i] *= factor
+
+
+@kernel
+def centre(values: Floats, mean: float, weights: Floats) -> float:
+    """Subtract `mean`, and return the weighted sum of squares of what is left."""
+    squares = 0.0
+    for i in range(values.size):
+        values[i] = centred = values[i] - mean
+        squares += weights[i] * (centred * centred)
+    return squares
+
+
+@kernel
 def normalise(vector: Floats) -> bool:
     """Scale to length one, and tell whether the result is finite."""
-    factor = 1.0 / math.sqrt(dot(vector, vector))  # R multiplies by the reciprocal.
-    finite = True
-    for k in range(vector.size):
-        vector[k] *= factor
-        finite &= math.isfinite(vector[k])
-    return finite
+    multiply(vector, 1.0 / math.sqrt(dot(vector, vector)))  # R multiplies by the reciprocal.
+    return math.isfinite(dot(vector, vector))
 
 
-@subkernel
+@kernel
 def equal(left: Floats, right: Floats) -> bool:
     same = True
     for k in range(left.size):

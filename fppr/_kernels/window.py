@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from .jit import Floats, inlined, subkernel
+from .jit import Floats, inlined, kernel
 from .lanes import HAS_FMA, Lanes, fused_multiply_add, splat, where
 
 
@@ -56,16 +56,17 @@ def divide(numerator: Lanes, divisor: Total) -> Lanes:
     return fused_multiply_add(numerator, divisor.reciprocal, numerator * divisor.correction)
 
 
-@subkernel
+@kernel
 def can_count(values: Floats) -> bool:
     """Tell whether `divide` is fast here, and safe from underflow and overflow on these values.
 
     Cancellation can leave a numerator of some 2**-150 of the least value, but no less.
     """
-    extreme = False
-    for value in values.flat:
-        extreme |= not ((abs(value) < 1e150) & ((abs(value) > 1e-150) | (value == 0.0)))
-    return HAS_FMA and not extreme
+    ordinary, entries = 0, values.flat
+    for i in range(values.size):
+        size = abs(entries[i])
+        ordinary += (size < 1e150) & ((size > 1e-150) | (size == 0.0))
+    return HAS_FMA and ordinary == values.size
 
 
 @inlined
