@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._constants import Generation
-from ._kernels.jit import Floats, inlined, kernel
+from ._kernels.jit import Floats, Smoothed, inlined, kernel
 from ._kernels.lanes import WIDTH, Lanes, lane, load, splat, store
 from ._kernels.polynomial import Polynomial, fit_polynomial
 from ._kernels.vectors import copy, fill
@@ -51,6 +51,7 @@ class Spline(NamedTuple):
     knots: Floats
     runs: NDArray[np.int64]  # For each run of points between two knots: start, end, interval.
     points: Floats  # A column for each point, and spare ones so that a vector may overhang.
+    edf: Floats  # One entry: the degrees of freedom of the last fit.
     system: _System
     line: Polynomial
 
@@ -74,37 +75,39 @@ class Spline(NamedTuple):
             np.zeros(MAX_BASIS + 4),
             np.zeros((MAX_BASIS, 3), np.int64),
             np.zeros((_VALUE + 1, n + WIDTH)),
+            np.zeros(1),
             _System(*np.zeros((4, MAX_BASIS + 3, 4)), *np.zeros((2, MAX_BASIS))),
             Polynomial.allocate(n if repair else 0, degree=1),
         )
 
 
 @kernel
-def fit_spline(smoother: Spline, x: Floats, y: Floats, weights: Floats, out: Floats) -> float:
-    """Smooth y at sorted x, and return the degrees of freedom. Both are NaN if there is no fit."""
+def fit_spline(spline: Spline, x: Floats, y: Floats, weights: Floats, out: Floats) -> Smoothed:
+    """Smooth y at sorted x.
+
+    Ties, or too few points, can leave R's knots without a fit. R then goes on with NaN, or with
+    what the previous smooth left in memory, and so does this unless it may repair.
+    """
     n = x.size
-    points = smoother.points
+    points, knots = spline.points, spline.knots
     _load_points(x, y, weights, points)
-    edf = math.nan
-    for attempt in range(2 if smoother.repair else 1):
-        if attempt == 0:
-            size = min(n, MAX_BASIS)
-            sites, margin = points[_U, :n], 2
-        else:  # Ties made R's knots coincide, or there are too few. Use the distinct values.
-            sites, margin = out[: _distinct(points[_U, :n], out)], 0
-            size = min(sites.size + 2, MAX_BASIS)
+    size = min(n, MAX_BASIS)
+    sound = False
+    if size > 5:
+        _place_knots(points[_U, :n], knots[: size + 4])
+        sound = _search(spline, n, size, 2)
+    elif not spline.repair:
+        fill(points[_VALUE], math.nan)
+    if spline.repair and not sound:
+        sites = out[: _distinct(points[_U, :n], out)]
+        size = min(sites.size + 2, MAX_BASIS)
         if n > 3 and size > 4:
-            _place_knots(sites, smoother.knots[: size + 4])
-            edf = _search(smoother, n, size, margin)
-        if math.isfinite(edf):
-            break
-    if math.isfinite(edf):
-        copy(points[_VALUE, :n], out)
-    elif smoother.repair:
-        edf = fit_polynomial(smoother.line, x, y, weights, out)
-    else:
-        fill(out, math.nan)
-    return edf
+            _place_knots(sites, knots[: size + 4])
+            sound = _search(spline, n, size, 0)
+        if not sound:
+            return fit_polynomial(spline.line, x, y, weights, out)
+    copy(points[_VALUE, :n], out)
+    return spline.edf[0], sound
 
 
 @kernel
@@ -428,8 +431,8 @@ def _record(state: _Brent, position: float, criterion: float) -> _Brent:
 
 
 @kernel
-def _search(spline: Spline, n: int, size: int, margin: int) -> float:
-    """Fit with the placed knots; return the degrees of freedom, or NaN if there is no fit.
+def _search(spline: Spline, n: int, size: int, margin: int) -> bool:
+    """Fit with the placed knots, and tell whether that worked.
 
     As in R, the fit that stands is the last one tried, not the best.
     """
@@ -450,8 +453,10 @@ def _search(spline: Spline, n: int, size: int, margin: int) -> float:
     for evaluation in range(501):
         weight = gram_trace / penalty_trace * math.pow(spline.penalty_base, spar * 6.0 - 2.0)
         if not _solve(system, size, weight):
+            if evaluation == 0:
+                return False
             break
-        edf = _sum_leverages(runs, points, system.inverse)
+        spline.edf[0] = edf = _sum_leverages(runs, points, system.inverse)
         if spline.cross_validate:
             slack = 1.0 - spline.gcvpen * edf / total_weight
             squares = _evaluate(knots, runs, points, system.coefficients)
@@ -474,4 +479,4 @@ def _search(spline: Spline, n: int, size: int, margin: int) -> float:
         spar = best + (stride if state.step >= 0.0 else -stride)
     if not spline.cross_validate:
         _evaluate(knots, runs, points, system.coefficients)
-    return edf
+    return math.isfinite(edf)

@@ -26,7 +26,7 @@ from ._constants import HUGE, TINY, Generation
 from ._kernels.direction import StepSpace, direction_step, padded_width
 from ._kernels.evaluation import combine, project
 from ._kernels.interrupts import count_work
-from ._kernels.jit import OPTIONS, Floats, Rows, inlined, kernel
+from ._kernels.jit import OPTIONS, Floats, Rows, Smoothed, inlined, kernel
 from ._kernels.lanes import WIDTH, lane, load_column, splat
 from ._kernels.polynomial import Polynomial, fit_polynomial
 from ._kernels.slopes import ridge_slopes
@@ -40,6 +40,7 @@ from .supsmu import Supersmoother, supersmooth, weighted_mean
 __all__: list[str] = []  # `fppr.ppr` is the public way in.
 
 _ROUND_LIMIT = 20
+_EXACT_LOSS = 1e-20  # Below this, further terms only fit rounding error, however they do it.
 _NEW_TERM = 4  # In place of an optimisation level: as level 3, but with no direction to start from.
 
 _Smoother = Supersmoother | Spline | Polynomial
@@ -160,6 +161,11 @@ class _Responses(NamedTuple):
     scale: float
 
 
+# No trial was accepted, so a term's function is left over from another direction; or the
+# smoother failed, and the function is left over from another smooth; or all is well.
+_UNFITTED, _STALE, _SOUND = range(3)
+
+
 class _Terms(NamedTuple):
     """A row for each term, and a last row for the copy that backfitting works on."""
 
@@ -168,7 +174,7 @@ class _Terms(NamedTuple):
     values: Floats  # The ridge function, in row order.
     knots: Floats  # The sorted projections.
     orders: Rows  # The rows that those came from.
-    smoothed: NDArray[np.bool_]  # False if the last three are left over from another direction.
+    status: NDArray[np.int64]  # One of the three states above.
     edf: Floats  # As in R, by position: it does not move with its term.
 
 
@@ -263,7 +269,8 @@ class _Run:
         if self.responses.scale == 0.0:  # Either y is constant, or its squares underflowed.
             return self.problem.repair or not self.problem.residuals.any()
         finite = math.isfinite(self.responses.scale) and math.isfinite(self.loss)
-        return finite and all(self.terms.smoothed[: self.count])
+        needed = _STALE if self.loss < _EXACT_LOSS else _SOUND
+        return finite and all(self.terms.status[: self.count] >= needed)
 
     def _solution(self, size: int) -> Solution:
         terms, count, (y, means, scale) = self.terms, self.count, self.responses
@@ -302,7 +309,7 @@ def _allocate_terms(n: int, p: int, q: int, slots: int) -> _Terms:
         values=np.zeros((slots, n)),
         knots=np.empty((slots, n)),
         orders=np.empty((slots, n), np.uint32),
-        smoothed=np.zeros(slots, np.bool_),
+        status=np.full(slots, _UNFITTED),
         edf=np.zeros(slots),
     )
 
@@ -500,7 +507,7 @@ def _copy_term(terms: _Terms, source: int, slot: int) -> None:
     for field in terms[:4]:
         copy(field[source], field[slot])
     copy(terms.orders[source], terms.orders[slot])
-    terms.smoothed[slot] = terms.smoothed[source]
+    terms.status[slot] = terms.status[source]
 
 
 @kernel
@@ -574,16 +581,17 @@ def _fit_ridge(
             trial.direction[k] = 1.0 / math.sqrt(k + 1)
 
     fill(step, 0.0)
-    best, factor, rounds = HUGE, 1.0, 0
+    best, factor, rounds, status = HUGE, 1.0, 0, _UNFITTED
     while True:
         add_multiple(trial.direction, 1.0, step)
-        loss = math.nan
+        loss, sound = math.nan, False
         if normalise(trial.direction):
             _sort_projections(x, terms, source if rounds == 0 else -1, trial, row_values, sorting)
-            loss = _smooth_trial(problem, smoother, target, trial, edf)
+            loss, sound = _smooth_trial(problem, smoother, target, trial, edf)
             count_work(stepping.tally, x.size + 200 * len(x))
         if loss < best:
             _accept(trial, terms, slot)
+            status = _SOUND if sound else _STALE
             previous, best, factor, rounds = best, loss, 1.0, rounds + 1
             if _stalled(previous, best, problem) or rounds > step_limit or direction.size == 1:
                 break
@@ -602,7 +610,7 @@ def _fit_ridge(
             multiply(step, factor)
         copy(direction, trial.direction)
 
-    terms.smoothed[slot] = rounds > 0
+    terms.status[slot] = status
     squares = centre(values, dot(weights, values) / total_weight, weights)
     if squares > 0.0:
         multiply(values, 1.0 / math.sqrt(squares / total_weight))
@@ -614,7 +622,7 @@ def _sort_projections(
 ) -> None:
     """Fill the trial's knots and order, from those of term `source` (or -1) if they still hold."""
     direction, order, knots, _, _, _, saw_ties = trial
-    known = source >= 0 and terms.smoothed[source]
+    known = source >= 0 and terms.status[source] != _UNFITTED
     if known:
         copy(terms.orders[source], order)
         if equal(direction, terms.directions[source]):
@@ -630,22 +638,23 @@ def _sort_projections(
 @kernel
 def _smooth_trial(
     problem: _Problem, smoother: _Smoother, row_target: Floats, trial: _Trial, edf: Floats
-) -> float:
-    """Smooth the target along the trial's knots, and return the loss."""
+) -> tuple[float, bool]:
+    """Smooth the target along the trial's knots; return the loss, and whether it is sound."""
     _, order, knots, target, weights, smooth, _ = trial
     gather(row_target, order, target)
     if not problem.unit_weights:
         for i in range(order.size):
             weights[i] = max(problem.weights[order[i]], TINY)
+    sound = True
     if knots[-1] <= knots[0]:
         fill(smooth, weighted_mean(target, weights))
     else:
-        edf[0] = _smooth(smoother, knots, target, weights, smooth)
+        edf[0], sound = _smooth(smoother, knots, target, weights, smooth)
     squares = 0.0
     for i in range(order.size):
         error = target[i] - smooth[i]
         squares += weights[i] * (error * error)
-    return squares / problem.total_weight
+    return squares / problem.total_weight, sound
 
 
 @kernel
@@ -659,8 +668,8 @@ def _accept(trial: _Trial, terms: _Terms, slot: int) -> None:
         values[order[i]] = smooth[i]
 
 
-def _smooth(smoother: _Smoother, x: Floats, y: Floats, weights: Floats, out: Floats) -> float:
-    """Apply the smoother and return its degrees of freedom. Exists only in compiled code."""
+def _smooth(smoother: _Smoother, x: Floats, y: Floats, weights: Floats, out: Floats) -> Smoothed:
+    """Apply the smoother. Exists only in compiled code."""
     raise TypeError("_smooth can only be called from a kernel")
 
 

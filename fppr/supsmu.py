@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from ._arguments import as_vector, check_flag, check_lengths, check_number, check_span, check_weights
 from ._constants import BASS_FLOOR, FLATNESS, LARGE_SPAN, Generation, generation
-from ._kernels.jit import Floats, kernel
+from ._kernels.jit import Floats, Smoothed, kernel
 from ._kernels.lanes import WIDTH, lane, load_point, pack, splat, where
 from ._kernels.running_line import (
     Lines,
@@ -136,8 +136,8 @@ class Supersmoother(NamedTuple):
 @kernel
 def supersmooth(
     smoother: Supersmoother, x: Floats, y: Floats, weights: Floats, out: Floats
-) -> float:
-    """Smooth y at sorted x, not all equal. Returns 0, R's degrees of freedom for this smoother."""
+) -> Smoothed:
+    """Smooth y at sorted x, not all equal. R reports 0 degrees of freedom for this smoother."""
     n = x.size
     lines = smoother.lines
     ties = smoother.ties.runs[: find_ties(x, smoother.ties) if has_ties(x) else 0]
@@ -150,7 +150,7 @@ def supersmooth(
     if smoother.span > 0.0:
         for j in range(n):
             out[j] = lines.fits[j, 0]
-        return 0.0
+        return 0.0, True
 
     # Smooth the residuals and choose spans; smooth those and blend the fits; smooth the blend.
     # Each pass needs its input only a window ahead, so the three run as a pipeline, chunk by
@@ -182,7 +182,7 @@ def supersmooth(
             _blend(smoother, lines.fits[j:], out[j : j + chunk], blend.y[j:])
             counted = counted and can_count(blend.y[j : j + chunk])
     average_ties(ties, weights, out)
-    return 0.0
+    return 0.0, True
 
 
 @kernel

@@ -26,6 +26,7 @@ from .cache import KernelCache, digest
 
 Floats = NDArray[np.float64]
 Rows = NDArray[np.uint32]  # Unsigned, so that numba emits no test for a negative index.
+Smoothed = tuple[float, bool]  # A smoother's degrees of freedom, and whether its fit is sound.
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 

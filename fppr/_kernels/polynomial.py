@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .jit import Floats, kernel
+from .jit import Floats, Smoothed, kernel
 from .vectors import add_multiple, fill
 
 # If orthogonalising leaves less than this share of a polynomial's squared norm, what is left
@@ -35,8 +35,8 @@ def _inner(left: Floats, right: Floats, weights: Floats) -> float:
 @kernel
 def fit_polynomial(
     smoother: Polynomial, x: Floats, y: Floats, weights: Floats, out: Floats
-) -> float:
-    """Fit y at sorted x, and return the number of coefficients used.
+) -> Smoothed:
+    """Fit y at sorted x, with as many coefficients as the points support.
 
     Each basis polynomial is x times the one before, made orthonormal to all earlier ones
     (Arnoldi's process), so no ill-conditioned matrix of powers is ever formed.
@@ -57,9 +57,9 @@ def fit_polynomial(
                 add_multiple(polynomial, -_inner(polynomial, basis[lower], weights), basis[lower])
         norm = _inner(polynomial, polynomial, weights)
         if not norm > _EXHAUSTED * before:
-            return float(degree)
+            return float(degree), True
         factor = 1.0 / np.sqrt(norm)
         for i in range(x.size):
             polynomial[i] *= factor
         add_multiple(out, _inner(polynomial, y, weights), polynomial)
-    return float(len(basis))
+    return float(len(basis)), True

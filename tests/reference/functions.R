@@ -20,6 +20,12 @@ fit_ppr <- function(x, y, options, new = NULL) {
   c(components(fit), if (can_predict) list(predicted = predict(fit, new)))
 }
 
+# R prints a complaint when a spline has no fit, and goes on with NaN or with stale memory.
+fit_ppr_if_defined <- function(...) {
+  printed <- capture.output(messages <- capture.output(fit <- fit_ppr(...), type = "message"))
+  if (length(c(printed, messages)) == 0 && !anyNA(fit$edf)) fit
+}
+
 fit_supsmu <- function(x, y, options) {
   suppressWarnings(do.call(supsmu, c(list(x, y), options)))
 }
@@ -49,3 +55,10 @@ time_predict <- function(x, y, options, new, seconds) {
 }
 
 time_supsmu <- function(x, y, seconds) cpu_time(function() supsmu(x, y)$y, seconds)
+
+data_sets <- function() {
+  list(rock = as.matrix(rock), mtcars = as.matrix(mtcars), iris = data.matrix(iris),
+       boston = as.matrix(MASS::Boston))
+}
+
+log_in_r <- function(x) log(x)

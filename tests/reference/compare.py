@@ -1,0 +1,60 @@
+"""Runs a case in fppr and compares the result with R's."""
+
+import platform
+import warnings
+
+import numpy as np
+
+import fppr
+
+#: R's results depend on the C library's pow, and on whether R was built to fuse multiply-adds.
+EXACT_PLATFORM = (platform.system(), platform.machine(), platform.libc_ver()[0]) == (
+    "Linux", "x86_64", "glibc",
+)  # fmt: skip
+TOLERANCE = 1e-6  # Elsewhere, for well-conditioned cases, relative to the largest entry.
+
+
+def assert_same_bits(ours, theirs, what=""):
+    ours, theirs = (np.asarray(values, float).ravel() for values in (ours, theirs))
+    np.testing.assert_array_equal(ours, theirs, err_msg=what, strict=True)
+    numbers = ~np.isnan(theirs)
+    assert ours[numbers].tobytes() == theirs[numbers].tobytes(), f"{what}: signs of zero differ"
+
+
+def assert_close(ours, theirs, what=""):
+    scale = np.nanmax(np.abs(theirs), initial=0)
+    np.testing.assert_allclose(np.ravel(ours), np.ravel(theirs), 0, TOLERANCE * scale, err_msg=what)
+
+
+assert_matches = assert_same_bits if EXACT_PLATFORM else assert_close
+
+
+def quietly(function, *arguments, **options):
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", fppr.PPRWarning)
+        return function(*arguments, **options)
+
+
+def check_fit(fit, nterms, outputs, new, compare=assert_matches):
+    """Compare every component. With optlevel=0, fppr also shows terms that R hides."""
+    ours = {
+        "alpha": np.asarray(fit.alpha)[:, :nterms],
+        "beta": np.asarray(fit.beta)[..., :nterms],
+        "edf": fit.edf[:nterms],
+        "fitted": fit.fitted_values,
+        "predicted": fit.predict(new),
+    }
+    for name, theirs in outputs.items():
+        compare(ours[name] if name in ours else getattr(fit, name), theirs, name)
+
+
+def check_ppr(case, r_version, compare=assert_matches):
+    x, y, new = (case.inputs[name] for name in ("x", "y", "new"))
+    fit = quietly(fppr.ppr, x, y, r_version=r_version, **case.options)
+    check_fit(fit, case.options["nterms"], case.outputs, new, compare)
+
+
+def check_supsmu(case, r_version):
+    smooth = quietly(fppr.supsmu, **case.inputs, **case.options, r_version=r_version)
+    assert_matches(smooth.x, case.outputs["x"], "x")
+    assert_matches(smooth.y, case.outputs["y"], "y")

@@ -1,0 +1,71 @@
+"""fppr against what R returned, for both generations of R. Needs no R."""
+
+import json
+
+import numpy as np
+import pytest
+
+import fppr
+
+from . import store
+from .compare import EXACT_PLATFORM, assert_close, check_ppr, check_supsmu
+
+
+def stored(name):
+    return [
+        pytest.param(case, generation, id=f"{generation}-{case.name}")
+        for generation in store.GENERATIONS
+        for case in store.read_cases(generation, name)
+    ]
+
+
+@pytest.mark.parametrize(("case", "generation"), stored("ppr"))
+def test_ppr(case, generation):
+    if not EXACT_PLATFORM and not case.name.startswith("stable"):
+        pytest.skip("an ill-conditioned fit, on a platform that rounds otherwise")
+    check_ppr(case, generation)
+
+
+@pytest.mark.parametrize(("case", "generation"), stored("supsmu"))
+def test_supsmu(case, generation):
+    check_supsmu(case, generation)
+
+
+def test_stable_cases_survive_rounding_level_changes():
+    for case in store.read_cases("4.6", "ppr"):
+        if case.name.startswith("stable"):
+            nudged = case.inputs | {"x": np.nextafter(case.inputs["x"], np.inf)}
+            check_ppr(case._replace(inputs=nudged), "4.6", assert_close)
+
+
+@pytest.mark.parametrize("generation", store.GENERATIONS)
+def test_manifest_describes_the_fixtures(generation):
+    manifest = json.loads((store.folder(generation) / "manifest.json").read_text())
+    version = tuple(map(int, manifest["version"].split(".")))
+    assert (version >= (4, 6)) == (generation == "4.6")
+    assert manifest["platform"].startswith("x86_64")
+    assert "blas" in manifest["blas"]
+    counts = {name: len(store.read_cases(generation, name)) for name in manifest["cases"]}
+    assert counts == manifest["cases"]
+    assert counts["ppr"] >= 200
+    assert counts["supsmu"] >= 50
+
+
+@pytest.mark.skipif(not EXACT_PLATFORM, reason="the rock fit is ill-conditioned")
+@pytest.mark.parametrize(
+    ("options", "printed"),
+    [
+        ({}, "8.737805 5.289516 4.745798 4.490377"),
+        ({"r_version": "4.5"}, "8.737806 5.289517 4.745799 4.490378"),
+    ],
+)
+def test_rock_prints_what_r_prints(options, printed):
+    rock = fppr.load_rock()
+    x = rock[["area", "peri", "shape"]] / [10000, 10000, 1]
+    y = store.read_path(store.FIXTURES / "data-sets.zip")[0].inputs["log_perm"]
+    assert repr(fppr.ppr(x, y, nterms=2, max_terms=5, **options)).endswith(printed)
+
+
+def test_the_packaged_rock_data_are_rs():
+    in_r = store.read_path(store.FIXTURES / "data-sets.zip")[0].inputs["rock"]
+    assert np.array_equal(fppr.load_rock(), in_r)
