@@ -1,12 +1,74 @@
 """Projection pursuit regression with R's results, to the last bit."""
 
+from importlib import import_module as _import_module
+from importlib.util import find_spec as _find_spec
+from typing import TYPE_CHECKING as _TYPE_CHECKING
+
+from ._classify import PPRClassification, ppr_classify
+from ._cv import PPRCrossValidation, ppr_cv
+from ._ensemble import ppr_ensemble
+from ._ensemble_model import PPREnsemble
+from ._extras import require as _require
 from ._model import PPRModel
 from ._ppr import ppr
 from ._report import Summary
 from ._rock import load_rock
+from ._storage.models import load
+from ._storage.rds import read_rds
 from ._warnings import PPRWarning
 from .supsmu import Smooth, supsmu
 
+if _TYPE_CHECKING:
+    from ._estimators import *  # noqa: F403
+
 __version__ = "0.1.0"
 
-__all__ = ["PPRModel", "PPRWarning", "Smooth", "Summary", "load_rock", "ppr", "supsmu"]
+__all__ = [
+    "PPRClassification",
+    "PPRCrossValidation",
+    "PPREnsemble",
+    "PPRModel",
+    "PPRWarning",
+    "Smooth",
+    "Summary",
+    "load",
+    "load_rock",
+    "ppr",
+    "ppr_classify",
+    "ppr_cv",
+    "ppr_ensemble",
+    "read_rds",
+    "supsmu",
+]
+
+# Imported on first use: scikit-learn is optional, and slow to import.
+_ESTIMATORS = [
+    "PPRClassifier",
+    "PPRClassifierCV",
+    "PPREnsembleClassifier",
+    "PPREnsembleRegressor",
+    "PPRRegressor",
+    "PPRRegressorCV",
+]
+
+
+def _has_sklearn() -> bool:
+    try:
+        return _find_spec("sklearn") is not None
+    except (ImportError, ValueError):
+        return False
+
+
+if _has_sklearn():  # Without it, `from fppr import *` must still work.
+    __all__ += _ESTIMATORS
+
+
+def __getattr__(name: str) -> type:
+    if name not in _ESTIMATORS:
+        raise AttributeError(f"module 'fppr' has no attribute {name!r}")
+    _require("sklearn")
+    return getattr(_import_module("._estimators", __name__), name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*__all__, "__version__"})

@@ -32,7 +32,7 @@ def read_training(
     x: Any, y: Any, weights: Any, ww: Any, data: Any, subset: Any, na_action: str, contrasts: Any
 ) -> Training:
     call = formula_call(x, y, weights, data, subset, na_action, contrasts)
-    return call.training(ww) if call else training_from_arrays(x, y, weights, ww)
+    return call.training(call.frame(), ww) if call else training_from_arrays(x, y, weights, ww)
 
 
 def describe_call(function: str, data: Training, arguments: list[str]) -> str:

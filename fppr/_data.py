@@ -41,6 +41,10 @@ class Predictors(Protocol):
     def named(self) -> bool:
         """Whether those names came from the user."""
 
+    @property
+    def groups(self) -> list[tuple[Hashable, list[int]]]:
+        """Each variable, with the columns of the matrix that it makes."""
+
     def read(self, new: Any) -> Table: ...
 
 
@@ -49,6 +53,10 @@ class Columns(NamedTuple):
 
     names: list[Hashable]
     named: bool
+
+    @property
+    def groups(self) -> list[tuple[Hashable, list[int]]]:
+        return [(name, [k]) for k, name in enumerate(self.names)]
 
     def read(self, new: Any) -> Table:
         p = len(self.names)

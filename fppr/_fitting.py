@@ -3,21 +3,19 @@
 from __future__ import annotations
 
 import math
-import os
 from collections.abc import Sequence
 
 import numpy as np
 
 from ._arguments import listing
 from ._data import Training
+from ._limits import check_memory
 from ._options import Options
 from ._ridge_sum import Scaling
 from ._spline import MAX_BASIS
 from ._warnings import warn, warn_of_tiny_weights
 from .smart import Settings, Solution, fit_sizes, work_bytes
 
-_LIMIT_VARIABLE = "FPPR_MEMORY_LIMIT_GIB"
-_DEFAULT_LIMIT_GIB = 16
 _DWARFING_RATIO = 2e3
 
 
@@ -26,7 +24,7 @@ def fit_path(
 ) -> list[Solution]:
     """Fit once, and return the model at each of the falling `sizes`."""
     settings = options.settings()
-    _check_memory(data, settings)
+    _check_size(data, settings)
     _warn_before(data, options)
     scaling = Scaling.learn(data.x, data.weights) if options.standardize else None
     x = scaling.apply(data.x) if scaling else data.x
@@ -41,7 +39,7 @@ def fit_path(
 def fit_one(data: Training, options: Options, trace: bool = False) -> Solution:
     """Fit the model of ``options.nterms`` terms."""
     (solution,) = fit_path(data, options, [options.nterms], trace)
-    _warn_after(data, options, solution)
+    warn_of_result(data, options, solution)
     return solution
 
 
@@ -49,22 +47,12 @@ def _print(event: str) -> None:
     print(f"ppr: {event}", flush=True)
 
 
-def _check_memory(data: Training, settings: Settings) -> None:
-    setting = os.environ.get(_LIMIT_VARIABLE, _DEFAULT_LIMIT_GIB)
-    try:
-        limit = float(setting)
-    except ValueError:
-        raise ValueError(f"{_LIMIT_VARIABLE} must be a number, not {setting!r}") from None
+def _check_size(data: Training, settings: Settings) -> None:
     n, p = data.x.shape
-    needed = work_bytes(n, p, len(data.y), settings) / 2**30
     if n >= 2**31:
         raise ValueError(f"x has {n} rows; the limit is {2**31 - 1}")
-    if needed > limit:
-        raise ValueError(
-            f"a fit with {n} rows, {p} columns and max_terms={settings.max_terms} needs "
-            f"{needed:,.1f} GiB of work arrays, above the limit of {limit:g} GiB. Make the problem "
-            f"smaller, or raise the limit in the environment variable {_LIMIT_VARIABLE}."
-        )
+    what = f"a fit with {n} rows, {p} columns and max_terms={settings.max_terms}"
+    check_memory(work_bytes(n, p, len(data.y), settings), what)
 
 
 def _warn_before(data: Training, options: Options) -> None:
@@ -104,7 +92,7 @@ def _warn_of_dwarfing_columns(data: Training) -> None:
         )
 
 
-def _warn_after(data: Training, options: Options, solution: Solution) -> None:
+def warn_of_result(data: Training, options: Options, solution: Solution) -> None:
     if solution.grown < options.nterms:
         warn(
             f"growth stopped at {solution.grown} of nterms={options.nterms} terms, as more did not "

@@ -230,6 +230,7 @@ class PPRModel(Result):
         >>> fit.update(formula=". ~ . + shape", sm_method="spline").xnames
         ['area', 'peri', 'shape']
         """
+        self._training_x()
         trace = check_flag(changes.pop("trace", False), "trace")
         about_data = ("x", "y", "weights", "ww", *_FORMULA_ARGUMENTS)
         data = self._updated_data({k: changes.pop(k) for k in about_data if k in changes})
@@ -306,8 +307,8 @@ class PPRModel(Result):
     def _training_x(self) -> Floats:
         if self._data.x.size == 0:
             raise ValueError(
-                "this model came from R, which does not keep the predictors. Pass the data: "
-                "project(new), or update(data=...) or update(x=..., y=...)."
+                "this model came from R, which does not keep the training predictors. Pass rows to "
+                "project, or fit the model anew with fppr.ppr."
             )
         return self._data.x
 
@@ -339,12 +340,12 @@ class PPRModel(Result):
         if data.call is not None and changes:
             if changes.keys() & {"x", "y"}:
                 raise ValueError("this model has a formula: change formula or data, not x or y")
-            return data.call.changed(changes).training(ww)
+            call = data.call.changed(changes)
+            return call.training(call.frame(), ww)
         if unusable := changes.keys() & set(_FORMULA_ARGUMENTS):
             raise ValueError(f"{min(unusable)} goes with a formula, but this model has none")
         kept_weights = data.weights if (data.weights != 1).any() else None
         if not changes.keys() & {"x", "y"}:
-            self._training_x()
             return data.reweighted(changes.get("weights", kept_weights), ww)
         if kept_weights is not None and data.labels is not None:
             kept_weights = pd.Series(kept_weights, data.labels)  # type: ignore[assignment]

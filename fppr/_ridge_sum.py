@@ -68,6 +68,8 @@ class RidgeSum(NamedTuple):
 
     def project(self, x: Floats) -> Floats:
         """Return the projections, (m, n), on the scale of the knots."""
+        if x.shape[1] != self.directions.shape[1]:  # Kernels do not check their bounds.
+            raise ValueError(f"the model needs {self.directions.shape[1]} columns, not {x.shape[1]}")
         out = np.empty((len(self.directions), len(x)))
         rows = max(_PROJECTED_VALUES // x.shape[1], 64)
         for first in range(0, len(x), rows):
@@ -92,9 +94,19 @@ class RidgeSum(NamedTuple):
         shift = (directions * self.scaling.centre).sum(axis=1, keepdims=True)
         return directions * stretch, shift, stretch
 
+    def thinned(self, size: int) -> RidgeSum:
+        """Return the model with at most `size` knots a term: half by rank, half evenly spaced."""
+        if self.knots.shape[1] <= size:
+            return self
+        ranks = np.linspace(0, self.knots.shape[1] - 1, size // 2).round().astype(int)
+        even = np.linspace(self.knots[:, 0], self.knots[:, -1], size // 2, axis=1)
+        knots = np.sort(np.hstack([self.knots[:, ranks], even]), axis=1)
+        values = np.array(list(map(np.interp, knots, self.knots, self.values)))
+        return self._replace(knots=knots, values=values)
+
     def owned(self) -> RidgeSum:
         """Return the model with arrays that kernels accept; unpickled ones can be read-only."""
         directions, loadings, knots, values, yb = (
-            np.require(array, np.float64, "CWAE") for array in self[:5]
+            a if a.flags.carray else np.array(a, order="C") for a in self[:5]
         )
         return RidgeSum(directions, loadings, knots, values, yb, float(self.ys), self.scaling)

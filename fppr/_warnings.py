@@ -35,11 +35,16 @@ def warn(message: str) -> None:
     if collected is not None:
         collected.append(message)
         return
-    frame: FrameType | None = sys._getframe()
+    warnings.warn(message, PPRWarning, stacklevel=calling_frame()[1])
+
+
+def calling_frame() -> tuple[FrameType | None, int]:
+    """Return the nearest frame outside fppr, and its stack level as seen by the caller."""
+    frame: FrameType | None = sys._getframe(1)
     level = 1
     while frame and frame.f_code.co_filename.startswith(_PACKAGE):
         frame, level = frame.f_back, level + 1
-    warnings.warn(message, PPRWarning, stacklevel=level)
+    return frame, level
 
 
 @contextlib.contextmanager

@@ -127,3 +127,34 @@ def supsmu_cases(seed):
             gaps = shape == "missing" and "periodic" not in options  # With both, R stops.
             inputs = {"x": np.where(np.arange(n) == 3, np.nan, x) if gaps else x, "y": y}
             yield Case(f"{shape}-{n}-{label}", inputs, weights | options)
+
+
+ASYMMETRIC_LOSS = [[0, 1, 2], [3, 0, 1], [10, 4, 0]]
+
+
+def corrected_ww(labels, weights, loss):
+    """Komarov's response weights, in plain Python and apart from fppr's."""
+    ww = []
+    for c, losses in enumerate(loss):
+        total = count = 0
+        for label, weight in zip(labels, weights, strict=True):
+            if label == c:
+                total, count = total + weight, count + 1
+        ww.append(total / count * sum(losses))
+    return np.array(ww)
+
+
+def classification_cases(data):
+    rng = np.random.default_rng(7)
+    labels = rng.choice(3, 300, p=[0.8, 0.15, 0.05])
+    x = rng.normal(size=(300, 4)) + np.array([[0, 0, 0, 0], [2, 0, 1, 0], [0, 2, 1, 0]])[labels]
+    weights = rng.uniform(0.5, 1.5, 300) * np.array([1, 3, 9])[labels]
+    iris = data["iris"]
+    for name, problem in {
+        "iris": (iris[:, :4], iris[:, 4].astype(int) - 1, np.ones(150), 1 - np.eye(3)),
+        "imbalanced": (x, labels, weights, ASYMMETRIC_LOSS),
+    }.items():
+        x, labels, weights, loss = problem
+        inputs = {"x": x, "y": np.eye(3)[labels], "new": new_rows(x, rng)}
+        ww = corrected_ww(labels, weights, loss)
+        yield Case(name, inputs, {"nterms": 2, "max_terms": 4, "weights": weights, "ww": ww})

@@ -7,6 +7,8 @@ import numpy as np
 
 import fppr
 
+from .formula_cases import data_frame
+
 #: R's results depend on the C library's pow, and on whether R was built to fuse multiply-adds.
 EXACT_PLATFORM = (platform.system(), platform.machine(), platform.libc_ver()[0]) == (
     "Linux", "x86_64", "glibc",
@@ -58,3 +60,13 @@ def check_supsmu(case, r_version):
     smooth = quietly(fppr.supsmu, **case.inputs, **case.options, r_version=r_version)
     assert_matches(smooth.x, case.outputs["x"], "x")
     assert_matches(smooth.y, case.outputs["y"], "y")
+
+
+def check_formula(case, r_version):
+    inputs, outputs = case.inputs, dict(case.outputs)
+    data = data_frame(inputs["data"])
+    fit = quietly(fppr.ppr, inputs["formula"], data=data, r_version=r_version, **case.options)
+    assert fit.xnames == outputs.pop("names")
+    assert_matches(fit.model_matrix, outputs.pop("matrix"), "model matrix")
+    if EXACT_PLATFORM:
+        check_fit(fit, 2, outputs, data_frame(inputs["new"]) if "new" in inputs else None)

@@ -62,3 +62,38 @@ data_sets <- function() {
 }
 
 log_in_r <- function(x) log(x)
+
+# Columns arrive as plain vectors. Missing text is "<NA>", and `kinds` says how to read the rest.
+as_data_frame <- function(columns, kinds) {
+  for (name in names(columns)) {
+    column <- columns[[name]]
+    if (is.character(column)) column[column == "<NA>"] <- NA
+    kind <- kinds[[name]]
+    columns[[name]] <-
+      if (is.null(kind)) column
+      else if (identical(kind, "logical")) as.logical(column)
+      else factor(column, levels = kind$levels, ordered = kind$ordered)
+  }
+  data.frame(columns, check.names = FALSE)
+}
+
+# The subset and the weights are R expressions, given as text.
+formula_call <- function(function_, formula, options) {
+  quoted <- names(options) %in% c("subset", "weights")
+  options[quoted] <- lapply(options[quoted], str2lang)
+  if (!is.null(options$na_action)) options$na_action <- paste0("na.", options$na_action)
+  as.call(c(function_, as.formula(formula, env = globalenv()), data = quote(data), r_names(options)))
+}
+
+fit_formula <- function(formula, data, kinds, options, new = NULL) {
+  invisible(Sys.setlocale("LC_COLLATE", "C"))
+  data <- as_data_frame(data, kinds)
+  fit <- eval(formula_call(quote(ppr), formula, options))
+  about_rows <- options[intersect(names(options), c("subset", "weights"))]
+  frame <- eval(formula_call(quote(model.frame), formula, about_rows))
+  x <- model.matrix(fit$terms, frame, contrasts.arg = options$contrasts)
+  result <- c(components(fit), list(matrix = x, names = fit$xnames))
+  result$fitted <- fitted(fit)
+  if (!is.null(new)) result$predicted <- predict(fit, as_data_frame(new, kinds))
+  result
+}

@@ -14,6 +14,7 @@ import tempfile
 from pathlib import Path
 
 from . import cases, store
+from .formula_cases import formula_cases
 from .r_session import RError, RSession
 
 
@@ -40,12 +41,20 @@ def generate(r, description, folder):
     suites = {
         "ppr": ("fit_ppr", cases.ppr_cases(data)),
         "supsmu": ("fit_supsmu", cases.supsmu_cases(5)),
+        "formula": ("fit_formula", formula_cases()),
+        "classify": ("fit_ppr", cases.classification_cases(data)),
     }
+    if not description["blas"].startswith(("libblas.", "libRblas.")):
+        sys.exit(f"R's poly() depends on its BLAS: use the reference one, not {description['blas']}")
     counts = {}
     for name, (function, problems) in suites.items():
         results = list(answered(r, function, problems))
         store.write_cases(folder / f"{name}.zip", results)
         counts[name] = len(results)
+    shared = next(formula_cases()).inputs
+    frames = {name: shared[name] for name in ("data", "kinds", "new")}
+    predictions = r.call("save_fits", folder=str(folder), **frames)
+    store.write_cases(folder / "rds.zip", [cases.Case("saved fits", frames, {}, predictions)])
     (folder / "manifest.json").write_text(json.dumps(description | {"cases": counts}, indent=2) + "\n")
 
 

@@ -6,7 +6,6 @@ from pathlib import Path
 
 import numpy as np
 
-R_FUNCTIONS = Path(__file__).with_name("functions.R")
 
 
 class RError(RuntimeError):
@@ -14,7 +13,7 @@ class RError(RuntimeError):
 
 
 class RSession:
-    """Calls the functions of functions.R. The R used is the one that `R_HOME` or `PATH` names.
+    """Calls the functions of the .R files here. The R used is the one that `R_HOME` or `PATH` names.
 
     An error leaves R's ppr in a corrupt state, so any failure starts a new process.
     """
@@ -67,7 +66,8 @@ def _serve(pipe):
         from rpy2 import rinterface
 
         rinterface.initr()
-        rinterface.baseenv["source"](str(R_FUNCTIONS))
+        for script in Path(__file__).parent.glob("*.R"):
+            rinterface.baseenv["source"](str(script))
         pipe.send((True, None))
         while True:
             function, arguments = pipe.recv()

@@ -8,7 +8,8 @@ import pytest
 import fppr
 
 from . import store
-from .compare import EXACT_PLATFORM, assert_close, check_ppr, check_supsmu
+from .cases import ASYMMETRIC_LOSS
+from .compare import EXACT_PLATFORM, assert_close, assert_same_bits, check_fit, check_formula, check_ppr, check_supsmu
 
 
 def stored(name):
@@ -69,3 +70,19 @@ def test_rock_prints_what_r_prints(options, printed):
 def test_the_packaged_rock_data_are_rs():
     in_r = store.read_path(store.FIXTURES / "data-sets.zip")[0].inputs["rock"]
     assert np.array_equal(fppr.load_rock(), in_r)
+
+
+@pytest.mark.parametrize(("case", "generation"), stored("formula"))
+def test_formula(case, generation):
+    check_formula(case, generation)
+
+
+@pytest.mark.skipif(not EXACT_PLATFORM, reason="these fits are ill-conditioned")
+@pytest.mark.parametrize(("case", "generation"), stored("classify"))
+def test_classification(case, generation):
+    options = dict(case.options)
+    ww, loss = options.pop("ww"), None if case.name == "iris" else ASYMMETRIC_LOSS
+    labels = np.array(["a", "b", "c"])[case.inputs["y"].argmax(axis=1)]
+    fit = fppr.ppr_classify(case.inputs["x"], labels, loss=loss, r_version=generation, **options)
+    assert_same_bits(fit.ww, ww)
+    check_fit(fit.regression, 2, case.outputs, case.inputs["new"])

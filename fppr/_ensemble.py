@@ -1,0 +1,183 @@
+"""Fits an ensemble: several configurations on repeated subsamples, stacked by held-out error."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from ._arguments import check_whole
+from ._call import describe_call, formula_call
+from ._conformal import MOST_ROWS, Calibration
+from ._data import Training
+from ._ensemble_model import Findings, PPREnsemble
+from ._fitting import fit_path
+from ._insight import match_directions, permutation_importance
+from ._kernels.jit import Floats
+from ._options import Options
+from ._resampling import Split, generator, portable, random_folds, run_fits
+from ._ridge_sum import RidgeSum
+from ._task import read_task
+
+CONFIGURATIONS: tuple[Mapping[str, Any], ...] = (
+    {"nterms": 1, "sm_method": "spline", "df": 2},
+    {"nterms": 1, "sm_method": "spline", "df": 4},
+    {"nterms": 2, "sm_method": "spline", "df": 4},
+    {"nterms": 3, "max_terms": 6},
+    {"nterms": 5, "max_terms": 6, "sm_method": "spline", "df": 6},
+)
+_KNOTS = 256  # For each ridge function, so that an ensemble does not grow with n.
+
+
+def ppr_ensemble(
+    x: Any,
+    y: Any = None,
+    *,
+    configurations: Sequence[Mapping[str, Any]] | None = None,
+    folds: int = 5,
+    repeats: int = 4,
+    groups: Any = None,
+    task: str = "auto",
+    weights: Any = None,
+    ww: Any = None,
+    loss: Any = None,
+    weighting: str = "corrected",
+    random_state: Any = 0,
+    n_jobs: int | None = None,
+    progress: bool | None = None,
+    data: Any = None,
+    subset: Any = None,
+    na_action: str = "omit",
+    contrasts: Mapping[str, Any] | None = None,
+) -> PPREnsemble:
+    """Fit an ensemble that needs no tuning, and is steadier and more accurate than one fit.
+
+    Configurations from nearly linear to flexible are fitted, on standardised predictors, to
+    the training rows of repeated folds. They are combined with the non-negative weights, adding
+    up to 1, that give the least squared error on the held-out rows.
+
+    Parameters
+    ----------
+    x, y
+        As for `ppr` or `ppr_classify`.
+    configurations : list of dict, optional
+        Options of `ppr` for each kind of member, in place of the five built in.
+    folds : int, default 5
+        Each member is fitted to all folds but one.
+    repeats : int, default 4
+        How often the rows are dealt into folds.
+    groups, task, weights, ww, loss, weighting, random_state, n_jobs, progress
+        As for `ppr_cv`.
+    data, subset, na_action, contrasts
+        As for `ppr`.
+
+    Returns
+    -------
+    PPREnsemble
+
+    Examples
+    --------
+    >>> import fppr, numpy as np
+    >>> x = np.random.default_rng(0).normal(size=(200, 3))
+    >>> ensemble = fppr.ppr_ensemble(x, np.tanh(x[:, 0]) + x[:, 1] ** 2)
+    >>> ensemble.predict([0, 1, 0]).round(1)
+    array([1.])
+    """
+    settings = _settings(CONFIGURATIONS if configurations is None else configurations)
+    folds, repeats = check_whole(folds, "folds", 2), check_whole(repeats, "repeats", 1)
+    rng = generator(random_state)
+    call = formula_call(x, y, weights, data, subset, na_action, contrasts)
+    problem = read_task(x, y, call, task, weights, ww, loss, weighting, groups)
+    training, shared = problem.data, portable(problem.data)
+    splits = [split for _ in range(repeats) for split in random_folds(problem, folds, rng)]
+    jobs = [(shared, train, setting) for train, _ in splits for setting in settings]
+    fits = run_fits(_fit_member, jobs, n_jobs, progress)
+    members = [fits[first : first + len(settings)] for first in range(0, len(fits), len(settings))]
+
+    rows = np.flatnonzero(training.weights)
+    residuals = _held_out_residuals(training, members, splits, repeats)[:, :, rows]
+    shares, r_squared = _stack(training.rows(rows), residuals)
+    models = [_combine(of_split, shares) for of_split in members]
+
+    held_out_by = np.empty((repeats, len(training.x)), np.intp)
+    for number, (_, test) in enumerate(splits):
+        held_out_by[number // folds, test] = number
+    sample = rng.permutation(rows.size)[:MOST_ROWS]
+    errors = np.abs((shares[:, None, None] * residuals[:, :, sample]).sum(axis=0))
+    findings = Findings(
+        [", ".join(setting._replace(standardize=False).as_arguments()) for setting in settings],
+        shares,
+        r_squared,
+        [name for name, _ in training.predictors.groups],
+        permutation_importance(training, models, [test for _, test in splits], rng),
+        match_directions([of_split[shares.argmax()] for of_split in members], training.ww),
+    )
+    return PPREnsemble(
+        describe_call("ppr_ensemble", training, [f"folds={folds}", f"repeats={repeats}"]),
+        training.predictors,
+        training.responses,
+        problem.classes,
+        models,
+        Calibration(held_out_by[:, rows[sample]], errors),
+        findings,
+    )
+
+
+def _settings(configurations: Sequence[Mapping[str, Any]]) -> list[Options]:
+    if not (configurations and all(isinstance(options, Mapping) for options in configurations)):
+        raise ValueError("configurations must be a list of dicts of options for ppr")
+    settings = [Options(1, standardize=True).changed(dict(options)) for options in configurations]
+    if not all(setting.standardize and setting.optlevel for setting in settings):
+        raise ValueError("configurations cannot set standardize=False or optlevel=0")
+    return settings
+
+
+def _fit_member(data: Training, rows: Any, options: Options) -> RidgeSum:
+    sample = data.rows(rows)
+    relative = sample.weights / sample.weights.max()  # Smoothers are not free of their scale.
+    sample = sample._replace(weights=relative / relative.mean())
+    return fit_path(sample, options, [options.nterms])[0].model.thinned(_KNOTS)
+
+
+def _held_out_residuals(
+    data: Training, members: list[list[RidgeSum]], splits: list[Split], repeats: int
+) -> Floats:
+    """Return, (configurations, q, n), y less the mean prediction of members that left a row out."""
+    predicted = np.zeros((len(members[0]), *data.y.shape))
+    for of_split, (_, test) in zip(members, splits, strict=True):
+        x = data.x[test]
+        predicted[:, :, test] += [member.owned().predict(x) / repeats for member in of_split]
+    if not np.isfinite(predicted).all():
+        raise ValueError("a held-out row of x is so extreme that the model overflows; remove it")
+    return data.y - predicted
+
+
+def _stack(data: Training, residuals: Floats) -> tuple[Floats, Floats]:
+    """Return the configurations' shares, and the held-out R-squared of each and of their mix."""
+    from scipy.optimize import nnls
+
+    centred = data.y - np.average(data.y, axis=1, weights=data.weights, keepdims=True)
+    scale = np.sqrt(data.ww[:, None] / data.ww.max() * (data.weights / data.weights.max()))
+    scale /= np.abs(scale * centred).max() or 1.0
+    total = ((scale * centred) ** 2).sum() or 1.0
+    columns = (scale * residuals).reshape(len(residuals), -1).T / np.sqrt(total)
+    # Asking for a sum near 1, and then normalising, solves the problem with a sum of exactly 1.
+    shares = nnls(np.vstack([columns, np.ones(len(residuals))]), np.append(np.zeros(len(columns)), 1))[0]
+    shares /= shares.sum()
+    mixed = np.column_stack([columns, (columns * shares).sum(axis=1)])
+    return shares, 1 - (mixed**2).sum(axis=0)
+
+
+def _combine(members: Sequence[RidgeSum], shares: Floats) -> RidgeSum:
+    """Add up the members of one split, which share their scaling and mean, into one model."""
+    used = [(member, share) for member, share in zip(members, shares, strict=True) if share > 0]
+    return RidgeSum(
+        np.vstack([member.directions for member, _ in used]),
+        np.vstack([share * member.ys * member.loadings for member, share in used]),
+        np.vstack([member.knots for member, _ in used]),
+        np.vstack([member.values for member, _ in used]),
+        members[0].yb,
+        1.0,
+        members[0].scaling,
+    ).owned()

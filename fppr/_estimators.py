@@ -1,0 +1,346 @@
+"""scikit-learn estimators: thin wrappers whose parameters are those of fppr's functions."""
+
+from __future__ import annotations
+
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import (
+    BaseEstimator,
+    ClassifierMixin,
+    ClassNamePrefixFeaturesOutMixin,
+    MultiOutputMixin,
+    RegressorMixin,
+    TransformerMixin,
+)
+from sklearn.utils.class_weight import compute_sample_weight
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from ._arguments import as_vector, check_lengths
+from ._classify import ppr_classify
+from ._cv import ppr_cv
+from ._ensemble import ppr_ensemble
+from ._kernels.jit import Floats
+from ._ppr import ppr
+
+
+class _Estimator(BaseEstimator):
+    model_: Any
+
+    def _new(self, X: Any) -> Floats:
+        check_is_fitted(self)
+        return validate_data(self, X, reset=False, dtype=np.float64)
+
+    def _parameters(self) -> dict[str, Any]:
+        ours = ("class_weight", "decision")
+        return {name: value for name, value in self.get_params(deep=False).items() if name not in ours}
+
+    def _training(self, X: Any, y: Any, **checks: Any) -> tuple[Floats, Any]:
+        least = 2 if hasattr(self, "folds") else 1
+        return validate_data(self, X, y, dtype=np.float64, ensure_min_samples=least, **checks)
+
+
+def _by_position(weights: Any) -> Floats | None:
+    """Read weights without their index, since scikit-learn pairs rows by position."""
+    return None if weights is None else as_vector(weights, "sample_weight")
+
+
+class _Regressor(MultiOutputMixin, RegressorMixin, _Estimator):
+    def _data(self, X: Any, y: Any, sample_weight: Any) -> dict[str, Any]:
+        X, y = self._training(X, y, multi_output=True, y_numeric=True)
+        return {"x": X, "y": y, "weights": _by_position(sample_weight), **self._parameters()}
+
+    def predict(self, X: Any) -> Floats:
+        """Predict the responses of X, in the shape of y."""
+        X = self._new(X)
+        return self.model_.predict(X)
+
+
+class _Classifier(ClassifierMixin, _Estimator):
+    class_weight: Any
+    decision: str
+
+    def _data(self, X: Any, y: Any, sample_weight: Any) -> dict[str, Any]:
+        X, y = self._training(X, y)
+        check_classification_targets(y)
+        self.classes_ = np.unique(y)
+        weights = _by_position(sample_weight)
+        if self.class_weight is not None:
+            weights = np.ones(len(y)) if weights is None else weights
+            check_lengths({"X": X, "sample_weight": weights})
+            weights = weights * compute_sample_weight(self.class_weight, y)
+        return {"x": X, "y": y, "weights": weights, **self._parameters()}
+
+    def predict(self, X: Any) -> Any:
+        """Predict the classes of X, by the rule that `decision` names."""
+        X = self._new(X)
+        return self.model_.predict(X, self.decision).astype(self.classes_.dtype)
+
+    def predict_proba(self, X: Any) -> Floats:
+        """Return the probability of each of `classes_` for each row of X."""
+        X = self._new(X)
+        return self.model_.predict_proba(X)
+
+
+class _Projector(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _Estimator):
+    @property
+    def _regression(self) -> Any:
+        return getattr(self.model_, "regression", self.model_)
+
+    @property
+    def _n_features_out(self) -> int:
+        return self._regression.mu
+
+    def transform(self, X: Any) -> Floats:
+        """Project the rows of X on the model's directions."""
+        X = self._new(X)
+        return self._regression.project(X)
+
+
+class PPRRegressor(_Regressor, _Projector):
+    """Projection pursuit regression. The parameters are those of `fppr.ppr`.
+
+    Attributes
+    ----------
+    model_ : PPRModel
+    n_features_in_, feature_names_in_
+        As everywhere in scikit-learn.
+
+    Examples
+    --------
+    >>> import fppr
+    >>> fppr.PPRRegressor(nterms=1).fit([[1], [2], [3]], [2, 4, 6]).predict([[2.5]]).round(6)
+    array([5.])
+    """
+
+    def __init__(
+        self,
+        nterms: int = 2,
+        *,
+        max_terms: int | None = None,
+        ww: Any = None,
+        optlevel: int = 2,
+        sm_method: str = "supsmu",
+        bass: float = 0,
+        span: float = 0,
+        df: float = 5,
+        gcvpen: float = 1,
+        degree: int = 3,
+        standardize: bool = False,
+        r_version: str = "4.6",
+    ) -> None:
+        _keep(self, locals())
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Fit one or several responses."""
+        self.model_ = ppr(**self._data(X, y, sample_weight))
+        return self
+
+
+class PPRClassifier(_Classifier, _Projector):
+    """Projection pursuit classification. The parameters are those of `fppr.ppr_classify`, and:
+
+    Parameters
+    ----------
+    class_weight : dict or "balanced", optional
+        Multiplies the case weights of each class.
+    decision : {"risk", "argmax"}, default "risk"
+        The rule of `predict`.
+
+    Attributes
+    ----------
+    model_ : PPRClassification
+    classes_, n_features_in_, feature_names_in_
+        As everywhere in scikit-learn.
+
+    Examples
+    --------
+    >>> import fppr
+    >>> fppr.PPRClassifier(nterms=1).fit([[1], [2], [8], [9]], [0, 0, 1, 1]).predict([[7]])
+    array([1])
+    """
+
+    def __init__(
+        self,
+        nterms: int = 2,
+        *,
+        max_terms: int | None = None,
+        loss: Any = None,
+        weighting: str = "corrected",
+        class_weight: Any = None,
+        decision: str = "risk",
+        optlevel: int = 2,
+        sm_method: str = "supsmu",
+        bass: float = 0,
+        span: float = 0,
+        df: float = 5,
+        gcvpen: float = 1,
+        degree: int = 3,
+        standardize: bool = False,
+        r_version: str = "4.6",
+    ) -> None:
+        _keep(self, locals())
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Fit the class labels y."""
+        self.model_ = ppr_classify(**self._data(X, y, sample_weight))
+        return self
+
+
+class PPRRegressorCV(_Regressor, _Projector):
+    """A regression chosen by cross-validation. The parameters are those of `fppr.ppr_cv`.
+
+    Attributes
+    ----------
+    cv_ : PPRCrossValidation
+    model_ : PPRModel
+
+    Examples
+    --------
+    >>> import fppr
+    >>> fppr.PPRRegressorCV(max_terms=1).fit([[k] for k in range(20)], range(20)).cv_.best
+    {'nterms': 1, 'max_terms': 1}
+    """
+
+    def __init__(
+        self,
+        max_terms: int = 6,
+        *,
+        folds: Any = 5,
+        grid: Any = None,
+        choose: str = "best",
+        ww: Any = None,
+        standardize: bool = False,
+        random_state: Any = 0,
+        n_jobs: int | None = None,
+    ) -> None:
+        _keep(self, locals())
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+        """Choose a model, and fit it to all rows."""
+        self.cv_ = ppr_cv(**self._data(X, y, sample_weight), groups=groups, task="regression")
+        self.model_ = self.cv_.model
+        return self
+
+
+class PPRClassifierCV(_Classifier, _Projector):
+    """A classifier chosen by cross-validation. See `fppr.ppr_cv` and `PPRClassifier`.
+
+    Attributes
+    ----------
+    cv_ : PPRCrossValidation
+    model_ : PPRClassification
+
+    Examples
+    --------
+    >>> import fppr
+    >>> X, y = [[k] for k in range(20)], [0] * 10 + [1] * 10
+    >>> fppr.PPRClassifierCV(max_terms=1).fit(X, y).predict([[17]])
+    array([1])
+    """
+
+    def __init__(
+        self,
+        max_terms: int = 6,
+        *,
+        folds: Any = 5,
+        grid: Any = None,
+        choose: str = "best",
+        loss: Any = None,
+        weighting: str = "corrected",
+        class_weight: Any = None,
+        decision: str = "risk",
+        standardize: bool = False,
+        random_state: Any = 0,
+        n_jobs: int | None = None,
+    ) -> None:
+        _keep(self, locals())
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+        """Choose a classifier, and fit it to all rows."""
+        self.cv_ = ppr_cv(**self._data(X, y, sample_weight), groups=groups, task="classification")
+        self.model_ = self.cv_.model
+        return self
+
+
+class PPREnsembleRegressor(_Regressor):
+    """An ensemble of regressions. The parameters are those of `fppr.ppr_ensemble`.
+
+    Attributes
+    ----------
+    model_ : PPREnsemble
+
+    Examples
+    --------
+    >>> import fppr
+    >>> ensemble = fppr.PPREnsembleRegressor().fit([[k] for k in range(20)], range(20))
+    >>> ensemble.predict([[7]]).round(3)
+    array([7.])
+    """
+
+    def __init__(
+        self,
+        *,
+        configurations: Any = None,
+        folds: int = 5,
+        repeats: int = 4,
+        ww: Any = None,
+        random_state: Any = 0,
+        n_jobs: int | None = None,
+    ) -> None:
+        _keep(self, locals())
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+        """Fit one or several responses."""
+        self.model_ = ppr_ensemble(**self._data(X, y, sample_weight), groups=groups, task="regression")
+        return self
+
+    def predict_interval(self, X: Any, level: float = 0.9) -> tuple[Floats, Floats]:
+        """Return the lower and upper bounds of `PPREnsemble.predict_interval`."""
+        X = self._new(X)
+        return self.model_.predict_interval(X, level)
+
+
+class PPREnsembleClassifier(_Classifier):
+    """An ensemble of classifiers. See `fppr.ppr_ensemble` and `PPRClassifier`.
+
+    Attributes
+    ----------
+    model_ : PPREnsemble
+
+    Examples
+    --------
+    >>> import fppr
+    >>> X, y = [[k] for k in range(20)], [0] * 10 + [1] * 10
+    >>> fppr.PPREnsembleClassifier().fit(X, y).predict([[17]])
+    array([1])
+    """
+
+    def __init__(
+        self,
+        *,
+        configurations: Any = None,
+        folds: int = 5,
+        repeats: int = 4,
+        loss: Any = None,
+        weighting: str = "corrected",
+        class_weight: Any = None,
+        decision: str = "risk",
+        random_state: Any = 0,
+        n_jobs: int | None = None,
+    ) -> None:
+        _keep(self, locals())
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+        """Fit the class labels y."""
+        data = self._data(X, y, sample_weight)
+        self.model_ = ppr_ensemble(**data, groups=groups, task="classification")
+        return self
+
+
+def _keep(estimator: BaseEstimator, arguments: dict[str, Any]) -> None:
+    """Store a constructor's arguments unchanged, as scikit-learn requires."""
+    for name, value in arguments.items():
+        if name != "self":
+            setattr(estimator, name, value)

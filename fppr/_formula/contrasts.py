@@ -1,0 +1,49 @@
+"""The columns that stand for the levels of a factor."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from .._arguments import as_table, check_finite, listing
+from .._extras import require
+from .arithmetic import orthogonal_polynomials
+from .values import Matrix
+
+NAMES = ("treatment", "sum", "helmert", "poly", "SAS")
+
+
+def coding(contrast: Any, levels: list[str], variable: str) -> Matrix:
+    """Return a row for each level. `contrast` is R's name, a matrix, or one of formulaic's."""
+    k = len(levels)
+    numbered = [str(number) for number in range(1, k + 1)]
+    if hasattr(contrast, "get_coding_matrix"):
+        contrast = contrast.get_coding_matrix(levels)
+    if not isinstance(contrast, str):
+        what = f"the contrasts of {variable}"
+        table = as_table(contrast, what)
+        check_finite(table, what)
+        rows, columns = table.values.shape
+        if rows != k or not 0 < columns <= k:
+            raise ValueError(f"{what} need a row for each of {k} levels, and 1 to {k} columns")
+        given = [] if table.labels is None else [str(name) for name in table.labels]
+        order = [given.index(level) for level in levels] if set(given) == set(levels) else range(k)
+        return Matrix(table.values[list(order)], list(map(str, table.names or numbered[:columns])))
+
+    name = contrast.removeprefix("contr.")
+    if name == "treatment":
+        return Matrix(np.eye(k)[:, 1:].copy(), levels[1:])
+    if name == "SAS":
+        return Matrix(np.eye(k)[:, :-1].copy(), levels[:-1])
+    if name == "poly":  # formulaic's differ from R's in the last bit.
+        if k > 95:
+            raise ValueError(f"{variable} has {k} ordered levels, too many for polynomial contrasts")
+        names = [".L", ".Q", ".C", *(f"^{degree}" for degree in range(4, k))]
+        return Matrix(orthogonal_polynomials(np.arange(1.0, k + 1), k - 1)[0], names[: k - 1])
+    if name not in NAMES:
+        known = listing(f"contr.{name}" for name in NAMES)
+        raise ValueError(f"the contrasts of {variable} must be a matrix or {known}, not {contrast!r}")
+    library = require("formulaic.transforms.contrasts")
+    scheme = library.SumContrasts() if name == "sum" else library.HelmertContrasts()
+    return Matrix(scheme.get_coding_matrix(levels).to_numpy(np.float64) + 0.0, numbered[:-1])

@@ -1,0 +1,1 @@
+"""Saved models: fppr's own file format, and R's."""

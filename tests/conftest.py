@@ -1,0 +1,19 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+
+@pytest.fixture
+def xy():
+    """100 rows of three standard normal predictors, and a smooth response with a little noise."""
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(100, 3))
+    return x, np.sin(x[:, 0] + x[:, 1]) + x[:, 2] ** 2 / 2 + 0.05 * rng.normal(size=100)
+
+
+@pytest.fixture
+def frame(xy):
+    """The same as columns a, b, c and y, with a factor g and an index of text."""
+    x, y = xy
+    table = pd.DataFrame(x, columns=list("abc"), index=[f"r{i}" for i in range(100)])
+    return table.assign(g=np.resize(["u", "v", "w"], 100), y=y)
