@@ -2,37 +2,35 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from ._data import Training, training_from_arrays
-
-if TYPE_CHECKING:
-    from ._formula.call import FormulaCall
+from ._data import Training
+from ._formula.call import FormulaCall
 
 
 def formula_call(
-    x: Any, y: Any, weights: Any, data: Any, subset: Any, na_action: str, contrasts: Any
+    x: Any,
+    y: Any,
+    weights: Any,
+    data: Any,
+    subset: Any,
+    na_action: str,
+    contrasts: Any,
+    r_version: str,
 ) -> FormulaCall | None:
     """Return the call if `x` is a formula; otherwise see that no formula argument was given."""
     if isinstance(x, str):
         if y is not None and data is not None:
             raise ValueError("with a formula, the response comes from data; do not pass y as well")
-        from ._formula.call import FormulaCall
-
-        return FormulaCall.capture(x, y if data is None else data, weights, subset, na_action, contrasts)
+        return FormulaCall.capture(
+            x, y if data is None else data, weights, subset, na_action, contrasts, r_version
+        )
     given = {"data": data, "subset": subset, "contrasts": contrasts}
     given["na_action"] = None if na_action == "omit" else na_action
     for name, value in given.items():
         if value is not None:
             raise ValueError(f"{name} goes with a formula, such as 'y ~ a + b', but x is not one")
     return None
-
-
-def read_training(
-    x: Any, y: Any, weights: Any, ww: Any, data: Any, subset: Any, na_action: str, contrasts: Any
-) -> Training:
-    call = formula_call(x, y, weights, data, subset, na_action, contrasts)
-    return call.training(call.frame(), ww) if call else training_from_arrays(x, y, weights, ww)
 
 
 def describe_call(function: str, data: Training, arguments: list[str]) -> str:

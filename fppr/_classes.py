@@ -53,7 +53,9 @@ class Classes(NamedTuple):
         risks = sum(losses[:, None] * p for losses, p in zip(self.loss, chances, strict=True))
         return np.argmin(risks, axis=0)
 
-    def decide(self, scores: Floats, chances: Floats, decision: str, rows: pd.Index | None) -> Labelled:
+    def decide(
+        self, scores: Floats, chances: Floats, decision: str, rows: pd.Index | None
+    ) -> Labelled:
         """Return the labels that `choose` picks, and a missing label where scores are NaN."""
         codes = self.choose(scores, chances, decision)
         missing = np.isnan(scores).any(axis=0)
@@ -98,7 +100,9 @@ def encode(labels: pd.Series, name: str, loss: Any, weighting: str) -> tuple[Cla
     order = _sorting(found)
     k = len(found)
     if k < 2:
-        raise ValueError(f"{name} has {'only one class' if k else 'no rows'}; at least two classes are needed")
+        raise ValueError(
+            f"{name} has {'only one class' if k else 'no rows'}; at least two classes are needed"
+        )
     check_memory(8 * k * (k + len(codes)), f"{name}, with {k} classes,")
     indicators = (codes[:, None] == order).astype(np.float64)
     classes = Classes(found[order], _loss_matrix(loss, found[order]), weighting)
@@ -120,7 +124,9 @@ def _loss_matrix(loss: Any, labels: pd.Index) -> Floats:
     table = as_table(loss, "loss")
     if table.values.shape != (k, k):
         shape = " by ".join(map(str, table.values.shape))
-        raise ValueError(f"loss must have shape {k} by {k}, a row and a column for each class, not {shape}")
+        raise ValueError(
+            f"loss must have shape {k} by {k}, a row and a column for each class, not {shape}"
+        )
     check_finite(table, "loss")
     matrix = table.values.copy()
     if isinstance(loss, pd.DataFrame):
@@ -137,5 +143,7 @@ def _loss_matrix(loss: Any, labels: pd.Index) -> Floats:
 
 def _positions(given: list[Any], labels: list[Any]) -> list[int]:
     if missing := [label for label in labels if label not in given]:
-        raise ValueError(f"the rows and columns of loss must be the classes; missing: {listing(missing)}")
+        raise ValueError(
+            f"the rows and columns of loss must be the classes; missing: {listing(missing)}"
+        )
     return [given.index(label) for label in labels]

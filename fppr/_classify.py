@@ -71,7 +71,7 @@ def ppr_classify(
     ['a', 'b']
     """
     checked = Options(nterms).changed(options)
-    call = formula_call(x, y, weights, data, subset, na_action, contrasts)
+    call = formula_call(x, y, weights, data, subset, na_action, contrasts, checked.r_version)
     training, classes, _ = read_task(x, y, call, "classification", weights, None, loss, weighting)
     assert classes is not None
     solution = fit_one(training, checked, check_flag(trace, "trace"))

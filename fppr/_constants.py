@@ -35,9 +35,13 @@ _SINCE_4_6 = Generation(0.05, 0.2, 0.005, 0.1, 0.02, 0.000244)
 _BEFORE_4_6 = Generation(*map(_single, _SINCE_4_6))
 
 
-def generation(r_version: str) -> Generation:
-    """Return the constants of an R version such as ``"4.2"`` or ``"4.4.3"``."""
+def since_4_6(r_version: str) -> bool:
+    """Tell whether an R version, such as ``"4.2"`` or ``"4.4.3"``, is 4.6.0 or later."""
     match = isinstance(r_version, str) and re.fullmatch(r"(\d+)\.(\d+)(\.\d+)?", r_version)
     if not match:
         raise ValueError(f'r_version must be a string such as "4.6" or "4.4.3", not {r_version!r}')
-    return _SINCE_4_6 if (int(match[1]), int(match[2])) >= (4, 6) else _BEFORE_4_6
+    return (int(match[1]), int(match[2])) >= (4, 6)
+
+
+def generation(r_version: str) -> Generation:
+    return _SINCE_4_6 if since_4_6(r_version) else _BEFORE_4_6

@@ -98,7 +98,7 @@ def ppr_cv(
     check_choice(choose, "choose", ("best", "one_se"))
     varied = _combinations(grid)
     settings = [_options(max_terms, options | changes) for changes in varied]
-    call = formula_call(x, y, weights, data, subset, na_action, contrasts)
+    call = formula_call(x, y, weights, data, subset, na_action, contrasts, settings[0].r_version)
     problem = read_task(x, y, call, task, weights, ww, loss, weighting, groups)
     splits = read_folds(problem, folds, generator(random_state))
 
@@ -106,14 +106,19 @@ def ppr_cv(
     shared = portable(training)
     jobs = [(shared, split, setting, classify) for setting in settings for split in splits]
     errors = np.array(run_fits(_held_out_errors, jobs, n_jobs, progress))
-    errors = errors.reshape(len(settings), len(splits), max_terms).swapaxes(0, 1).reshape(len(splits), -1)
+    errors = (
+        errors.reshape(len(settings), len(splits), max_terms)
+        .swapaxes(0, 1)
+        .reshape(len(splits), -1)
+    )
     shares = np.array([training.weights[test].sum() for _, test in splits])
     mean = np.average(errors, axis=0, weights=shares)
     se = np.sqrt(np.average((errors - mean) ** 2, axis=0, weights=shares) / (len(splits) - 1))
 
     sizes = range(1, max_terms + 1)
     candidates = [
-        {"nterms": size, "max_terms": max_terms} | {name: getattr(setting, name) for name in changes}
+        {"nterms": size, "max_terms": max_terms}
+        | {name: getattr(setting, name) for name in changes}
         for setting, changes in zip(settings, varied, strict=True)
         for size in sizes
     ]
@@ -140,7 +145,9 @@ def _combinations(grid: Grid | None) -> list[dict[str, Any]]:
 
 def _options(max_terms: int, changes: dict[str, Any]) -> Options:
     if changes.keys() & {"nterms", "max_terms"}:
-        raise ValueError("ppr_cv tries every nterms up to its one max_terms; do not set or vary them")
+        raise ValueError(
+            "ppr_cv tries every nterms up to its one max_terms; do not set or vary them"
+        )
     options = Options(1, max_terms).changed(changes)
     if options.optlevel == 0:
         raise ValueError("optlevel=0 does not prune, so there are no sizes to choose from")

@@ -87,7 +87,7 @@ def ppr_ensemble(
     settings = _settings(CONFIGURATIONS if configurations is None else configurations)
     folds, repeats = check_whole(folds, "folds", 2), check_whole(repeats, "repeats", 1)
     rng = generator(random_state)
-    call = formula_call(x, y, weights, data, subset, na_action, contrasts)
+    call = formula_call(x, y, weights, data, subset, na_action, contrasts, settings[0].r_version)
     problem = read_task(x, y, call, task, weights, ww, loss, weighting, groups)
     training, shared = problem.data, portable(problem.data)
     splits = [split for _ in range(repeats) for split in random_folds(problem, folds, rng)]
@@ -163,7 +163,9 @@ def _stack(data: Training, residuals: Floats) -> tuple[Floats, Floats]:
     total = ((scale * centred) ** 2).sum() or 1.0
     columns = (scale * residuals).reshape(len(residuals), -1).T / np.sqrt(total)
     # Asking for a sum near 1, and then normalising, solves the problem with a sum of exactly 1.
-    shares = nnls(np.vstack([columns, np.ones(len(residuals))]), np.append(np.zeros(len(columns)), 1))[0]
+    shares = nnls(
+        np.vstack([columns, np.ones(len(residuals))]), np.append(np.zeros(len(columns)), 1)
+    )[0]
     shares /= shares.sum()
     mixed = np.column_stack([columns, (columns * shares).sum(axis=1)])
     return shares, 1 - (mixed**2).sum(axis=0)

@@ -80,8 +80,13 @@ class PPREnsemble(Result):
         It is the rise in mean squared error when the variable is shuffled, over the variance
         of y. The spread is its standard deviation across folds.
         """
-        rises, names = self._findings.importance, pd.Index(self._findings.variables, tupleize_cols=False)
-        table = pd.DataFrame({"importance": rises.mean(axis=0), "spread": rises.std(axis=0, ddof=1)}, names)
+        rises, names = (
+            self._findings.importance,
+            pd.Index(self._findings.variables, tupleize_cols=False),
+        )
+        table = pd.DataFrame(
+            {"importance": rises.mean(axis=0), "spread": rises.std(axis=0, ddof=1)}, names
+        )
         return table.sort_values("importance", ascending=False, kind="stable")
 
     @property
@@ -190,11 +195,15 @@ class PPREnsemble(Result):
         >>> "Permutation importance" in str(fppr.ppr_ensemble(range(20), range(20)).summary())
         True
         """
-        entries = self.directions.map("{:6.3f}".format) + self.direction_spreads.map(" ({:.3f})".format)
+        entries = self.directions.map("{:6.3f}".format) + self.direction_spreads.map(
+            " ({:.3f})".format
+        )
         sections = [
             _report.Section(f"Held-out R-squared: {self.r_squared:.3f}"),
             _report.table("Configurations", self.members.round(3)),
-            _report.table("Permutation importance, over the variance of y", self.importance.round(3)),
+            _report.table(
+                "Permutation importance, over the variance of y", self.importance.round(3)
+            ),
             _report.table("Leading directions for standardised predictors (spread)", entries),
             _report.table("Stability of the directions across members", self.stability.round(3)),
         ]
@@ -220,7 +229,9 @@ class PPREnsemble(Result):
         """
         from ._plots import plot_findings
 
-        return plot_findings(self.importance, self.directions, self.direction_spreads, self.stability, ax)
+        return plot_findings(
+            self.importance, self.directions, self.direction_spreads, self.stability, ax
+        )
 
     def _by_direction(self, values: Floats) -> pd.DataFrame:
         columns = [f"direction {number + 1}" for number in range(len(values))]

@@ -34,7 +34,9 @@ class _Estimator(BaseEstimator):
 
     def _parameters(self) -> dict[str, Any]:
         ours = ("class_weight", "decision")
-        return {name: value for name, value in self.get_params(deep=False).items() if name not in ours}
+        return {
+            name: value for name, value in self.get_params(deep=False).items() if name not in ours
+        }
 
     def _training(self, X: Any, y: Any, **checks: Any) -> tuple[Floats, Any]:
         least = 2 if hasattr(self, "folds") else 1
@@ -293,7 +295,9 @@ class PPREnsembleRegressor(_Regressor):
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         """Fit one or several responses."""
-        self.model_ = ppr_ensemble(**self._data(X, y, sample_weight), groups=groups, task="regression")
+        self.model_ = ppr_ensemble(
+            **self._data(X, y, sample_weight), groups=groups, task="regression"
+        )
         return self
 
     def predict_interval(self, X: Any, level: float = 0.9) -> tuple[Floats, Floats]:

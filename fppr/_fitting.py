@@ -29,7 +29,9 @@ def fit_path(
     scaling = Scaling.learn(data.x, data.weights) if options.standardize else None
     x = scaling.apply(data.x) if scaling else data.x
     # Arrays that were unpickled or memory-mapped can be read-only, which would compile anew.
-    y, weights, ww = (a if a.flags.writeable else np.array(a) for a in (data.y, data.weights, data.ww))
+    y, weights, ww = (
+        a if a.flags.writeable else np.array(a) for a in (data.y, data.weights, data.ww)
+    )
     solutions = fit_sizes(x, y, weights, ww, settings, sizes, _print if trace else None)
     if scaling:
         solutions = [fit._replace(model=fit.model._replace(scaling=scaling)) for fit in solutions]

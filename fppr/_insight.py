@@ -17,7 +17,10 @@ _MOST_DIRECTIONS = 3
 
 
 def permutation_importance(
-    data: Training, models: Sequence[RidgeSum], held_out: Sequence[Positions], rng: np.random.Generator
+    data: Training,
+    models: Sequence[RidgeSum],
+    held_out: Sequence[Positions],
+    rng: np.random.Generator,
 ) -> Floats:
     """Return, (models, variables), how much shuffling a variable adds to the held-out error.
 

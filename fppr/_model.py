@@ -34,7 +34,7 @@ class PPRModel(Result):
     >>> fit = fppr.ppr(rock[["area", "peri"]], rock["perm"], nterms=1)
     >>> fit.alpha.round(2)
           term 1
-    area    0.28
+    area    0.26
     peri   -0.96
     """
 
@@ -233,8 +233,11 @@ class PPRModel(Result):
         self._training_x()
         trace = check_flag(changes.pop("trace", False), "trace")
         about_data = ("x", "y", "weights", "ww", *_FORMULA_ARGUMENTS)
-        data = self._updated_data({k: changes.pop(k) for k in about_data if k in changes})
+        data_changes = {name: changes.pop(name) for name in about_data if name in changes}
         options = self._options.changed(changes)
+        if self._data.call and options.r_version != self._options.r_version:
+            data_changes["r_version"] = options.r_version  # Powers in a formula depend on it.
+        data = self._updated_data(data_changes)
         return PPRModel(data, options, fit_one(data, options, trace))
 
     def summary(self) -> _report.Summary:
@@ -324,7 +327,9 @@ class PPRModel(Result):
         beta_title = "Coefficients of ridge terms ('beta')"
         sections = [
             _report.vector("Goodness of fit", sizes, self.gofn[first - 1 :]),
-            _report.matrix("Projection direction vectors ('alpha')", self.xnames, terms, self.alpha),
+            _report.matrix(
+                "Projection direction vectors ('alpha')", self.xnames, terms, self.alpha
+            ),
             _report.vector(beta_title, terms, np.ravel(self.beta))
             if self.q == 1
             else _report.matrix(beta_title, self.ynames, terms, self.beta),

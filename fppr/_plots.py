@@ -65,7 +65,9 @@ def _scatter(ax: Any, x: Floats, y: Floats, **style: Any) -> Any:
 
 
 def _whole_ticks(ax: Any) -> None:
-    ax.xaxis.set_major_locator(require("matplotlib.ticker").MaxNLocator(integer=True, min_n_ticks=1))
+    ax.xaxis.set_major_locator(
+        require("matplotlib.ticker").MaxNLocator(integer=True, min_n_ticks=1)
+    )
 
 
 def plot_model(model: PPRModel, kind: str, ax: Any) -> Any:
@@ -100,10 +102,15 @@ def _partial_residuals(model: PPRModel) -> dict[int, tuple[Floats, Floats]]:
     projections = np.asarray(model.project())[slice(None) if data.kept is None else data.kept]
     residuals = (data.y - solution.fitted) / (model.ys or 1.0)
     points = {}
-    for term, (ridge, b) in enumerate(zip(model.ridge_functions, solution.model.loadings, strict=True)):
+    for term, (ridge, b) in enumerate(
+        zip(model.ridge_functions, solution.model.loadings, strict=True)
+    ):
         if (data.ww * b * b).sum() > 0:
             t = projections[:, term]
-            points[term] = t, np.interp(t, *ridge) + (data.ww * b) @ residuals / (data.ww * b * b).sum()
+            points[term] = (
+                t,
+                np.interp(t, *ridge) + (data.ww * b) @ residuals / (data.ww * b * b).sum(),
+            )
     return points
 
 
@@ -119,7 +126,9 @@ def _plot_gofn(model: PPRModel, ax: Any) -> Any:
 
 def _plot_residuals(model: PPRModel, ax: Any) -> Any:
     axes = _grid(ax, model.q, 1, (5.5, 0.8 + 2.6 * model.q))[:, 0]
-    for ax, name, y, fitted in zip(axes, model.ynames, model._data.y, model._solution.fitted, strict=True):
+    for ax, name, y, fitted in zip(
+        axes, model.ynames, model._data.y, model._solution.fitted, strict=True
+    ):
         _scatter(ax, fitted, y - fitted)
         ax.axhline(0, color="C0")
         ax.set(title=_text(name), xlabel="fitted value", ylabel="residual")
@@ -130,7 +139,9 @@ def plot_classes(model: PPRModel, terms: Any, ax: Any) -> Any:
     data, loadings = model._data, model._solution.model.loadings
     if terms is None:
         importance = (data.ww * np.abs(loadings)).sum(axis=1)
-        shown = np.argsort(-importance, kind="stable")[: min(2, max(1, model._solution.grown))].tolist()
+        shown = np.argsort(-importance, kind="stable")[
+            : min(2, max(1, model._solution.grown))
+        ].tolist()
     elif np.shape(terms) != (2,):
         raise ValueError(f"terms must be two term numbers, not {terms!r}")
     else:
@@ -151,19 +162,33 @@ def plot_classes(model: PPRModel, terms: Any, ax: Any) -> Any:
 
 
 def plot_errors(
-    candidates: list[dict[str, Any]], errors: Floats, se: Floats, chosen: dict[str, int], measure: str, ax: Any
+    candidates: list[dict[str, Any]],
+    errors: Floats,
+    se: Floats,
+    chosen: dict[str, int],
+    measure: str,
+    ax: Any,
 ) -> Any:
     ax = _grid(ax, 1, 1, (6.5, 4))[0, 0]
     sizes = np.array([candidate["nterms"] for candidate in candidates], float)
     curves = np.arange(len(sizes)).reshape(-1, candidates[0]["max_terms"])
     for number, rows in enumerate(curves):
         sizes[rows] += 0.3 * (number - (len(curves) - 1) / 2) / len(curves)  # Keeps the bars apart.
-        setting = ", ".join(f"{name}={value}" for name, value in list(candidates[rows[0]].items())[2:])
-        ax.errorbar(sizes[rows], errors[rows], se[rows], marker="o", capsize=3, label=setting or None)
+        setting = ", ".join(
+            f"{name}={value}" for name, value in list(candidates[rows[0]].items())[2:]
+        )
+        ax.errorbar(
+            sizes[rows], errors[rows], se[rows], marker="o", capsize=3, label=setting or None
+        )
     ax.axhline(errors[chosen["best"]] + se[chosen["best"]], color="0.5", linestyle=":")
-    for rule, marker, label in (("best", "o", "best"), ("one_se", "s", "within one standard error")):
+    for rule, marker, label in (
+        ("best", "o", "best"),
+        ("one_se", "s", "within one standard error"),
+    ):
         k = chosen[rule]
-        ax.plot(sizes[k], errors[k], marker, color="k", fillstyle="none", markersize=14, label=label)
+        ax.plot(
+            sizes[k], errors[k], marker, color="k", fillstyle="none", markersize=14, label=label
+        )
     ax.set(xlabel="terms", ylabel=f"held-out {measure}")
     ax.legend(fontsize="small", markerscale=0.7)
     _whole_ticks(ax)
@@ -171,7 +196,11 @@ def plot_errors(
 
 
 def plot_findings(
-    importance: pd.DataFrame, directions: pd.DataFrame, spreads: pd.DataFrame, stability: pd.DataFrame, ax: Any
+    importance: pd.DataFrame,
+    directions: pd.DataFrame,
+    spreads: pd.DataFrame,
+    stability: pd.DataFrame,
+    ax: Any,
 ) -> Any:
     names, count = list(directions.index), 1 + len(stability)
     across, down = _bars_size(names)

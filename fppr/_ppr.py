@@ -6,7 +6,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from ._arguments import check_flag
-from ._call import read_training
+from ._call import formula_call
+from ._data import training_from_arrays
 from ._fitting import fit_one
 from ._model import PPRModel
 from ._options import Options
@@ -121,7 +122,18 @@ def ppr(
     array([8.737805, 5.289516, 4.745798, 4.490377])
     """
     options = Options(
-        nterms, max_terms, optlevel, sm_method, bass, span, df, gcvpen, degree, standardize, r_version
+        nterms,
+        max_terms,
+        optlevel,
+        sm_method,
+        bass,
+        span,
+        df,
+        gcvpen,
+        degree,
+        standardize,
+        r_version,
     ).checked()
-    training = read_training(x, y, weights, ww, data, subset, na_action, contrasts)
+    call = formula_call(x, y, weights, data, subset, na_action, contrasts, options.r_version)
+    training = call.training(call.frame(), ww) if call else training_from_arrays(x, y, weights, ww)
     return PPRModel(training, options, fit_one(training, options, check_flag(trace, "trace")))

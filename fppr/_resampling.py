@@ -38,7 +38,9 @@ def random_folds(task: Task, folds: int, rng: np.random.Generator) -> list[Split
     distinct, unit_of_row = np.unique(units, return_inverse=True)
     if distinct.size < folds:
         what = "rows of positive weight" if task.groups is None else "groups"
-        raise ValueError(f"folds={folds} needs at least that many {what}, but there are {distinct.size}")
+        raise ValueError(
+            f"folds={folds} needs at least that many {what}, but there are {distinct.size}"
+        )
     order = rng.permutation(distinct.size)
     if task.classes and task.groups is None:
         order = order[np.argsort(task.data.y[:, rows[order]].argmax(axis=0), kind="stable")]
@@ -80,7 +82,10 @@ def portable(data: Training) -> Training:
 
 
 def run_fits(
-    fit: Callable[..., _Result], jobs: Sequence[tuple[Any, ...]], n_jobs: int | None, progress: bool | None
+    fit: Callable[..., _Result],
+    jobs: Sequence[tuple[Any, ...]],
+    n_jobs: int | None,
+    progress: bool | None,
 ) -> list[_Result]:
     """Call `fit` on each job's arguments, and return the results in order.
 
@@ -98,7 +103,9 @@ def run_fits(
     if progress is None:
         progress = "ipykernel" in sys.modules or bool(sys.stderr and sys.stderr.isatty())
     outcomes = parallel(delayed(_with_warnings)(fit, *job) for job in jobs)
-    with tqdm(outcomes, total=len(jobs), unit="fit", delay=1, leave=False, disable=not progress) as bar:
+    with tqdm(
+        outcomes, total=len(jobs), unit="fit", delay=1, leave=False, disable=not progress
+    ) as bar:
         results, messages = zip(*bar, strict=True)
     _summarise(messages)
     return list(results)
@@ -116,4 +123,8 @@ def _summarise(messages: Sequence[list[str]]) -> None:
     for message in (message for of_one_fit in messages for message in of_one_fit):
         counts[examples.setdefault(re.sub(r"\d[\d.e+-]*", "", message), message)] += 1
     if counts:
-        warn("\n".join(f"In {count} of {len(messages)} fits: {text}" for text, count in counts.items()))
+        warn(
+            "\n".join(
+                f"In {count} of {len(messages)} fits: {text}" for text, count in counts.items()
+            )
+        )

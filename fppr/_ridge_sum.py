@@ -69,7 +69,9 @@ class RidgeSum(NamedTuple):
     def project(self, x: Floats) -> Floats:
         """Return the projections, (m, n), on the scale of the knots."""
         if x.shape[1] != self.directions.shape[1]:  # Kernels do not check their bounds.
-            raise ValueError(f"the model needs {self.directions.shape[1]} columns, not {x.shape[1]}")
+            raise ValueError(
+                f"the model needs {self.directions.shape[1]} columns, not {x.shape[1]}"
+            )
         out = np.empty((len(self.directions), len(x)))
         rows = max(_PROJECTED_VALUES // x.shape[1], 64)
         for first in range(0, len(x), rows):

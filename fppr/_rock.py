@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from importlib import resources
 
+import numpy as np
 import pandas as pd
 
 
@@ -27,4 +28,4 @@ def load_rock() -> pd.DataFrame:
     (48, 4)
     """
     with resources.files(__package__).joinpath("rock.csv").open() as file:
-        return pd.read_csv(file, float_precision="round_trip")  # The default can be a bit off.
+        return pd.DataFrame(np.genfromtxt(file, delimiter=",", names=True))  # Rounds correctly.

@@ -43,7 +43,9 @@ def read_task(
     if labels is None:
         if loss is not None or weighting != "corrected":
             raise ValueError("loss and weighting are for classes: pass task='classification'")
-        data = call.training(frame, ww) if call and frame else training_from_arrays(x, y, weights, ww)
+        data = (
+            call.training(frame, ww) if call and frame else training_from_arrays(x, y, weights, ww)
+        )
     else:
         if ww is not None:
             raise ValueError("ww is for a regression; for classes it follows from weights and loss")

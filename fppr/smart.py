@@ -31,7 +31,17 @@ from ._kernels.lanes import WIDTH, lane, load_column, splat
 from ._kernels.polynomial import Polynomial, fit_polynomial
 from ._kernels.slopes import ridge_slopes
 from ._kernels.sorting import SortSpace, ranks_alike, singleton_sort, sort
-from ._kernels.vectors import add_multiple, centre, copy, dot, equal, fill, gather, multiply, normalise
+from ._kernels.vectors import (
+    add_multiple,
+    centre,
+    copy,
+    dot,
+    equal,
+    fill,
+    gather,
+    multiply,
+    normalise,
+)
 from ._ridge_sum import RidgeSum
 from ._scaling import binary_exponent
 from ._spline import Spline, fit_spline
@@ -244,13 +254,22 @@ class _Run:
             self.count, self.loss, growing = _grow(*state, self.count, self.loss, until)
             self._tell("added a term")
 
-        ranking = _Ranking(np.empty(self.count), np.empty(self.count, np.uint32), SortSpace.allocate(self.count))
+        ranking = _Ranking(
+            np.empty(self.count), np.empty(self.count, np.uint32), SortSpace.allocate(self.count)
+        )
         unpolished = prunes = self.settings.optlevel > 0 and self.count > 0
         for size in sizes:
             while prunes and (unpolished or self.count > size):
                 until = self.count - (not unpolished) if self.report else min(size, self.count)
                 self.loss = _prune(
-                    *state, self.responses, ranking, self.count, self.loss, unpolished, until, self.losses
+                    *state,
+                    self.responses,
+                    ranking,
+                    self.count,
+                    self.loss,
+                    unpolished,
+                    until,
+                    self.losses,
                 )
                 self.count = until
                 self._tell("backfitted" if unpolished else "dropped a term")
@@ -569,7 +588,9 @@ def _fit_ridge(
     target, row_values, slopes, step, pools, trial, sorting, stepping, smoother = work
     x, _, weights, _, total_weight, _, _, constants, repair = problem
     direction, values = terms.directions[slot], terms.values[slot]
-    step_limit, shortest = (level - 1, 1.0) if level < 3 else (_ROUND_LIMIT, constants.shortest_step)
+    step_limit, shortest = (
+        (level - 1, 1.0) if level < 3 else (_ROUND_LIMIT, constants.shortest_step)
+    )
 
     # R normalises the direction here and again for the first trial. Each can move a last bit.
     copy(direction, trial.direction)
@@ -596,7 +617,9 @@ def _fit_ridge(
             if _stalled(previous, best, problem) or rounds > step_limit or direction.size == 1:
                 break
             _, order, knots, _, floored_weights, smooth, _ = trial
-            ridge_slopes(knots, smooth, floored_weights, order, constants.pooling_fraction, pools, slopes)
+            ridge_slopes(
+                knots, smooth, floored_weights, order, constants.pooling_fraction, pools, slopes
+            )
             copy(target, row_values)
             add_multiple(row_values, -1.0, values)
             direction_step(x, weights, total_weight, slopes, row_values, stepping, step)

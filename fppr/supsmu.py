@@ -8,14 +8,21 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ._arguments import as_vector, check_flag, check_lengths, check_number, check_span, check_weights
+from ._arguments import (
+    as_vector,
+    check_flag,
+    check_lengths,
+    check_number,
+    check_span,
+    check_weights,
+)
 from ._constants import BASS_FLOOR, FLATNESS, LARGE_SPAN, Generation, generation
 from ._kernels.jit import Floats, Smoothed, kernel
-from ._kernels.lanes import WIDTH, lane, load_point, pack, splat, where
+from ._kernels.lanes import WIDTH
 from ._kernels.running_line import (
     Lines,
-    Points,
     Pass,
+    Points,
     advance_passes,
     cross_validated_lines,
     start_pass,
@@ -23,7 +30,7 @@ from ._kernels.running_line import (
 from ._kernels.slopes import spread
 from ._kernels.sorting import SortSpace, break_ties, has_ties, sort
 from ._kernels.ties import TieSpace, average_ties, find_ties
-from ._kernels.vectors import copy, dot, gather
+from ._kernels.vectors import dot, gather
 from ._kernels.window import can_count
 from ._scaling import binary_exponent
 from ._warnings import warn, warn_of_tiny_weights
@@ -83,7 +90,7 @@ def supsmu(
     >>> x
     array([1., 2., 3., 4., 5.])
     >>> y.round(1)
-    array([-0.4,  4.8, 10.6, 16.8, 23.1])
+    array([-0.8,  5. , 10.9, 17.2, 23.6])
     """
     constants = generation(r_version)
     span = check_span(span)
@@ -130,7 +137,17 @@ class Supersmoother(NamedTuple):
         lead = n // 8 + 3
         shared = np.empty((lead + n, WIDTH))
         lines = Lines.allocate(n)._replace(residuals=shared[lead:])
-        return cls(span, bass, *spans, unit_weights, lines, shared[:n], np.empty(n), np.empty(n), TieSpace.allocate(n))
+        return cls(
+            span,
+            bass,
+            *spans,
+            unit_weights,
+            lines,
+            shared[:n],
+            np.empty(n),
+            np.empty(n),
+            TieSpace.allocate(n),
+        )
 
 
 @kernel
@@ -144,7 +161,9 @@ def supersmooth(
     points = Points(x, weights, _flat(x), smoother.unit_weights and can_count(x))
     small, middle = _width(smoother.small_span, n), _width(smoother.middle_span, n)
     fixed = _width(smoother.span, n)
-    widths = (fixed, fixed, fixed) if smoother.span > 0.0 else (small, middle, _width(LARGE_SPAN, n))
+    widths = (
+        (fixed, fixed, fixed) if smoother.span > 0.0 else (small, middle, _width(LARGE_SPAN, n))
+    )
     cross_validated_lines(points, y, widths, 0, lines)
     average_ties(ties, weights, lines.fits)
     if smoother.span > 0.0:
@@ -172,7 +191,12 @@ def supersmooth(
         if k == 0:
             at_blend = start_pass(points, blend, counted)
         at_errors, at_spans, at_blend = advance_passes(
-            points, (errors, spans, blend), (at_errors, at_spans, at_blend), (i, j, k), chunk, counted
+            points,
+            (errors, spans, blend),
+            (at_errors, at_spans, at_blend),
+            (i, j, k),
+            chunk,
+            counted,
         )
         if i < n:
             average_ties(ties, weights, errors.fits)

@@ -13,6 +13,7 @@ from typing import Any
 
 import numpy as np
 
+from .._constants import since_4_6
 from .._kernels.jit import Floats
 
 
@@ -32,8 +33,22 @@ def c_library(exact: Callable[..., float], fast: Any) -> Callable[..., Floats]:
 _pow = c_library(math.pow, np.power)
 
 
-def power(base: Floats, exponent: Floats) -> Floats:
-    return base * base if np.all(exponent == 2) else _pow(base, exponent)
+def power(base: Floats, exponent: Floats, r_version: str) -> Floats:
+    """R squares by multiplying; from 4.6 it also gets cubes and fourth powers so, up to 11."""
+    square = base * base
+    if np.all(exponent == 2):
+        return square
+    result = np.where(exponent == 2, square, _pow(base, exponent))
+    if since_4_6(r_version):
+        small = np.abs(base) <= 11
+        result = np.where(small & (exponent == 3), square * base, result)
+        result = np.where(small & (exponent == 4), square * base * base, result)
+    return result
+
+
+def powers(x: Floats, degrees: range, r_version: str) -> Floats:
+    """Return a row for each degree."""
+    return np.array([power(x, np.array(float(degree)), r_version) for degree in degrees])
 
 
 def _long_sum(values: Any) -> np.longdouble:
@@ -58,11 +73,13 @@ def _mean(x: Floats) -> float:
     return float(rough + _long_sum(x - rough) / x.size)
 
 
-def orthogonal_polynomials(x: Floats, degree: int) -> tuple[Floats, list[float], list[float]]:
+def orthogonal_polynomials(
+    x: Floats, degree: int, r_version: str
+) -> tuple[Floats, list[float], list[float]]:
     """Return orthonormal polynomials of degree 1 and up at x, and their recurrence's constants."""
     centre = _mean(x)
     x = x - centre
-    columns = np.array([power(x, np.array(float(k))) for k in range(degree + 1)])
+    columns = powers(x, range(degree + 1), r_version)
     reflections = []
     for k in range(min(degree + 1, x.size - 1)):
         length = math.copysign(math.sqrt(_dot(columns[k, k:], columns[k, k:])), columns[k, k])
@@ -80,7 +97,10 @@ def orthogonal_polynomials(x: Floats, degree: int) -> tuple[Floats, list[float],
         for polynomial in polynomials:
             _reflect(polynomial[k:], mirror)
     norms = [float(_long_sum(z * z)) for z in polynomials]
-    shifts = [float(_long_sum(x * (z * z))) / norm + centre for z, norm in zip(polynomials, norms, strict=True)]
+    shifts = [
+        float(_long_sum(x * (z * z))) / norm + centre
+        for z, norm in zip(polynomials, norms, strict=True)
+    ]
     return (polynomials.T / np.sqrt(norms))[:, 1:], shifts[:degree], [1.0, *norms]
 
 

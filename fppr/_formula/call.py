@@ -56,6 +56,7 @@ class FormulaCall(NamedTuple):
     subset: Any
     na_action: str
     contrasts: Mapping[str, Any] | None
+    r_version: str
     outside: Mapping[str, Any]  # What the formula takes from where it was written.
 
     @classmethod
@@ -67,6 +68,7 @@ class FormulaCall(NamedTuple):
         subset: Any,
         na_action: str,
         contrasts: Any,
+        r_version: str,
         outside: Mapping[str, Any] | None = None,
     ) -> FormulaCall:
         """Copy the arguments, and whatever the formula names that the data lack."""
@@ -79,14 +81,18 @@ class FormulaCall(NamedTuple):
         columns = set(map(str, frame.columns))
         trees = [*_sides(formula), *_expressions(columns, weights, subset)]
         found = {**(outside or {}), **_look_outside(trees, columns)}
-        found = {name: value for name, value in found.items() if callable(value) or name not in columns}
+        found = {
+            name: value for name, value in found.items() if callable(value) or name not in columns
+        }
         if data is None:
             lengths = [len(value) for value in found.values() if np.ndim(value) == 1]
             if not lengths:
                 raise ValueError("a formula needs data: pass a data frame as data=")
             frame = pd.DataFrame(index=pd.RangeIndex(max(lengths)))
-        weights, subset, contrasts = copy.deepcopy((from_other_library(weights), from_other_library(subset), contrasts))
-        return cls(formula, frame, weights, subset, na_action, contrasts, found)
+        weights, subset, contrasts = copy.deepcopy(
+            (from_other_library(weights), from_other_library(subset), contrasts)
+        )
+        return cls(formula, frame, weights, subset, na_action, contrasts, r_version, found)
 
     def changed(self, changes: dict[str, Any]) -> FormulaCall:
         if self.data is None and "data" not in changes:
@@ -143,7 +149,7 @@ class FormulaCall(NamedTuple):
         ]
         needed = {node.value for v in used for node in nodes[v].walk()}
         outside = {name: value for name, value in evaluator.outside.items() if name in needed}
-        design = Design(variables, terms, evaluator.states, outside)
+        design = Design(variables, terms, evaluator.states, outside, self.r_version)
 
         excludes = self.na_action == "exclude" and not complete.all()
         plain = left.kind == "name" and left.value in evaluator.positions
@@ -167,7 +173,7 @@ class FormulaCall(NamedTuple):
             if np.ndim(value) == 1 and len(value) == len(data)
         }
         rest = {name: value for name, value in self.outside.items() if name not in vectors}
-        return Evaluator(data.assign(**vectors) if vectors else data, rest, {})
+        return Evaluator(data.assign(**vectors) if vectors else data, rest, {}, self.r_version)
 
     def _weights(self, evaluator: Evaluator) -> Any:
         if self.weights is None:
@@ -212,7 +218,9 @@ class FormulaCall(NamedTuple):
         gaps = {name: mask[chosen] for name, mask in missing.items() if mask[chosen].any()}
         for name, mask in gaps.items() if self.na_action == "fail" else ():
             row = self.data.index.to_list()[chosen[np.argmax(mask)]]
-            raise ValueError(f"{name} has a missing value, first at row {row!r}, and na_action='fail'")
+            raise ValueError(
+                f"{name} has a missing value, first at row {row!r}, and na_action='fail'"
+            )
         complete = ~np.any([np.zeros(chosen.size, bool), *gaps.values()], axis=0)
         if not complete.any():
             raise ValueError(f"no rows are complete: values are missing in {listing(gaps)}")
@@ -233,7 +241,9 @@ def _sides(formula: Any) -> tuple[Node, Node]:
         raise ValueError(f"formula must be a string, not {type(formula).__name__}")
     tree = parse(formula) if not formula.lstrip().startswith("~") else _DOT
     if tree.kind != "operator" or tree.value != "~":
-        raise ValueError(f"the formula {formula!r} needs a response and predictors, as in 'y ~ a + b'")
+        raise ValueError(
+            f"the formula {formula!r} needs a response and predictors, as in 'y ~ a + b'"
+        )
     return tree.arguments[0], tree.arguments[1]
 
 
@@ -245,7 +255,9 @@ def _replace_dot(new: Node, old: Node) -> Node:
             old = Node("operator", sign, (old, term))
         return old
     wrapped = Node("operator", "(", (old,)) if old.kind == "operator" else old
-    return new._replace(arguments=tuple(_replace_dot(argument, wrapped) for argument in new.arguments))
+    return new._replace(
+        arguments=tuple(_replace_dot(argument, wrapped) for argument in new.arguments)
+    )
 
 
 def _expression(text: str, columns: Any) -> Node:

@@ -38,12 +38,17 @@ def coding(contrast: Any, levels: list[str], variable: str) -> Matrix:
         return Matrix(np.eye(k)[:, :-1].copy(), levels[:-1])
     if name == "poly":  # formulaic's differ from R's in the last bit.
         if k > 95:
-            raise ValueError(f"{variable} has {k} ordered levels, too many for polynomial contrasts")
+            raise ValueError(
+                f"{variable} has {k} ordered levels, too many for polynomial contrasts"
+            )
         names = [".L", ".Q", ".C", *(f"^{degree}" for degree in range(4, k))]
-        return Matrix(orthogonal_polynomials(np.arange(1.0, k + 1), k - 1)[0], names[: k - 1])
+        scores = np.arange(1.0, k + 1)  # Their cubes and fourth powers are exact in every R.
+        return Matrix(orthogonal_polynomials(scores, k - 1, "4.6")[0], names[: k - 1])
     if name not in NAMES:
         known = listing(f"contr.{name}" for name in NAMES)
-        raise ValueError(f"the contrasts of {variable} must be a matrix or {known}, not {contrast!r}")
+        raise ValueError(
+            f"the contrasts of {variable} must be a matrix or {known}, not {contrast!r}"
+        )
     library = require("formulaic.transforms.contrasts")
     scheme = library.SumContrasts() if name == "sum" else library.HelmertContrasts()
     return Matrix(scheme.get_coding_matrix(levels).to_numpy(np.float64) + 0.0, numbered[:-1])

@@ -60,7 +60,10 @@ def without_intercept(terms: list[Term], is_factor: Sequence[bool]) -> list[Term
     """Give the first factor a column for each level, as R does when there is no intercept."""
     places = ((k, v) for k, term in enumerate(terms) for v, _ in term if is_factor[v])
     first = next(places, None)
-    return [[(v, contrasted and (k, v) != first) for v, contrasted in term] for k, term in enumerate(terms)]
+    return [
+        [(v, contrasted and (k, v) != first) for v, contrasted in term]
+        for k, term in enumerate(terms)
+    ]
 
 
 class Design(NamedTuple):
@@ -70,6 +73,7 @@ class Design(NamedTuple):
     terms: list[Term]
     states: dict[str, State]
     outside: Mapping[str, Any]  # Constants and functions from where the formula was written.
+    r_version: str
 
     @property
     def named(self) -> bool:
@@ -90,7 +94,14 @@ class Design(NamedTuple):
         for term in self.terms:
             end = start + self._width(term)
             for name in dict.fromkeys(name for v, _ in term for name in sources[v]):
-                if name not in self.outside and name not in ("TRUE", "FALSE", "True", "False", "pi", "NA"):
+                if name not in self.outside and name not in (
+                    "TRUE",
+                    "FALSE",
+                    "True",
+                    "False",
+                    "pi",
+                    "NA",
+                ):
                     groups.setdefault(name, []).extend(range(start, end))
             start = end
         return list(groups.items())
@@ -100,7 +111,7 @@ class Design(NamedTuple):
 
     def read(self, new: Any) -> Table:
         frame = as_frame(new, "new")
-        evaluator = Evaluator(frame, self.outside, self.states)
+        evaluator = Evaluator(frame, self.outside, self.states, self.r_version)
         values = [evaluator.variable(parse(variable.expression)) for variable in self.variables]
         labels = frame.index if is_pandas(new) else None
         return Table(self.matrix(values), self.names, labels, False)
@@ -137,7 +148,9 @@ def _conform(variable: Variable, value: Value) -> Value:
         if isinstance(value, Factor):
             raise ValueError(f"{name} held numbers in training, but now holds text or categories")
         if math.prod(array_of(value).shape[1:]) != len(variable.suffixes):
-            raise ValueError(f"{name} had {len(variable.suffixes)} columns in training, but not now")
+            raise ValueError(
+                f"{name} had {len(variable.suffixes)} columns in training, but not now"
+            )
         return value
     factor = as_factor(value)
     used, known = factor.used_levels(), set(variable.levels)

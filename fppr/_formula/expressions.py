@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 import operator
 from collections.abc import Callable, Mapping
@@ -39,9 +40,13 @@ class Evaluator:
     """Evaluates on one data frame. `outside` has the user's constants and functions."""
 
     def __init__(
-        self, frame: pd.DataFrame, outside: Mapping[str, Any], states: dict[str, State]
+        self,
+        frame: pd.DataFrame,
+        outside: Mapping[str, Any],
+        states: dict[str, State],
+        r_version: str,
     ) -> None:
-        self.frame, self.outside, self.states = frame, outside, states
+        self.frame, self.outside, self.states, self.r_version = frame, outside, states, r_version
         self.positions: dict[str, list[int]] = {}
         for position, name in enumerate(frame.columns):
             self.positions.setdefault(str(name), []).append(position)
@@ -51,7 +56,9 @@ class Evaluator:
         with np.errstate(all="ignore"):
             value = self._evaluate(node)
         if array_of(value).shape[:1] != (len(self.frame),):
-            raise ValueError(f"{node} in the formula does not give a value for each row of the data")
+            raise ValueError(
+                f"{node} in the formula does not give a value for each row of the data"
+            )
         return value
 
     def column(self, name: str) -> pd.Series:
@@ -87,12 +94,20 @@ class Evaluator:
         try:
             if name == "cbind":
                 return _cbind(node, values)
-            if name in _LEARNING:
-                return _LEARNING[name](self.states.setdefault(str(node), {}), *plain, **named)
+            if name == "^":
+                return _elementwise(
+                    functools.partial(arithmetic.power, r_version=self.r_version), 2
+                )(*plain)
+            if name == "poly":
+                return _poly(self.states.setdefault(str(node), {}), self.r_version, *plain, **named)
+            if name == "scale":
+                return _scale(self.states.setdefault(str(node), {}), *plain, **named)
             if name in _FUNCTIONS:
                 return _FUNCTIONS[name](*plain, **named)
             if not callable(self.outside.get(name)):
-                raise ValueError(f"there is no function {name!r}; formulas know {', '.join(DOCUMENTED)}")
+                raise ValueError(
+                    f"there is no function {name!r}; formulas know {', '.join(DOCUMENTED)}"
+                )
             options = {key: to_python(value) for key, value in named.items()}
             return from_python(self.outside[name](*map(to_python, plain), **options), str(node))
         except (ValueError, TypeError) as error:
@@ -137,7 +152,9 @@ def _connective(decisive: bool) -> Callable[[Value, Value], Logical]:
     """Make ``|``, which one true side decides, or ``&``, which one false side decides."""
 
     def apply(left: Value, right: Value) -> Logical:
-        sides = [~is_missing(side) & ((as_numbers(side) != 0) == decisive) for side in (left, right)]
+        sides = [
+            ~is_missing(side) & ((as_numbers(side) != 0) == decisive) for side in (left, right)
+        ]
         decided = sides[0] | sides[1]
         return _logical(decided == decisive, ~decided & (is_missing(left) | is_missing(right)))
 
@@ -182,10 +199,14 @@ def _constant(value: Value) -> float:
 
 def _factor(x: Value, levels: Value | None = None, *, ordered: Value | None = None) -> Factor:
     factor = as_factor(x)
-    given = factor.used_levels() if levels is None else np.ravel(as_factor(levels).labels()).tolist()
+    given = (
+        factor.used_levels() if levels is None else np.ravel(as_factor(levels).labels()).tolist()
+    )
     if len(set(given)) < len(given) or None in given:
         raise ValueError("its levels are repeated or missing")
-    return factor.recoded(given)._replace(ordered=bool(factor.ordered if ordered is None else _constant(ordered)))
+    return factor.recoded(given)._replace(
+        ordered=bool(factor.ordered if ordered is None else _constant(ordered))
+    )
 
 
 def _as_numeric(x: Value) -> Floats:
@@ -210,26 +231,36 @@ def _vector(x: Value) -> Floats:
     return numbers.ravel()
 
 
-def _poly(state: State, x: Value, degree: Value | None = None, *, raw: Value | None = None) -> Matrix:
+def _poly(
+    state: State, r_version: str, x: Value, degree: Value | None = None, *, raw: Value | None = None
+) -> Matrix:
     numbers = _vector(x)
     top = 1 if degree is None else check_whole(_constant(degree), "the degree", 1, 100)
     names = [str(k) for k in range(1, top + 1)]
     if raw is not None and _constant(raw):
-        return Matrix(np.column_stack([arithmetic.power(numbers, np.array(float(k))) for k in names]), names)
+        return Matrix(arithmetic.powers(numbers, range(1, top + 1), r_version).T, names)
     if state:
-        return Matrix(arithmetic.polynomials_by_recurrence(numbers, state["alpha"], state["norm2"]), names)
+        return Matrix(
+            arithmetic.polynomials_by_recurrence(numbers, state["alpha"], state["norm2"]), names
+        )
     known = ~np.isnan(numbers)  # R stops at a missing value.
     if np.isinf(numbers).any() or np.unique(numbers[known]).size <= top:
         raise ValueError("it needs finite values, with more distinct ones than the degree")
     columns = np.full((numbers.size, top), np.nan)
-    columns[known], state["alpha"], state["norm2"] = arithmetic.orthogonal_polynomials(numbers[known], top)
+    columns[known], state["alpha"], state["norm2"] = arithmetic.orthogonal_polynomials(
+        numbers[known], top, r_version
+    )
     return Matrix(columns, names)
 
 
-def _scale(state: State, x: Value, center: Value | None = None, scale: Value | None = None) -> Value:
+def _scale(
+    state: State, x: Value, center: Value | None = None, scale: Value | None = None
+) -> Value:
     numbers = _vector(x)
 
-    def setting(given: Value | None, off: float, learn: Callable[[Floats], float], data: Floats) -> float:
+    def setting(
+        given: Value | None, off: float, learn: Callable[[Floats], float], data: Floats
+    ) -> float:
         if given is not None and not isinstance(given, Logical):
             return _constant(given)
         return learn(data) if given is None or _constant(given) else off
@@ -249,14 +280,12 @@ def _plus_or_minus(binary: Any, unary: Any) -> Callable[..., Value]:
     return _elementwise(lambda *arrays: binary(*arrays) if arrays[1:] else unary(*arrays), None)
 
 
-_LEARNING: dict[str, Callable[..., Value]] = {"poly": _poly, "scale": _scale}
 _FUNCTIONS: dict[str, Callable[..., Value]] = {
     "(": lambda x: x,
     "+": _plus_or_minus(np.add, np.positive),
     "-": _plus_or_minus(np.subtract, np.negative),
     "*": _elementwise(np.multiply, 2),
     "/": _elementwise(np.divide, 2),
-    "^": _elementwise(arithmetic.power, 2),
     "%%": _elementwise(np.mod, 2),
     "%/%": _elementwise(np.floor_divide, 2),
     "==": _comparison(operator.eq),
@@ -291,7 +320,7 @@ _FUNCTIONS: dict[str, Callable[..., Value]] = {
     "as.factor": lambda x: x._replace(is_text=False) if isinstance(x, Factor) else _factor(x),
     "as.numeric": _as_numeric,
 }
-DOCUMENTED = [name for name in (*_FUNCTIONS, *_LEARNING, "cbind") if name[0].isalpha()]
+DOCUMENTED = [name for name in (*_FUNCTIONS, "poly", "scale", "cbind") if name[0].isalpha()]
 
 
 def undocumented_functions(node: Node) -> list[str]:

@@ -37,7 +37,10 @@ def expand(right: Node, response: Node, dot: Sequence[str]) -> tuple[list[Node],
 
     # R gives a factor contrasts only if the rest of its term is part of an earlier term.
     terms = [
-        [(v, len(term) == 1 or any(term - {v} <= earlier for earlier in sets[:k])) for v in sorted(term)]
+        [
+            (v, len(term) == 1 or any(term - {v} <= earlier for earlier in sets[:k]))
+            for v in sorted(term)
+        ]
         for k, term in enumerate(sets)
     ]
     return list(variables.values()), terms

@@ -52,7 +52,9 @@ def label(level: Any) -> str:
     """Return the text that R gives a level."""
     if isinstance(level, (bool, np.bool_)):
         return "TRUE" if level else "FALSE"
-    if isinstance(level, numbers.Real) and (not isinstance(level, numbers.Integral) or abs(level) < 2**53):
+    if isinstance(level, numbers.Real) and (
+        not isinstance(level, numbers.Integral) or abs(level) < 2**53
+    ):
         return str(int(level)) if float(level).is_integer() else number_label(float(level))
     return str(level)
 

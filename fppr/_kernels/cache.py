@@ -24,7 +24,9 @@ def digest(content: bytes) -> str:
 
 # Read at import: if the files are upgraded later, this process still compiles the old code.
 _SOURCES = digest(
-    b"".join(p.read_bytes() for pattern in _COMPILED_SOURCES for p in sorted(_PACKAGE.glob(pattern)))
+    b"".join(
+        p.read_bytes() for pattern in _COMPILED_SOURCES for p in sorted(_PACKAGE.glob(pattern))
+    )
 )
 
 

@@ -13,7 +13,7 @@ import numpy as np
 from .interrupts import count_work
 from .jit import Floats, inlined, kernel
 from .lanes import WIDTH, load, prefetch, splat, store
-from .vectors import add_multiple, dot, fill
+from .vectors import add_multiple, dot
 
 _BLOCK_ROWS = 64
 _ROWS_AHEAD = 16

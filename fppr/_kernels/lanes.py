@@ -215,7 +215,11 @@ def store(typing: Any, matrix: Any, row: Any, first: Any, vector: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
         builder.store(values[3], _row_address(context, builder, matrix, *values[:3]), align=8)
 
-    return (types.void(matrix, types.intp, types.intp, _lanes), emit) if _holds_doubles(matrix, 2) else None
+    return (
+        (types.void(matrix, types.intp, types.intp, _lanes), emit)
+        if _holds_doubles(matrix, 2)
+        else None
+    )
 
 
 @intrinsic

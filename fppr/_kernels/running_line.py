@@ -60,7 +60,9 @@ class Lines(NamedTuple):
 
 
 @kernel
-def cross_validated_lines(points: Points, y: Floats, widths: _Triple, start: int, out: Lines) -> None:
+def cross_validated_lines(
+    points: Points, y: Floats, widths: _Triple, start: int, out: Lines
+) -> None:
     """Fit y in windows of three rising widths, from point `start`, before which none may move."""
     n = y.size
     counted = points.counted and can_count(y)
@@ -86,7 +88,9 @@ def cross_validated_lines(points: Points, y: Floats, widths: _Triple, start: int
 
 
 @kernel
-def _fill(points: Points, y: Floats, window: Window, first: int, last: int, counted: bool) -> Window:
+def _fill(
+    points: Points, y: Floats, window: Window, first: int, last: int, counted: bool
+) -> Window:
     """Add the points from `first` to `last` to a window that holds those before them."""
     x, weights = points.x, points.weights
     last = min(last, x.size)

@@ -7,7 +7,6 @@ import math
 import numpy as np
 
 from .jit import Floats, Rows, inlined, kernel
-
 from .lanes import Lanes, lane, load_point, pack, splat, store_point
 
 _Pool = tuple[Lanes, Lanes]  # Position and value, which share one division; and weight.

@@ -176,7 +176,9 @@ def _swap(values: Floats, order: Rows, one: int, other: int) -> None:
 
 
 @inlined
-def _partition(values: Floats, order: Rows, first: int, last: int, stops: NDArray[np.uint64]) -> tuple[int, int]:
+def _partition(
+    values: Floats, order: Rows, first: int, last: int, stops: NDArray[np.uint64]
+) -> tuple[int, int]:
     """Split a range about its median of three; return where the two sides end and start."""
     middle = (first + last) // 2
     if values[first] > values[middle]:

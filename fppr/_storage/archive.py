@@ -56,7 +56,9 @@ def read(path: str | os.PathLike[str]) -> tuple[Any, Arrays]:
         is_ours = isinstance(document, dict) and document.get("format") == "fppr"
         if is_ours and document["version"] == VERSION:
             names = [name for name in archive.namelist() if name.endswith(".npy")]
-            arrays = {name: np.load(io.BytesIO(archive.read(name)), allow_pickle=False) for name in names}
+            arrays = {
+                name: np.load(io.BytesIO(archive.read(name)), allow_pickle=False) for name in names
+            }
             return document["model"], arrays
     except Exception as error:  # zipfile, zlib, json and numpy have a dozen kinds between them.
         raise ValueError(f"{path} is truncated or damaged: {error}") from error

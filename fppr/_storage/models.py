@@ -31,18 +31,27 @@ from . import archive, values
 _RECORDS: dict[str, tuple[type, str]] = {
     "regression": (PPRModel, "data options solution"),
     "classification": (PPRClassification, "regression classes"),
-    "cross-validation": (PPRCrossValidation, "model candidates errors standard_errors folds choose"),
+    "cross-validation": (
+        PPRCrossValidation,
+        "model candidates errors standard_errors folds choose",
+    ),
     "ensemble": (PPREnsemble, "call predictors responses classes models calibration findings"),
     "training": (Training, "x y weights ww predictors responses labels kept ww_rule call"),
-    "options": (Options, "nterms max_terms optlevel sm_method bass span df gcvpen degree standardize r_version"),
+    "options": (
+        Options,
+        "nterms max_terms optlevel sm_method bass span df gcvpen degree standardize r_version",
+    ),
     "solution": (Solution, "model grown fitted gof gofn edf"),
     "ridge-sum": (RidgeSum, "directions loadings knots values yb ys scaling"),
     "scaling": (Scaling, "centre scale"),
     "columns": (Columns, "names named"),
     "responses": (Responses, "names named is_vector"),
-    "design": (Design, "variables terms states outside"),
+    "design": (Design, "variables terms states outside r_version"),
     "variable": (Variable, "expression suffixes levels contrasts unused"),
-    "formula-call": (FormulaCall, "formula data weights subset na_action contrasts outside"),
+    "formula-call": (
+        FormulaCall,
+        "formula data weights subset na_action contrasts r_version outside",
+    ),
     "classes": (Classes, "labels loss weighting"),
     "calibration": (Calibration, "held_out_by residuals"),
     "findings": (Findings, "configurations shares r_squared variables importance directions"),
@@ -57,7 +66,9 @@ def save(model: Result, path: str | os.PathLike[str]) -> None:
     try:
         _decode(document, arrays)
     except Exception as error:  # Better no file than one that will not open.
-        raise ValueError(f"the model cannot be saved, because of one of its labels: {error}") from error
+        raise ValueError(
+            f"the model cannot be saved, because of one of its labels: {error}"
+        ) from error
     archive.write(path, document, arrays)
 
 
@@ -123,7 +134,9 @@ def _storable(call: FormulaCall, design: Design) -> FormulaCall:
     contrasts = dict(call.contrasts or {})
     for name, contrast in list(contrasts.items()):
         if hasattr(contrast, "get_coding_matrix"):
-            (variable,) = (v for v in design.variables if v.expression.strip("`") == name.strip("`"))
+            (variable,) = (
+                v for v in design.variables if v.expression.strip("`") == name.strip("`")
+            )
             contrasts[name] = pd.DataFrame(contrast.get_coding_matrix(variable.levels))
     return call._replace(data=None, contrasts=contrasts or None)
 
@@ -162,7 +175,9 @@ def _check_shapes(record: Any) -> None:
 
 def _require_doubles(arrays: Any, shapes: list[tuple[int, ...]]) -> None:
     for array, shape in zip(arrays, shapes, strict=True):
-        _require(array.dtype == np.float64 and array.shape == shape, "its arrays do not fit together")
+        _require(
+            array.dtype == np.float64 and array.shape == shape, "its arrays do not fit together"
+        )
 
 
 def _require(condition: bool, problem: str) -> None:

@@ -40,7 +40,11 @@ def text(item: Any) -> str:
     item = resolved(item)
     if kind(item) == "SYM":
         return text(item.value)
-    return "NA" if item.value is None else item.value.decode("latin-1" if item.info.gp & _LATIN_1 else "utf-8")
+    return (
+        "NA"
+        if item.value is None
+        else item.value.decode("latin-1" if item.info.gp & _LATIN_1 else "utf-8")
+    )
 
 
 def texts(item: Any) -> list[str]:
@@ -97,5 +101,9 @@ def expression(item: Any) -> Node:
         value = resolved(item).value[0]
         if np.ma.is_masked(value) or np.isnan(value):
             return Node("name", "NA")
-        return Node("name", str(bool(value)).upper()) if kind(item) == "LGL" else Node("number", float(value))
+        return (
+            Node("name", str(bool(value)).upper())
+            if kind(item) == "LGL"
+            else Node("number", float(value))
+        )
     raise ValueError(f"its formula holds an R object of type {kind(item)}")

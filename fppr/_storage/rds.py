@@ -56,22 +56,25 @@ def read_rds(path: str | os.PathLike[str]) -> PPRModel:
     parser = require("rdata.parser")
     content = Path(path).expanduser().read_bytes()
     try:
-        saved = parser.parse_data(content, extension=".rds").object
+        parsed = parser.parse_data(content, extension=".rds")
     except Exception as error:  # Its decompressors and its parser have many kinds.
         raise ValueError(f"{path} is truncated, or is not a file that saveRDS wrote") from error
+    saved, writer = parsed.object, parsed.versions.serialized
     classes = r.texts(r.attributes(saved).get("class"))
     if "ppr" not in classes:
         found = f"an object of class {listing(classes)}" if classes else "something else"
         raise ValueError(f"{path} holds {found}, not a ppr fit written by saveRDS")
     try:
-        return _model(r.members(saved))
+        return _model(r.members(saved), f"{writer >> 16}.{writer >> 8 & 255}")
     except (KeyError, IndexError, TypeError, AttributeError) as error:
-        raise ValueError(f"the fit in {path} has a missing or altered component: {error}") from error
+        raise ValueError(
+            f"the fit in {path} has a missing or altered component: {error}"
+        ) from error
     except ValueError as error:
         raise ValueError(f"the fit in {path} cannot be carried over: {error}") from error
 
 
-def _model(fit: dict[str, Any]) -> PPRModel:
+def _model(fit: dict[str, Any], r_version: str) -> PPRModel:
     model, grown = _ridge_sum(r.numbers(fit["smod"]))
     (m, p), (_, n), q = model.directions.shape, model.knots.shape, model.yb.size
     fitted = r.numbers(fit["fitted.values"]).reshape(n, q).T.copy()
@@ -82,9 +85,9 @@ def _model(fit: dict[str, Any]) -> PPRModel:
     predictors: Predictors = Columns(list(xnames), xnames != [f"X{k + 1}" for k in range(p)])
     call = None
     if "terms" in fit:
-        predictors = _design(fit, xnames)
+        predictors = _design(fit, xnames, r_version)
         left, right = (r.expression(side) for _, side in r.arguments(fit["terms"]))
-        call = FormulaCall(f"{left} ~ {right}", None, None, None, "omit", None, {})
+        call = FormulaCall(f"{left} ~ {right}", None, None, None, "omit", None, r_version, {})
         ynames = ynames if q > 1 else [str(left)]
     ynames = [name or f"Y{k + 1}" for k, name in enumerate(ynames or [""] * q)]
     rows = r.dimension_names(fit["fitted.values"], 0) or (range(n) if predictors.named else None)
@@ -99,8 +102,10 @@ def _model(fit: dict[str, Any]) -> PPRModel:
         call=call,
     )
     gofn = r.numbers(fit["gofn"])
-    solution = Solution(model, grown, fitted, float(r.numbers(fit["gof"])[0]), gofn, r.numbers(fit["edf"]))
-    return PPRModel(data, _options(given, m, gofn.size), solution)
+    solution = Solution(
+        model, grown, fitted, float(r.numbers(fit["gof"])[0]), gofn, r.numbers(fit["edf"])
+    )
+    return PPRModel(data, _options(given, Options(m, gofn.size, r_version=r_version)), solution)
 
 
 def _ridge_sum(packed: Any) -> tuple[RidgeSum, int]:
@@ -119,22 +124,24 @@ def _ridge_sum(packed: Any) -> tuple[RidgeSum, int]:
     return RidgeSum(directions, loadings, knots, values, yb, float(ys[0])).owned(), grown
 
 
-def _options(given: dict[str, Any], nterms: int, max_terms: int) -> Options:
+def _options(given: dict[str, Any], options: Options) -> Options:
     """Recover, for display, the options that the call gave as plain values."""
-    options = Options(nterms, max_terms)
     for name in given.keys() & {"optlevel", "sm.method", "bass", "span", "df", "gcvpen"}:
         with contextlib.suppress(ValueError):
             options = options.changed({name.replace(".", "_"): r.expression(given[name]).value})
     return options
 
 
-def _design(fit: dict[str, Any], xnames: list[str]) -> Design:
+def _design(fit: dict[str, Any], xnames: list[str], r_version: str) -> Design:
     found = r.attributes(fit["terms"])
     table = r.numbers(found["factors"])  # Variables by terms: 1 for contrasts, 2 for every level.
     used = np.flatnonzero(table.any(axis=1))
     written, remembered = (r.arguments(found[name]) for name in ("variables", "predvars"))
-    classes, labels = r.texts(found["dataClasses"]), r.texts(r.attributes(found["dataClasses"])["names"])
-    levels, contrasts = r.members(fit.get("xlevels")), _contrasts(fit)
+    classes, labels = (
+        r.texts(found["dataClasses"]),
+        r.texts(r.attributes(found["dataClasses"])["names"]),
+    )
+    levels, contrasts = r.members(fit.get("xlevels")), r.members(fit.get("contrasts"))
 
     states: dict[str, State] = {}
     variables = []
@@ -145,19 +152,26 @@ def _design(fit: dict[str, Any], xnames: list[str]) -> Design:
             states[str(node)] = _state(node, dict(r.arguments(remembered[v][1])))
         names = ["FALSE", "TRUE"] if classes[v] == "logical" else r.texts(levels.get(labels[v]))
         if names:
-            default = "poly" if classes[v] == "ordered" else "treatment"
-            matrix = _coding(contrasts.get(labels[v]), default, names, str(node))
+            matrix = _coding(contrasts[labels[v]], names, str(node))
             variables.append(Variable(str(node), matrix.names, names, matrix.values))
         else:
             variables.append(Variable(str(node), _suffixes(node, classes[v])))
 
-    terms = [[(k, bool(code == 1)) for k, code in enumerate(term) if code] for term in table[used].T]
-    design = Design(variables, without_intercept(terms, [bool(v.levels) for v in variables]), states, {})
+    terms = [
+        [(k, bool(code == 1)) for k, code in enumerate(term) if code] for term in table[used].T
+    ]
+    design = Design(
+        variables,
+        without_intercept(terms, [bool(v.levels) for v in variables]),
+        states,
+        {},
+        r_version,
+    )
     ours = [str(name).replace(" ", "") for name in design.names]
     if ours != [name.replace(" ", "") for name in xnames]:
         raise ValueError(
             f"its model matrix has the columns {listing(xnames)}, where fppr would make "
-            f"{listing(design.names)}. Contrasts set on a factor or in options() are not saved with a fit."
+            f"{listing(design.names)}"
         )
     return design
 
@@ -165,7 +179,9 @@ def _design(fit: dict[str, Any], xnames: list[str]) -> Design:
 def _check_supported(node: Node) -> None:
     for part in node.walk():
         if part.kind == "call" and part.value not in DOCUMENTED:
-            raise ValueError(f"its formula uses the function {part.value}, which fppr does not have")
+            raise ValueError(
+                f"its formula uses the function {part.value}, which fppr does not have"
+            )
         if part is not node and part.kind == "call" and part.value in ("poly", "scale"):
             raise ValueError(f"R does not keep the constants of {part} inside {node}")
     parse(str(node))  # Refuses operators such as $ and [.
@@ -197,19 +213,9 @@ def _suffixes(node: Node, data_class: str) -> list[str]:
     return [str(k + 1) for k in range(int(data_class.removeprefix("nmatrix.")))]
 
 
-def _contrasts(fit: dict[str, Any]) -> dict[str, Any]:
-    """Return the contrasts that the fit records, or else those that its call spells out."""
-    if r.kind(fit.get("contrasts")) == "VEC":
-        return r.members(fit["contrasts"])
-    given = dict(r.arguments(fit["call"])).get("contrasts")
-    return dict(r.arguments(given)) if r.kind(given) == "LANG" else {}
-
-
-def _coding(saved: Any, default: str, levels: list[str], name: str) -> Matrix:
-    if r.kind(saved) in ("REAL", "INT"):
-        matrix = coding(r.numbers(saved), levels, name)
-        return matrix._replace(names=r.dimension_names(saved, 1) or matrix.names)
-    node = Node("string", default) if saved is None else r.expression(saved)
-    if node.kind not in ("string", "name"):
-        raise ValueError(f"R did not keep the contrasts {node} of {name}")
-    return coding(node.value, levels, name)
+def _coding(saved: Any, levels: list[str], name: str) -> Matrix:
+    """Read contrasts that R keeps as a function's name or as a matrix."""
+    if r.kind(saved) == "STR":
+        return coding(r.texts(saved)[0], levels, name)
+    matrix = coding(r.numbers(saved), levels, name)
+    return matrix._replace(names=r.dimension_names(saved, 1) or matrix.names)

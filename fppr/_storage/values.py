@@ -46,7 +46,11 @@ _TYPES: dict[str, tuple[Any, Callable[[Any], list[Any]], Callable[..., Any]]] = 
     "date": (datetime.date, lambda v: [v.isoformat()], datetime.date.fromisoformat),
     "time": (datetime.time, lambda v: [v.isoformat()], datetime.time.fromisoformat),
     "timedelta": (datetime.timedelta, lambda v: [pd.Timedelta(v).value], pd.Timedelta),
-    "period": (pd.Period, lambda v: [v.ordinal, v.freqstr], lambda k, freq: pd.Period(ordinal=k, freq=freq)),
+    "period": (
+        pd.Period,
+        lambda v: [v.ordinal, v.freqstr],
+        lambda k, freq: pd.Period(ordinal=k, freq=freq),
+    ),
     "interval": (pd.Interval, lambda v: [v.left, v.right, v.closed], pd.Interval),
     "slice": (slice, lambda v: [v.start, v.stop, v.step], slice),
     "range": (range, lambda v: [v.start, v.stop, v.step], range),
@@ -66,10 +70,22 @@ _TYPES: dict[str, tuple[Any, Callable[[Any], list[Any]], Callable[..., Any]]] = 
         lambda *parts: pd.CategoricalIndex(pd.Categorical.from_codes(*parts[:3]), name=parts[3]),
     ),
     "index": (pd.Index, _index_parts, _index),
-    "series": (pd.Series, lambda v: [pd.Index(v), v.index], lambda v, index: pd.Series(v.array, index)),
+    "series": (
+        pd.Series,
+        lambda v: [pd.Index(v), v.index],
+        lambda v, index: pd.Series(v.array, index),
+    ),
     "frame": (pd.DataFrame, lambda v: [v.to_numpy(), v.index, v.columns], pd.DataFrame),
-    "extension-array": (pd.api.extensions.ExtensionArray, lambda v: [pd.Index(v)], lambda v: v.array),
-    "object-array": (np.ndarray, lambda v: [v.tolist()], lambda items: np.array(items, dtype=object)),
+    "extension-array": (
+        pd.api.extensions.ExtensionArray,
+        lambda v: [pd.Index(v)],
+        lambda v: v.array,
+    ),
+    "object-array": (
+        np.ndarray,
+        lambda v: [v.tolist()],
+        lambda items: np.array(items, dtype=object),
+    ),
 }
 
 
@@ -77,7 +93,11 @@ def encode(value: Any, arrays: Arrays, encode_part: Callable[[Any], Any]) -> Any
     """Return JSON for a value, adding its arrays to `arrays`."""
     if isinstance(value, np.generic):
         value = pd.Series([value]).iloc[0] if value.dtype.kind in "mM" else value.item()
-    if value is None or type(value) in (bool, int, str) or (type(value) is float and math.isfinite(value)):
+    if (
+        value is None
+        or type(value) in (bool, int, str)
+        or (type(value) is float and math.isfinite(value))
+    ):
         return value
     if isinstance(value, list):
         return [encode_part(item) for item in value]

@@ -18,7 +18,7 @@ FORMULAS = [
     "y ~ a * b * c * pos", "y ~ a:b + c", "y ~ b:a + a", "y ~ a * b - a", "y ~ (a + b + c)^2",
     "y ~ (a + b + c + pos)^3", "y ~ (a + f + g)^2", "y ~ (a + b):(c + pos)", "y ~ (a + b) * c",
     "y ~ a/b", "y ~ f/a", "y ~ (a + b)/c", "y ~ f/g/a", "y ~ a + b %in% f", "y ~ f/(a + b)",
-    "y ~ a + I(a^2)", "y ~ a + I(k^2)", "y ~ b + I(a^3)", "y ~ a + I(pos^0.5) + I(pos^-1)",
+    "y ~ a + I(a^2)", "y ~ a + I(k^2)", "y ~ b + I(a^3)", "y ~ I((9 * a)^3/999) + I((9 * b)^4/9999) + I(c^5)", "y ~ a + I(pos^0.5) + I(pos^-1)",
     "y ~ I(a * b + c/2) + I(-a^2)", "y ~ a + I(k%%2) + I(k%/%2)", "y ~ b + I(a > 0)",
     "y ~ log(pos) + exp(a)", "sqrt(pos) ~ a + sqrt(pos + 1)", "y ~ a + log(pos, 2) + log(pos + 1, base = 3)",
     "y ~ log10(pos) + log1p(pos) + expm1(a) + abs(b)", "y ~ sin(a) + cos(b) + tanh(c) + tan(a/9)",
@@ -54,7 +54,10 @@ WITH_OPTIONS = [
 def draw_columns(n, rng, gaps):
     a, b, c = rng.normal(size=(3, n))
     columns = {"a": a, "b": b, "c": c, "pos": rng.gamma(2, size=n) + 0.1}
-    columns |= {"k": rng.integers(1, 5, n).astype(float), "flag": rng.integers(0, 2, n).astype(float)}
+    columns |= {
+        "k": rng.integers(1, 5, n).astype(float),
+        "flag": rng.integers(0, 2, n).astype(float),
+    }
     columns |= {"Sepal.Length": rng.uniform(4, 8, n), "odd name": a + rng.normal(size=n)}
     choices = {"f": KINDS["f"]["levels"], "o": KINDS["o"]["levels"], "spare": ["u", "v"]}
     for name, levels in (choices | {"g": ["x", "Y", "z"], "holes": ["p", "q"]}).items():

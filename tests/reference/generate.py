@@ -45,7 +45,9 @@ def generate(r, description, folder):
         "classify": ("fit_ppr", cases.classification_cases(data)),
     }
     if not description["blas"].startswith(("libblas.", "libRblas.")):
-        sys.exit(f"R's poly() depends on its BLAS: use the reference one, not {description['blas']}")
+        sys.exit(
+            f"R's poly() depends on its BLAS: use the reference one, not {description['blas']}"
+        )
     counts = {}
     for name, (function, problems) in suites.items():
         results = list(answered(r, function, problems))
@@ -55,7 +57,9 @@ def generate(r, description, folder):
     frames = {name: shared[name] for name in ("data", "kinds", "new")}
     predictions = r.call("save_fits", folder=str(folder), **frames)
     store.write_cases(folder / "rds.zip", [cases.Case("saved fits", frames, {}, predictions)])
-    (folder / "manifest.json").write_text(json.dumps(description | {"cases": counts}, indent=2) + "\n")
+    (folder / "manifest.json").write_text(
+        json.dumps(description | {"cases": counts}, indent=2) + "\n"
+    )
 
 
 def main():

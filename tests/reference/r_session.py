@@ -7,7 +7,6 @@ from pathlib import Path
 import numpy as np
 
 
-
 class RError(RuntimeError):
     """R raised an error, crashed or ran out of time."""
 

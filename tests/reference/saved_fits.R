@@ -1,5 +1,7 @@
 # Writes fits with saveRDS, and returns R's predictions for those that fppr must read.
 
+contr.own <- function(n, ...) contr.sum(n, ...)
+
 save_fits <- function(folder, data, kinds, new) {
   invisible(Sys.setlocale("LC_COLLATE", "C"))
   data <- as_data_frame(data, kinds)
@@ -22,7 +24,8 @@ save_fits <- function(folder, data, kinds, new) {
     learnt = fit("y ~ poly(a, 3) + scale(b) + scale(pos, center = FALSE) + I(c^2) + factor(k)"),
     several = fit("cbind(y, y2) ~ a + Sepal.Length + `odd name`", weights = pos, sm.method = "spline"),
     environment = ppr(beside_a_function, data = data, nterms = 1),
-    contrasts = fit("y ~ a + g + f", contrasts = list(f = "contr.sum"))
+    contrasts = fit("y ~ a + g + f", contrasts = list(f = "contr.sum")),
+    matrices = fit("y ~ I(a^3) + g + f", contrasts = list(f = contr.helmert(3)))
   )
   predictions <- lapply(readable, predict, new)
   readable$matrix <- ppr(x, data$y, nterms = 2)
@@ -43,8 +46,7 @@ save_fits <- function(folder, data, kinds, new) {
   save("refused-function", fit("y ~ a + splines::ns(b, 2)"))
   save("refused-nested", fit("y ~ a + I(scale(b)^2)"))
   save("refused-unpruned", ppr(x, data$y, nterms = 1, max.terms = 3, optlevel = 0))
-  contrasts(data$f) <- contr.helmert(3)
-  save("refused-contrasts", fit("y ~ a + g + f"))
+  save("refused-contrasts", fit("y ~ a + g + f", contrasts = list(f = "contr.own")))
   save("refused-class", data.frame(a = 1))
   predictions
 }

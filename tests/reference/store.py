@@ -47,6 +47,8 @@ def read_path(path):
             if "float64" not in item:
                 return item
             size = int(np.prod(item["shape"]))
-            return np.frombuffer(content, "<f8", size, offsets[item["float64"]]).reshape(item["shape"])
+            return np.frombuffer(content, "<f8", size, offsets[item["float64"]]).reshape(
+                item["shape"]
+            )
 
         return [Case(*case) for case in json.loads(archive.read("cases.json"), object_hook=decode)]

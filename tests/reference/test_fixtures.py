@@ -9,7 +9,15 @@ import fppr
 
 from . import store
 from .cases import ASYMMETRIC_LOSS
-from .compare import EXACT_PLATFORM, assert_close, assert_same_bits, check_fit, check_formula, check_ppr, check_supsmu
+from .compare import (
+    EXACT_PLATFORM,
+    assert_close,
+    assert_same_bits,
+    check_fit,
+    check_formula,
+    check_ppr,
+    check_supsmu,
+)
 
 
 def stored(name):

@@ -52,7 +52,7 @@ def test_components_carry_over(generation):
         ("function", "function splines::ns"),
         ("nested", r"constants of scale\(b\)"),
         ("unpruned", "optlevel = 0"),
-        ("contrasts", "columns .*'f1', 'f2'"),
+        ("contrasts", "contr.own"),
         ("class", "class 'data.frame', not a ppr fit"),
     ],
 )
