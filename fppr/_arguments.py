@@ -118,6 +118,8 @@ def column_values(column: pd.Series, name: str) -> Floats:
 
 def _array_values(data: Any, name: str) -> Floats:
     try:
+        if isinstance(data, (list, tuple)) and data and np.ma.isMaskedArray(data[0]):
+            data = np.ma.array(data)  # Rows that each have a mask.
         array = np.asarray(data)
     except ValueError as error:
         raise ValueError(f"{name} is not rectangular: its rows differ in length") from error

@@ -12,22 +12,12 @@ from ._call import describe_call, formula_call
 from ._conformal import MOST_ROWS, Calibration
 from ._data import Training
 from ._ensemble_model import Findings, PPREnsemble
-from ._fitting import fit_path
 from ._insight import match_directions, permutation_importance
 from ._kernels.jit import Floats
-from ._options import Options
+from ._members import fit_member, read_configurations
 from ._resampling import Split, generator, portable, random_folds, run_fits
 from ._ridge_sum import RidgeSum
 from ._task import read_task
-
-CONFIGURATIONS: tuple[Mapping[str, Any], ...] = (
-    {"nterms": 1, "sm_method": "spline", "df": 2},
-    {"nterms": 1, "sm_method": "spline", "df": 4},
-    {"nterms": 2, "sm_method": "spline", "df": 4},
-    {"nterms": 3, "max_terms": 6},
-    {"nterms": 5, "max_terms": 6, "sm_method": "spline", "df": 6},
-)
-_KNOTS = 256  # For each ridge function, so that an ensemble does not grow with n.
 
 
 def ppr_ensemble(
@@ -62,7 +52,9 @@ def ppr_ensemble(
     x, y
         As for `ppr` or `ppr_classify`.
     configurations : list of dict, optional
-        Options of `ppr` for each kind of member, in place of the five built in.
+        Options of `ppr` for each kind of member, in place of the six built in. Two more
+        may be set to True: `shrink` confines the directions to those of ridge regression, and
+        `extrapolate` lets the ridge functions go on beyond the training rows.
     folds : int, default 5
         Each member is fitted to all folds but one.
     repeats : int, default 4
@@ -84,15 +76,15 @@ def ppr_ensemble(
     >>> ensemble.predict([0, 1, 0]).round(1)
     array([1.])
     """
-    settings = _settings(CONFIGURATIONS if configurations is None else configurations)
+    settings = read_configurations(configurations)
     folds, repeats = check_whole(folds, "folds", 2), check_whole(repeats, "repeats", 1)
     rng = generator(random_state)
-    call = formula_call(x, y, weights, data, subset, na_action, contrasts, settings[0].r_version)
+    call = formula_call(x, y, weights, data, subset, na_action, contrasts, settings[0].options.r_version)
     problem = read_task(x, y, call, task, weights, ww, loss, weighting, groups)
     training, shared = problem.data, portable(problem.data)
     splits = [split for _ in range(repeats) for split in random_folds(problem, folds, rng)]
     jobs = [(shared, train, setting) for train, _ in splits for setting in settings]
-    fits = run_fits(_fit_member, jobs, n_jobs, progress)
+    fits = run_fits(fit_member, jobs, n_jobs, progress)
     members = [fits[first : first + len(settings)] for first in range(0, len(fits), len(settings))]
 
     rows = np.flatnonzero(training.weights)
@@ -106,7 +98,7 @@ def ppr_ensemble(
     sample = rng.permutation(rows.size)[:MOST_ROWS]
     errors = np.abs((shares[:, None, None] * residuals[:, :, sample]).sum(axis=0))
     findings = Findings(
-        [", ".join(setting._replace(standardize=False).as_arguments()) for setting in settings],
+        [str(setting) for setting in settings],
         shares,
         r_squared,
         [name for name, _ in training.predictors.groups],
@@ -122,22 +114,6 @@ def ppr_ensemble(
         Calibration(held_out_by[:, rows[sample]], errors),
         findings,
     )
-
-
-def _settings(configurations: Sequence[Mapping[str, Any]]) -> list[Options]:
-    if not (configurations and all(isinstance(options, Mapping) for options in configurations)):
-        raise ValueError("configurations must be a list of dicts of options for ppr")
-    settings = [Options(1, standardize=True).changed(dict(options)) for options in configurations]
-    if not all(setting.standardize and setting.optlevel for setting in settings):
-        raise ValueError("configurations cannot set standardize=False or optlevel=0")
-    return settings
-
-
-def _fit_member(data: Training, rows: Any, options: Options) -> RidgeSum:
-    sample = data.rows(rows)
-    relative = sample.weights / sample.weights.max()  # Smoothers are not free of their scale.
-    sample = sample._replace(weights=relative / relative.mean())
-    return fit_path(sample, options, [options.nterms])[0].model.thinned(_KNOTS)
 
 
 def _held_out_residuals(

@@ -59,6 +59,7 @@ class Directions(NamedTuple):
 def match_directions(members: Sequence[RidgeSum], ww: Floats) -> Directions:
     """Pair up the members' terms, whatever their signs and order, and average the leading ones."""
     everyone = np.array([member.directions for member in members])
+    everyone /= np.maximum(np.linalg.norm(everyone, axis=2, keepdims=True), 1e-300)
     sizes = np.array([(ww * member.loadings**2).sum(axis=1) for member in members])
     count = max(1, min(_MOST_DIRECTIONS, np.count_nonzero(sizes, axis=1).min()))
     leading = [own[np.argsort(-size)[:count]] for own, size in zip(everyone, sizes, strict=True)]

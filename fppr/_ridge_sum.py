@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -31,7 +32,8 @@ class Scaling(NamedTuple):
         return cls(np.where(varies, centre * size, x[0]), np.where(varies, scale, 1.0))
 
     def apply(self, x: Floats) -> Floats:
-        return (x - self.centre) / self.scale
+        with np.errstate(over="ignore"):  # Callers refuse what is not finite.
+            return (x - self.centre) / self.scale
 
 
 class RidgeSum(NamedTuple):
@@ -90,11 +92,14 @@ class RidgeSum(NamedTuple):
         m = len(self.directions)
         if self.scaling is None:
             return self.directions, np.zeros((m, 1)), np.ones((m, 1))
-        directions = self.directions / self.scaling.scale
+        centre, scale = self.scaling
+        used = self.directions != 0
+        least = np.where(used, scale, scale.max()).min(axis=1, keepdims=True)  # Against overflow.
+        directions = self.directions * (least / np.where(used, scale, math.inf))
         lengths = np.hypot.reduce(np.abs(directions), axis=1, keepdims=True)
-        stretch = 1.0 / np.where(lengths > 0, lengths, 1.0)
-        shift = (directions * self.scaling.centre).sum(axis=1, keepdims=True)
-        return directions * stretch, shift, stretch
+        lengths[lengths == 0] = 1.0
+        shift = (self.directions * (centre / scale)).sum(axis=1, keepdims=True)
+        return directions / lengths, shift, least / lengths
 
     def thinned(self, size: int) -> RidgeSum:
         """Return the model with at most `size` knots a term: half by rank, half evenly spaced."""

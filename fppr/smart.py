@@ -23,7 +23,7 @@ from numba.extending import overload
 from numpy.typing import NDArray
 
 from ._constants import HUGE, TINY, Generation
-from ._kernels.direction import StepSpace, direction_step, padded_width
+from ._kernels.direction import StepSpace, direction_step, padded, padded_width
 from ._kernels.evaluation import combine, project
 from ._kernels.interrupts import count_work
 from ._kernels.jit import OPTIONS, Floats, Rows, Smoothed, inlined, kernel
@@ -309,14 +309,11 @@ class _Run:
 def _pose(
     x: Floats, y: Floats, weights: Floats, ww: Floats, settings: Settings, repair: bool
 ) -> _Problem:
-    n, p = x.shape
-    padded = np.zeros((n, padded_width(p)))
-    padded[:, :p] = x
     with np.errstate(over="ignore"):
         total_weight = float(weights.cumsum()[-1])  # In order, which numpy's sum is not.
     unit_weights = bool((weights == 1.0).all())
     return _Problem(
-        padded, np.empty_like(y), weights, ww, total_weight, unit_weights,
+        padded(x), np.empty_like(y), weights, ww, total_weight, unit_weights,
         settings.optlevel, settings.constants, repair,
     )  # fmt: skip
 

@@ -105,7 +105,10 @@ def supsmu(
     if not np.isfinite(smooth).all():  # The sums overflowed, as R's do.
         x_shift, y_shift, w_shift = map(binary_exponent, (x, y, weights))
         scaled = np.ldexp(x, -x_shift), np.ldexp(y, -y_shift), np.ldexp(weights, -w_shift)
-        smooth = np.ldexp(_smooth_any_rows(smoother, *scaled, periodic), y_shift)
+        with np.errstate(over="ignore"):
+            smooth = np.ldexp(_smooth_any_rows(smoother, *scaled, periodic), y_shift)
+        if not np.isfinite(smooth).all():
+            raise ValueError("the smooth overflows: x, y or wt spans too many orders of magnitude")
     if wt is not None:
         _warn_of_weights(weights, _width(span or constants.small_span, x.size))
     if not has_ties(x):

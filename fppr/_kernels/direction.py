@@ -24,6 +24,13 @@ def padded_width(p: int) -> int:
     return -(-p // WIDTH) * WIDTH
 
 
+def padded(x: Floats) -> Floats:
+    """Return a copy of x with that many columns, the new ones zero."""
+    wider = np.zeros((len(x), padded_width(x.shape[1])))
+    wider[:, : x.shape[1]] = x
+    return wider
+
+
 class StepSpace(NamedTuple):
     """Work arrays for a step in p dimensions."""
 
