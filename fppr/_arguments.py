@@ -80,7 +80,7 @@ def as_vector(data: Any, name: str, rows_of: Any = None) -> Floats:
     values = as_table(align(data, name, rows_of), name).values
     if values.shape[1] != 1:
         raise ValueError(f"{name} must be a vector, but has {values.shape[1]} columns")
-    return np.require(values[:, 0], requirements="CWA")
+    return np.require(values[:, 0], requirements=["C", "W", "A"])
 
 
 def align(data: Any, name: str, rows_of: Any) -> Any:

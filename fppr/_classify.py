@@ -165,7 +165,7 @@ class PPRClassification(Result):
         Examples
         --------
         >>> import fppr
-        >>> print(fppr.ppr_classify([1, 2, 8, 9], list("aabb"), nterms=1).summary())  # doctest: +ELLIPSIS
+        >>> fppr.ppr_classify([1, 2, 8, 9], list("aabb"), nterms=1).summary()
         Call:
         ...
         Training rows, by true class (rows) and predicted class (columns):

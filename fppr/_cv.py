@@ -245,7 +245,7 @@ class PPRCrossValidation(Result):
         Examples
         --------
         >>> import fppr
-        >>> print(fppr.ppr_cv(range(20), range(20), max_terms=1).summary())  # doctest: +ELLIPSIS
+        >>> fppr.ppr_cv(range(20), range(20), max_terms=1).summary()
         Call:
         ...
         Best, and refitted: nterms=1, max_terms=1

@@ -63,8 +63,7 @@ class Columns(NamedTuple):
         if isinstance(new, Mapping):
             new = as_frame(new, "new")
         elif isinstance(new, pd.Series) and (p > 1 or list(new.index) == self.names):
-            if self.named or len(new) == p:
-                new = new.to_frame().T  # One row of a data frame.
+            new = new.to_frame().T  # One row of a data frame.
         frame = from_other_library(new)
         if self.named and isinstance(frame, pd.DataFrame):
             table = as_table(select_columns(frame, self.names), "new")

@@ -79,7 +79,9 @@ def ppr_ensemble(
     settings = read_configurations(configurations)
     folds, repeats = check_whole(folds, "folds", 2), check_whole(repeats, "repeats", 1)
     rng = generator(random_state)
-    call = formula_call(x, y, weights, data, subset, na_action, contrasts, settings[0].options.r_version)
+    call = formula_call(
+        x, y, weights, data, subset, na_action, contrasts, settings[0].options.r_version
+    )
     problem = read_task(x, y, call, task, weights, ww, loss, weighting, groups)
     training, shared = problem.data, portable(problem.data)
     splits = [split for _ in range(repeats) for split in random_folds(problem, folds, rng)]

@@ -104,7 +104,7 @@ class PPREnsemble(Result):
 
     @property
     def stability(self) -> pd.DataFrame:
-        """For each direction, the mean `cosine` of members' with it (1 is best) and its `spread`."""
+        """The mean `cosine` between each direction and the members' (1 is best), with `spread`."""
         cosines = self._findings.directions.cosines
         columns = {"cosine": cosines.mean(axis=1), "spread": cosines.std(axis=1, ddof=1)}
         return pd.DataFrame(columns, index=self.directions.columns)
@@ -198,9 +198,10 @@ class PPREnsemble(Result):
         entries = self.directions.map("{:6.3f}".format) + self.direction_spreads.map(
             " ({:.3f})".format
         )
+        members = self.members.round(3).assign(options=self.members.index)
         sections = [
             _report.Section(f"Held-out R-squared: {self.r_squared:.3f}"),
-            _report.table("Configurations", self.members.round(3)),
+            _report.table("Configurations", members.set_axis(range(1, len(members) + 1))),
             _report.table(
                 "Permutation importance, over the variance of y", self.importance.round(3)
             ),

@@ -145,6 +145,8 @@ class PPRClassifier(_Classifier, _Projector):
 
     Parameters
     ----------
+    nterms : int, optional
+        By default one fewer than there are classes, which is enough to tell them apart.
     class_weight : dict or "balanced", optional
         Multiplies the case weights of each class.
     decision : {"risk", "argmax"}, default "risk"
@@ -165,7 +167,7 @@ class PPRClassifier(_Classifier, _Projector):
 
     def __init__(
         self,
-        nterms: int = 2,
+        nterms: int | None = None,
         *,
         max_terms: int | None = None,
         loss: Any = None,
@@ -186,12 +188,17 @@ class PPRClassifier(_Classifier, _Projector):
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Fit the class labels y."""
-        self.model_ = ppr_classify(**self._data(X, y, sample_weight))
+        data = self._data(X, y, sample_weight)
+        if data["nterms"] is None:
+            data["nterms"] = min(max(1, len(self.classes_) - 1), data["max_terms"] or np.inf)
+        self.model_ = ppr_classify(**data)
         return self
 
 
 class PPRRegressorCV(_Regressor, _Projector):
     """A regression chosen by cross-validation. The parameters are those of `fppr.ppr_cv`.
+
+    Unlike that function, it standardises the predictors by default.
 
     Attributes
     ----------
@@ -213,7 +220,7 @@ class PPRRegressorCV(_Regressor, _Projector):
         grid: Any = None,
         choose: str = "best",
         ww: Any = None,
-        standardize: bool = False,
+        standardize: bool = True,
         random_state: Any = 0,
         n_jobs: int | None = None,
     ) -> None:
@@ -227,7 +234,7 @@ class PPRRegressorCV(_Regressor, _Projector):
 
 
 class PPRClassifierCV(_Classifier, _Projector):
-    """A classifier chosen by cross-validation. See `fppr.ppr_cv` and `PPRClassifier`.
+    """A classifier chosen by cross-validation. See `PPRRegressorCV` and `PPRClassifier`.
 
     Attributes
     ----------
@@ -253,7 +260,7 @@ class PPRClassifierCV(_Classifier, _Projector):
         weighting: str = "corrected",
         class_weight: Any = None,
         decision: str = "risk",
-        standardize: bool = False,
+        standardize: bool = True,
         random_state: Any = 0,
         n_jobs: int | None = None,
     ) -> None:

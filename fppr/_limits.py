@@ -16,6 +16,6 @@ def check_memory(size_in_bytes: int, what: str) -> None:
         raise ValueError(f"{_VARIABLE} must be a number, not {setting!r}") from None
     if size_in_bytes > limit * 2**30:
         raise ValueError(
-            f"{what} needs {size_in_bytes / 2**30:,.1f} GiB, above the limit of {limit:g} GiB. Make "
-            f"the problem smaller, or raise the limit in the environment variable {_VARIABLE}."
+            f"{what} needs {size_in_bytes / 2**30:,.1f} GiB, above the limit of {limit:g} GiB. "
+            f"Make the problem smaller, or raise the limit in the environment variable {_VARIABLE}."
         )

@@ -77,7 +77,9 @@ def _fit_shrunken(data: Training, options: Options) -> RidgeSum:
     reduced = data._replace(x=np.einsum("ip,qp->iq", x, basis), predictors=names)
     with collect_warnings():  # They would speak of the projections; other members speak of x.
         model = _fit(reduced, options._replace(standardize=False))
-    return model._replace(directions=np.einsum("mq,qp->mp", model.directions, basis), scaling=scaling)
+    return model._replace(
+        directions=np.einsum("mq,qp->mp", model.directions, basis), scaling=scaling
+    )
 
 
 def _ridge_regression(x: Floats, y: Floats, weights: Floats) -> Floats:

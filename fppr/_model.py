@@ -354,8 +354,7 @@ class PPRModel(Result):
             return data.reweighted(changes.get("weights", kept_weights), ww)
         if kept_weights is not None and data.labels is not None:
             kept_weights = pd.Series(kept_weights, data.labels)  # type: ignore[assignment]
-        x = changes["x"] if "x" in changes else self.model_matrix
-        y = changes["y"] if "y" in changes else data.wrap(data.y)
+        x, y = changes.get("x", self.model_matrix), changes.get("y", data.wrap(data.y))
         updated = training_from_arrays(x, y, changes.get("weights", kept_weights), ww)
         return updated if "x" in changes else updated._replace(predictors=data.predictors)
 

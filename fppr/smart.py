@@ -23,12 +23,19 @@ from numba.extending import overload
 from numpy.typing import NDArray
 
 from ._constants import HUGE, TINY, Generation
-from ._kernels.direction import StepSpace, direction_step, padded, padded_width
+from ._kernels.direction import (
+    StepSpace,
+    conjugate_gradients,
+    normal_equations,
+    padded,
+    padded_width,
+)
 from ._kernels.evaluation import combine, project
 from ._kernels.interrupts import count_work
 from ._kernels.jit import OPTIONS, Floats, Rows, Smoothed, inlined, kernel
 from ._kernels.lanes import WIDTH, lane, load_column, splat
 from ._kernels.polynomial import Polynomial, fit_polynomial
+from ._kernels.references import reference
 from ._kernels.slopes import ridge_slopes
 from ._kernels.sorting import SortSpace, ranks_alike, singleton_sort, sort
 from ._kernels.vectors import (
@@ -233,10 +240,11 @@ class _Run:
         repair: bool,
         report: Reporter | None,
     ) -> None:
+        n, p = x.shape
         self.settings, self.report = settings, report
         self.problem = _pose(x, y, weights, ww, settings, repair)
-        self.terms = _allocate_terms(*x.shape, len(y), settings.max_terms + 1)
-        self.work = _allocate_work(*x.shape, _allocate_smoother(len(x), settings, self.problem))
+        self.terms = _allocate_terms(n, p, len(y), settings.max_terms + 1)
+        self.work = _allocate_work(n, p, _allocate_smoother(n, settings, self.problem))
         means = np.empty(len(y))
         self.responses = _Responses(y, means, _standardise(self.problem, y, means))
         self.count, self.loss = 0, 0.0
@@ -392,17 +400,18 @@ def _grow(
     problem: _Problem, terms: _Terms, work: _Work, count: int, loss: float, until: int
 ) -> tuple[int, float, bool]:
     """Add terms up to `until`; return their number, the loss, and whether more would be added."""
+    state = reference(problem), reference(terms), reference(work)
     most = len(terms.directions) - 1
     while count < until:
         _first_loadings(terms.loadings, count, problem.ww)
-        previous, loss = loss, _fit_term(problem, terms, work, count, count, _NEW_TERM)
+        previous, loss = loss, _fit_term(*state, count, count, _NEW_TERM)
         _add_to_residuals(problem.residuals, -1.0, terms.loadings[count], terms.values[count])
         count += 1
         left = loss
         if 1 < count < most and problem.optlevel > 0:
-            left = _backfit(problem, terms, work, count, loss, 1)  # R then ignores this loss.
+            left = _backfit(*state, count, loss, 1)  # R then ignores this loss.
         exhausted = problem.repair and left <= 0.0  # R would go on to divide 0 by 0.
-        if exhausted or (count > 1 and _stalled(previous, loss, problem)):
+        if exhausted or (count > 1 and _stalled(previous, loss, state[0])):
             return count, loss, False
     return count, loss, count < most
 
@@ -446,13 +455,14 @@ def _prune(
     losses: Floats,
 ) -> float:
     """Drop terms down to `until`, backfitting at each size; record and return the loss."""
+    state = reference(problem), reference(terms), reference(work)
     while unpolished or count > until:
         if not unpolished:
-            leaving = _least_important(terms.loadings[:count], problem.ww, ranking)
-            loss = _leave_out(problem, terms, responses, count, leaving)
+            leaving: Any = np.int64(_least_important(terms.loadings[:count], problem.ww, ranking))
+            loss = _leave_out(state[0], state[1], responses, count, leaving)
             count -= 1
-            _copy_term(terms, count, leaving)
-        losses[count - 1] = loss = _backfit(problem, terms, work, count, loss, problem.optlevel)
+            _copy_term(state[1], count, leaving)
+        losses[count - 1] = loss = _backfit(*state, count, loss, problem.optlevel)
         unpolished = False
     return loss
 
@@ -464,8 +474,8 @@ def _least_important(loadings: Floats, ww: Floats, ranking: _Ranking) -> int:
         order[term], scores[term] = term, 0.0
         for k in range(ww.size):
             scores[term] -= ww[k] * abs(loadings[term, k])
-    singleton_sort(scores, order, ranking.space)  # R's sort decides a tie.
-    return np.int64(order[-1])
+    singleton_sort(scores, order, reference(ranking.space))  # R's sort decides a tie.
+    return order[-1]
 
 
 @kernel
@@ -520,7 +530,7 @@ def _add_to_residuals(residuals: Floats, sign: float, loadings: Floats, values: 
 
 @kernel
 def _copy_term(terms: _Terms, source: int, slot: int) -> None:
-    for field in terms[:4]:
+    for field in (terms.directions, terms.loadings, terms.values, terms.knots):
         copy(field[source], field[slot])
     copy(terms.orders[source], terms.orders[slot])
     terms.status[slot] = terms.status[source]
@@ -582,8 +592,8 @@ def _fit_ridge(
 
     Level 1 takes no step, level 2 one, and from level 3 a step that fails is retried shorter.
     """
-    target, row_values, slopes, step, pools, trial, sorting, stepping, smoother = work
-    x, _, weights, _, total_weight, _, _, constants, repair = problem
+    target, slopes, step, trial = work.target, work.slopes, work.step, reference(work.trial)
+    weights, constants = problem.weights, problem.constants
     direction, values = terms.directions[slot], terms.values[slot]
     step_limit, shortest = (
         (level - 1, 1.0) if level < 3 else (_ROUND_LIMIT, constants.shortest_step)
@@ -593,8 +603,8 @@ def _fit_ridge(
     copy(direction, trial.direction)
     if cold:  # Linear regression gives the first direction.
         fill(slopes, 1.0)
-        direction_step(x, weights, total_weight, slopes, target, stepping, trial.direction)
-    if not normalise(trial.direction) and repair:
+        _step(problem, work, target, trial.direction)
+    if not normalise(trial.direction) and problem.repair:
         for k in range(direction.size):  # Unequal entries, to avoid a symmetric dead end.
             trial.direction[k] = 1.0 / math.sqrt(k + 1)
 
@@ -604,22 +614,21 @@ def _fit_ridge(
         add_multiple(trial.direction, 1.0, step)
         loss, sound = math.nan, False
         if normalise(trial.direction):
-            _sort_projections(x, terms, source if rounds == 0 else -1, trial, row_values, sorting)
-            loss, sound = _smooth_trial(problem, smoother, target, trial, edf)
-            count_work(stepping.tally, x.size + 200 * len(x))
+            _sort_projections(problem.x, terms, source if rounds == 0 else -1, trial, work)
+            loss, sound = _smooth_trial(problem, work, trial, edf)
         if loss < best:
             _accept(trial, terms, slot)
             status = _SOUND if sound else _STALE
             previous, best, factor, rounds = best, loss, 1.0, rounds + 1
             if _stalled(previous, best, problem) or rounds > step_limit or direction.size == 1:
                 break
-            _, order, knots, _, floored_weights, smooth, _ = trial
             ridge_slopes(
-                knots, smooth, floored_weights, order, constants.pooling_fraction, pools, slopes
-            )
-            copy(target, row_values)
-            add_multiple(row_values, -1.0, values)
-            direction_step(x, weights, total_weight, slopes, row_values, stepping, step)
+                trial.knots, trial.smooth, trial.weights, trial.order,
+                constants.pooling_fraction, work.pools, slopes,
+            )  # fmt: skip
+            copy(target, work.row_values)
+            add_multiple(work.row_values, -1.0, values)
+            _step(problem, work, work.row_values, step)
         elif rounds == 0:
             copy(trial.direction, direction)
             break
@@ -631,17 +640,30 @@ def _fit_ridge(
         copy(direction, trial.direction)
 
     terms.status[slot] = status
-    squares = centre(values, dot(weights, values) / total_weight, weights)
+    squares = centre(values, dot(weights, values) / problem.total_weight, weights)
     if squares > 0.0:
-        multiply(values, 1.0 / math.sqrt(squares / total_weight))
+        multiply(values, 1.0 / math.sqrt(squares / problem.total_weight))
 
 
 @kernel
-def _sort_projections(
-    x: Floats, terms: _Terms, source: int, trial: _Trial, projections: Floats, space: SortSpace
-) -> None:
+def _step(problem: _Problem, work: _Work, residuals: Floats, step: Floats) -> None:
+    """Regress the residuals on the gradient of the ridge function, whose slopes are in `work`."""
+    space = reference(work.stepping)
+    normal_equations(
+        problem.x, problem.weights, problem.total_weight, work.slopes, residuals, space
+    )
+    conjugate_gradients(space, step)
+
+
+@kernel
+def _sort_projections(x: Floats, terms: _Terms, source: int, trial: _Trial, work: _Work) -> None:
     """Fill the trial's knots and order, from those of term `source` (or -1) if they still hold."""
-    direction, order, knots, _, _, _, saw_ties = trial
+    direction, order, knots, projections = (
+        trial.direction,
+        trial.order,
+        trial.knots,
+        work.row_values,
+    )
     known = source >= 0 and terms.status[source] != _UNFITTED
     if known:
         copy(terms.orders[source], order)
@@ -652,16 +674,18 @@ def _sort_projections(
     if known:
         gather(projections, order, knots)
     if not (known and ranks_alike(terms.knots[source], knots)):
-        saw_ties[0] = sort(projections, saw_ties[0], knots, order, space)
+        trial.saw_ties[0] = sort(
+            projections, trial.saw_ties[0], knots, order, reference(work.sorting)
+        )
 
 
 @kernel
-def _smooth_trial(
-    problem: _Problem, smoother: _Smoother, row_target: Floats, trial: _Trial, edf: Floats
-) -> tuple[float, bool]:
+def _smooth_trial(problem: _Problem, work: _Work, trial: _Trial, edf: Floats) -> tuple[float, bool]:
     """Smooth the target along the trial's knots; return the loss, and whether it is sound."""
-    _, order, knots, target, weights, smooth, _ = trial
-    gather(row_target, order, target)
+    order, knots, target = trial.order, trial.knots, trial.target
+    weights, smooth = trial.weights, trial.smooth
+    count_work(work.stepping.tally, problem.x.size + 200 * order.size)
+    gather(work.target, order, target)
     if not problem.unit_weights:
         for i in range(order.size):
             weights[i] = max(problem.weights[order[i]], TINY)
@@ -669,7 +693,7 @@ def _smooth_trial(
     if knots[-1] <= knots[0]:
         fill(smooth, weighted_mean(target, weights))
     else:
-        edf[0], sound = _smooth(smoother, knots, target, weights, smooth)
+        edf[0], sound = _smooth(reference(work.smoother), knots, target, weights, smooth)
     squares = 0.0
     for i in range(order.size):
         error = target[i] - smooth[i]
@@ -679,9 +703,9 @@ def _smooth_trial(
 
 @kernel
 def _accept(trial: _Trial, terms: _Terms, slot: int) -> None:
-    direction, order, knots, _, _, smooth, _ = trial
-    copy(direction, terms.directions[slot])
-    copy(knots, terms.knots[slot])
+    order, smooth = trial.order, trial.smooth
+    copy(trial.direction, terms.directions[slot])
+    copy(trial.knots, terms.knots[slot])
     copy(order, terms.orders[slot])
     values = terms.values[slot]
     for i in range(values.size):
@@ -701,5 +725,5 @@ def _choose_smoother(smoother: Any, x: Any, y: Any, weights: Any, out: Any) -> A
         Spline: fit_spline,
         Polynomial: fit_polynomial,
     }
-    chosen = kernels[smoother.instance_class]
+    chosen = kernels[smoother.target.instance_class]
     return lambda smoother, x, y, weights, out: chosen(smoother, x, y, weights, out)

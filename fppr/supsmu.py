@@ -19,6 +19,7 @@ from ._arguments import (
 from ._constants import BASS_FLOOR, FLATNESS, LARGE_SPAN, Generation, generation
 from ._kernels.jit import Floats, Smoothed, kernel
 from ._kernels.lanes import WIDTH
+from ._kernels.references import reference
 from ._kernels.running_line import (
     Lines,
     Pass,
@@ -159,9 +160,9 @@ def supersmooth(
 ) -> Smoothed:
     """Smooth y at sorted x, not all equal. R reports 0 degrees of freedom for this smoother."""
     n = x.size
-    lines = smoother.lines
+    lines = reference(smoother.lines)
     ties = smoother.ties.runs[: find_ties(x, smoother.ties) if has_ties(x) else 0]
-    points = Points(x, weights, _flat(x), smoother.unit_weights and can_count(x))
+    points = reference(Points(x, weights, _flat(x), smoother.unit_weights and can_count(x)))
     small, middle = _width(smoother.small_span, n), _width(smoother.middle_span, n)
     fixed = _width(smoother.span, n)
     widths = (
@@ -177,9 +178,9 @@ def supersmooth(
     # Smooth the residuals and choose spans; smooth those and blend the fits; smooth the blend.
     # Each pass needs its input only a window ahead, so the three run as a pipeline, chunk by
     # chunk. Ties reach any distance ahead, and then the one chunk is everything.
-    errors = Pass(lines.residuals, smoother.errors, lines.middle_geometry, middle)
-    spans = Pass(smoother.spans, out, lines.middle_geometry, middle)
-    blend = Pass(smoother.blend, out, lines.small_geometry, small)
+    errors = reference(Pass(lines.residuals, smoother.errors, lines.middle_geometry, middle))
+    spans = reference(Pass(smoother.spans, out, lines.middle_geometry, middle))
+    blend = reference(Pass(smoother.blend, out, lines.small_geometry, small))
     chunk = n if len(ties) > 0 or n < 200 else 16 + n // 64
     spans_lag = min(middle // chunk + 2, (n - 1) // chunk + 1) * chunk
     blend_lag = min(small // chunk + 2, (n - 1) // chunk + 1) * chunk

@@ -92,7 +92,7 @@ def orthogonal_polynomials(
         columns[k, k] = -length
         reflections.append(mirror)
 
-    polynomials = np.where(np.eye(*columns.shape, dtype=bool), columns, 0.0)
+    polynomials = np.where(np.eye(len(columns), x.size) == 1, columns, 0.0)
     for k, mirror in reversed(list(enumerate(reflections))):
         for polynomial in polynomials:
             _reflect(polynomial[k:], mirror)

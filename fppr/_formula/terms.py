@@ -70,7 +70,8 @@ class _Algebra:
         return self._product(node)
 
     def _sum(self, items: list[tuple[str, Node]]) -> tuple[str, int]:
-        parts, count = [], 0
+        parts: list[str] = []
+        count = 0
         for sign, item in items:
             if _is_negation(item):
                 sign, item = "-", item.arguments[0]

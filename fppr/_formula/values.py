@@ -5,7 +5,6 @@ Numbers are float arrays. Every kind marks a missing value, and a constant has n
 
 from __future__ import annotations
 
-import numbers
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -52,9 +51,7 @@ def label(level: Any) -> str:
     """Return the text that R gives a level."""
     if isinstance(level, (bool, np.bool_)):
         return "TRUE" if level else "FALSE"
-    if isinstance(level, numbers.Real) and (
-        not isinstance(level, numbers.Integral) or abs(level) < 2**53
-    ):
+    if isinstance(level, (float, np.floating)):
         return str(int(level)) if float(level).is_integer() else number_label(float(level))
     return str(level)
 

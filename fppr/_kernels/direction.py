@@ -12,7 +12,7 @@ import numpy as np
 
 from .interrupts import count_work
 from .jit import Floats, inlined, kernel
-from .lanes import WIDTH, load, prefetch, splat, store
+from .lanes import WIDTH, Lanes, lane, load, prefetch, splat, store
 from .vectors import add_multiple, dot
 
 _BLOCK_ROWS = 64
@@ -49,21 +49,6 @@ class StepSpace(NamedTuple):
 
 
 @kernel
-def direction_step(
-    x: Floats,
-    weights: Floats,
-    total_weight: float,
-    slopes: Floats,
-    residuals: Floats,
-    space: StepSpace,
-    step: Floats,
-) -> None:
-    """Regress `residuals` on the centred rows of ``slopes * x``; x is padded with zeros."""
-    normal_equations(x, weights, total_weight, slopes, residuals, space)
-    conjugate_gradients(space, step)
-
-
-@kernel
 def normal_equations(
     x: Floats,
     weights: Floats,
@@ -72,9 +57,12 @@ def normal_equations(
     residuals: Floats,
     space: StepSpace,
 ) -> None:
-    """Fill ``space.gram``, and the right-hand side in ``space.moments[1]``."""
+    """Set up the regression of `residuals` on the centred rows of ``slopes * x``.
+
+    x is `padded`. This fills ``space.gram``, and the right-hand side in ``space.moments[1]``.
+    """
     n, width = x.shape
-    moments, gram, gradients, weighted, _, tally = space
+    moments, gram, gradients, weighted = space.moments, space.gram, space.gradients, space.weighted
     for j in range(width):
         moments[0, j] = moments[1, j] = 0.0
         for k in range(j - j % WIDTH, width, WIDTH):
@@ -99,7 +87,7 @@ def normal_equations(
         centred = gradients[: len(block)]
         _add_rows(w, residuals[first:], centred, width, moments[1:])
         _add_products(gradients if unweighted else weighted, centred, width, gram)
-        count_work(tally, _BLOCK_ROWS * width * width // 8)
+        count_work(space.tally, _BLOCK_ROWS * width * width // 8)
 
     for j in range(width):
         moments[1, j] /= total_weight
@@ -133,7 +121,6 @@ def _four_products(a: Floats, b: Floats, i: np.uint64) -> tuple[float, float, fl
 def _add_products(left: Floats, right: Floats, width: int, gram: Floats) -> None:
     """Add ``left.T @ right`` to the upper triangle of `gram`, in tiles of 4 by 8."""
     for j in range(0, width, 4):
-        panel = left[:, j:]
         for k in range(j, width, 2 * WIDTH):
             m = k + WIDTH
             a0, b0 = load(gram, j, k), load(gram, j, m)
@@ -142,14 +129,22 @@ def _add_products(left: Floats, right: Floats, width: int, gram: Floats) -> None
             a3, b3 = load(gram, j + 3, k), load(gram, j + 3, m)
             for i in range(len(right)):
                 a, b = load(right, i, k), load(right, i, m)
-                u0, u1, u2, u3 = panel[i, 0], panel[i, 1], panel[i, 2], panel[i, 3]
+                u = load(left, i, j)
+                u0, u1, u2, u3 = lane(u, 0), lane(u, 1), lane(u, 2), lane(u, 3)
                 a0, b0 = a0 + u0 * a, b0 + u0 * b
                 a1, b1 = a1 + u1 * a, b1 + u1 * b
                 a2, b2 = a2 + u2 * a, b2 + u2 * b
                 a3, b3 = a3 + u3 * a, b3 + u3 * b
-            for row, (a, b) in enumerate(((a0, b0), (a1, b1), (a2, b2), (a3, b3))):
-                store(gram, j + row, k, a)
-                store(gram, j + row, m, b)
+            _store_pair(gram, j, k, a0, b0)
+            _store_pair(gram, j + 1, k, a1, b1)
+            _store_pair(gram, j + 2, k, a2, b2)
+            _store_pair(gram, j + 3, k, a3, b3)
+
+
+@inlined
+def _store_pair(matrix: Floats, row: int, first: int, left: Lanes, right: Lanes) -> None:
+    store(matrix, row, first, left)
+    store(matrix, row, first + WIDTH, right)
 
 
 @kernel

@@ -163,8 +163,9 @@ def _evaluate_three(
     points: Points, y: Floats, first: int, last: int, residual: Lanes, out: Lines
 ) -> Lanes:
     """Evaluate a block of windows. Where a residual is undefined, the one before it stands."""
-    x, weights, flat, counted = points
-    block = out.block
+    x, weights, flat, counted = points.x, points.weights, points.flat, points.counted
+    block, fits, residuals = out.block, out.fits, out.residuals
+    small, middle = out.small_geometry, out.middle_geometry
     own_share = 1.0 / load_point(block, 0)
     for j in range(first, last):
         row = (j - first) * _RECORD
@@ -178,11 +179,11 @@ def _evaluate_three(
         slack = 1.0 - load_point(weights, j) * leverage
         residual = where(slack > 0.0, abs(load_point(y, j) - fit) / slack, residual)
 
-        store_point(out.fits, j, fit)
-        store_point(out.residuals, j, residual)
+        store_point(fits, j, fit)
+        store_point(residuals, j, residual)
         geometry = load_point(block, row + 5), load_point(block, row + 6), sxx, offset
-        store_point(out.small_geometry, j, _across(geometry, 0))
-        store_point(out.middle_geometry, j, _across(geometry, 1))
+        store_point(small, j, _across(geometry, 0))
+        store_point(middle, j, _across(geometry, 1))
     return residual
 
 
@@ -235,23 +236,35 @@ def advance_passes(
 
     A pass does nothing at points that do not exist.
     """
-    a, b, c = passes
+    a, b, c = _local(passes[0]), _local(passes[1]), _local(passes[2])
+    weights, flat = points.weights, points.flat
     at_a, at_b, at_c = progress
     slide_a, slide_b = counted_slide(splat(a.width)), counted_slide(splat(b.width))
     slide_c = counted_slide(splat(c.width))
     for step in range(steps):
-        at_a = _advance(points, a, at_a, firsts[0] + step, slide_a, counted)
-        at_b = _advance(points, b, at_b, firsts[1] + step, slide_b, counted)
-        at_c = _advance(points, c, at_c, firsts[2] + step, slide_c, counted)
+        at_a = _advance(weights, flat, a, at_a, firsts[0] + step, slide_a, counted)
+        at_b = _advance(weights, flat, b, at_b, firsts[1] + step, slide_b, counted)
+        at_c = _advance(weights, flat, c, at_c, firsts[2] + step, slide_c, counted)
     return at_a, at_b, at_c
 
 
 @inlined
+def _local(line: Pass) -> Pass:
+    """Copy a pass that came by reference, so that the loop need not read it from memory."""
+    return Pass(line.y, line.fits, line.geometry, line.width)
+
+
+@inlined
 def _advance(
-    points: Points, line: Pass, at: Progress, j: int, slide: tuple[Change, Change], counted: bool
+    weights: Floats,
+    flat: float,
+    line: Pass,
+    at: Progress,
+    j: int,
+    slide: tuple[Change, Change],
+    counted: bool,
 ) -> Progress:
     """Do for y alone what `remove` and `add` do, and fit point j."""
-    _, weights, flat, _ = points
     if not 0 <= j < weights.size:
         return at
     total, mean, sxy = at

@@ -136,7 +136,7 @@ def _insertion_sort(values: Floats, order: Rows, moves_left: int) -> bool:
                 j -= one
             values[j] = value
             order[j] = row
-            moves_left -= i - np.int64(j)
+            moves_left -= i - np.int64(j)  # type: ignore[assignment]
             if moves_left < 0:
                 return False
     return True
@@ -204,7 +204,7 @@ def _partition(
         up, down = np.int64(upward[pair]), np.int64(downward[np.int64(downs) - 1 - pair])
         if up >= down:
             break
-        left, right = up, down
+        left, right = up, down  # type: ignore[assignment]
         _swap(values, order, left, right)
 
     while True:  # The scans meet.

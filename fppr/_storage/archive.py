@@ -52,7 +52,9 @@ def read(path: str | os.PathLike[str]) -> tuple[Any, Arrays]:
         raise ValueError(f"{path} is {'not an fppr model file' if content else 'empty'}.{hint}")
     try:
         archive = zipfile.ZipFile(io.BytesIO(content))
-        document = json.loads(archive.read(_DOCUMENT)) if _DOCUMENT in archive.namelist() else None
+        document: Any = (
+            json.loads(archive.read(_DOCUMENT)) if _DOCUMENT in archive.namelist() else None
+        )
         is_ours = isinstance(document, dict) and document.get("format") == "fppr"
         if is_ours and document["version"] == VERSION:
             names = [name for name in archive.namelist() if name.endswith(".npy")]

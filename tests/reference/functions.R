@@ -97,3 +97,9 @@ fit_formula <- function(formula, data, kinds, options, new = NULL) {
   if (!is.null(new)) result$predicted <- predict(fit, as_data_frame(new, kinds))
   result
 }
+
+# For the accuracy benchmark: the complete rows of a data set that R ships.
+regression_problem <- function(data, formula) {
+  frame <- model.frame(as.formula(formula), eval(str2lang(data)))
+  list(x = model.matrix(terms(frame), frame)[, -1], y = model.response(frame))
+}

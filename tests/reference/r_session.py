@@ -12,7 +12,7 @@ class RError(RuntimeError):
 
 
 class RSession:
-    """Calls the functions of the .R files here. The R used is the one that `R_HOME` or `PATH` names.
+    """Calls the functions of the .R files here, in the R that `R_HOME` or `PATH` names.
 
     An error leaves R's ppr in a corrupt state, so any failure starts a new process.
     """

@@ -1,0 +1,53 @@
+"""Hands a large named tuple down through kernels by its address.
+
+numba passes a tuple of thirty arrays as some 250 separate numbers, which is slow to compile
+and to run. A reference has the tuple's fields, and is valid until the kernel that made it returns.
+"""
+
+from __future__ import annotations
+
+from typing import Any
+
+from numba.core import cgutils, types
+from numba.core.typing.templates import AttributeTemplate
+from numba.extending import infer_getattr, intrinsic, lower_getattr_generic, models, register_model
+
+
+class _ReferenceType(types.Type):
+    def __init__(self, target: Any) -> None:
+        self.target = target
+        super().__init__(f"Reference({target})")
+
+    @property
+    def key(self) -> Any:
+        return self.target
+
+    @property
+    def mangling_args(self) -> Any:
+        return "Reference", (self.target,)
+
+
+register_model(_ReferenceType)(models.OpaqueModel)
+
+
+@intrinsic
+def reference(typing: Any, value: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.bitcast(cgutils.alloca_once_value(builder, values[0]), cgutils.voidptr_t)
+
+    return _ReferenceType(value)(value), emit
+
+
+@infer_getattr
+class _Fields(AttributeTemplate):
+    key = _ReferenceType
+
+    def generic_resolve(self, kind: Any, name: str) -> Any:
+        fields = kind.target.fields
+        return kind.target[fields.index(name)] if name in fields else None
+
+
+@lower_getattr_generic(_ReferenceType)
+def _read_field(context: Any, builder: Any, kind: Any, address: Any, name: str) -> Any:
+    whole = builder.bitcast(address, context.get_value_type(kind.target).as_pointer())
+    return builder.load(cgutils.gep_inbounds(builder, whole, 0, kind.target.fields.index(name)))

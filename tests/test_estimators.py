@@ -1,0 +1,110 @@
+"""The scikit-learn wrappers."""
+
+import pickle
+
+import numpy as np
+import pytest
+from sklearn.base import clone, is_classifier
+from sklearn.calibration import CalibratedClassifierCV
+from sklearn.inspection import partial_dependence
+from sklearn.linear_model import LinearRegression
+from sklearn.model_selection import GridSearchCV, GroupKFold
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+import fppr
+
+from .reference.compare import assert_same_bits
+
+pytestmark = pytest.mark.filterwarnings("ignore::fppr.PPRWarning")
+
+EXPECTED_FAILURES = {
+    "check_sample_weight_equivalence_on_dense_data": (
+        "windows, knots and folds count rows, so a weight of 2 is not a repeated row"
+    )
+}
+
+
+@parametrize_with_checks(
+    [
+        fppr.PPRRegressor(),
+        fppr.PPRClassifier(),
+        fppr.PPRRegressorCV(),
+        fppr.PPRClassifierCV(),
+        fppr.PPREnsembleRegressor(folds=3, repeats=1),
+        fppr.PPREnsembleClassifier(folds=3, repeats=1),
+    ],
+    expected_failed_checks=lambda estimator: EXPECTED_FAILURES,
+)
+def test_scikit_learns_checks(estimator, check):
+    check(estimator)
+
+
+@pytest.mark.parametrize(
+    ("name", "function", "options"),
+    [
+        ("PPRRegressor", fppr.ppr, {"nterms": 2, "max_terms": 4, "bass": 2}),
+        ("PPRClassifier", fppr.ppr_classify, {"nterms": 2, "sm_method": "spline"}),
+        ("PPRRegressorCV", fppr.ppr_cv, {"max_terms": 3, "standardize": False}),
+        (
+            "PPRClassifierCV",
+            lambda *a, **k: fppr.ppr_cv(*a, **k).model,
+            {"max_terms": 3, "standardize": False},
+        ),
+        ("PPREnsembleRegressor", fppr.ppr_ensemble, {"repeats": 1}),
+        ("PPREnsembleClassifier", fppr.ppr_ensemble, {"repeats": 1}),
+    ],
+)
+def test_the_same_bits_as_the_functions(xy, name, function, options):
+    estimator = clone(getattr(fppr, name)().set_params(**options))
+    x, y = xy[0], xy[1] > 0.5 if is_classifier(estimator) else xy[1]
+    method, weights = (
+        "predict_proba" if is_classifier(estimator) else "predict",
+        np.linspace(1, 2, 100),
+    )
+    estimator = pickle.loads(pickle.dumps(estimator.fit(x, y, sample_weight=weights)))
+    expected = getattr(function(x, y, weights=weights, **options), method)(x)
+    assert_same_bits(getattr(estimator, method)(x), expected)
+
+
+def test_class_weight_multiplies_the_case_weights(xy):
+    x, y, weights = xy[0], np.where(xy[1] > 1, "rare", "usual"), np.linspace(1, 2, 100)
+    fit = fppr.PPRClassifier(class_weight={"rare": 4}).fit(x, y, sample_weight=weights)
+    expected = fppr.ppr_classify(x, y, nterms=1, weights=weights * np.where(y == "rare", 4, 1))
+    assert_same_bits(fit.predict_proba(x), expected.predict_proba(x))
+
+
+def test_transform_and_names(frame):
+    x = frame[["a", "b", "c"]]
+    fit = fppr.PPRRegressor().set_output(transform="pandas").fit(x, frame[["y", "c"]])
+    assert fit.feature_names_in_.tolist() == ["a", "b", "c"]
+    assert (
+        list(fit.transform(x).columns)
+        == list(fit.get_feature_names_out())
+        == ["pprregressor0", "pprregressor1"]
+    )
+    np.testing.assert_allclose(fit.transform(x), x @ fit.model_.alpha)
+    assert fit.predict(x).shape == (100, 2)
+
+
+def test_in_pipelines_and_a_parallel_search(xy):
+    pipeline = make_pipeline(StandardScaler(), fppr.PPRRegressor())
+    search = GridSearchCV(pipeline, {"pprregressor__nterms": [1, 3]}, n_jobs=2).fit(*xy)
+    assert search.best_params_ == {"pprregressor__nterms": 3}
+    assert make_pipeline(fppr.PPRRegressor(), LinearRegression()).fit(*xy)[-1].n_features_in_ == 2
+    assert (
+        fppr.PPRRegressorCV(2, folds=GroupKFold(3)).fit(*xy, groups=np.arange(100) // 10).score(*xy)
+        > 0.9
+    )
+
+
+def test_calibration_and_partial_dependence(xy):
+    x, y = xy
+    assert (
+        CalibratedClassifierCV(fppr.PPRClassifier(), cv=3).fit(x, y > 0.5).score(x, y > 0.5) > 0.85
+    )
+    found = partial_dependence(fppr.PPRRegressor(2, max_terms=4).fit(x, y), x, [2])
+    assert np.corrcoef(found["average"][0], found["grid_values"][0] ** 2)[0, 1] > 0.95
+    chances = partial_dependence(fppr.PPRClassifier().fit(x, x[:, 0] > 0), x, [0])["average"][0]
+    assert chances[0] < 0.1 < 0.9 < chances[-1]
