@@ -14,7 +14,7 @@ from benchmarks.timing import cpu_time, hardware
 from benchmarks.workloads import WORKLOADS, curve, regression
 from tests.reference.r_session import RSession
 
-SECONDS = 0.4  # Short calls are repeated for this long.
+SECONDS = 0.2  # Short calls are repeated for this long.
 
 
 def contenders(workload, seed, r, r_version):
@@ -42,12 +42,12 @@ def contenders(workload, seed, r, r_version):
 
 
 def measure(workload, seeds, r, r_version):
-    """Return R's and fppr's mean CPU seconds over the seeds, each the better of two timings."""
+    """Return R's and fppr's mean CPU seconds over the seeds, each the best of three timings."""
     r_seconds, our_seconds = [], []
     for seed in range(seeds):
         ours, theirs = contenders(workload, seed, r, r_version)
         result = ours()  # Also warms up.
-        timings = [(theirs(), cpu_time(ours, SECONDS)) for _ in range(2)]
+        timings = [(theirs(), cpu_time(ours, SECONDS)) for _ in range(3)]
         if result.tobytes() != timings[0][0]["result"].tobytes():
             sys.exit(f"{workload.name}, seed {seed}: fppr and R differ")
         r_seconds.append(min(in_r["seconds"][0] for in_r, _ in timings))

@@ -3,7 +3,7 @@
 The model is a sum of terms. Each has a direction, a ridge function of the projection on that
 direction, and a loading for every response. From the outside in:
 
-- `fit_sizes` grows terms one at a time, then prunes the least important;
+- `_advance` grows terms one at a time, then prunes the least important;
 - `_backfit` refits each term in turn to what the others leave;
 - `_fit_term` alternates between a term's ridge function and its loadings;
 - `_fit_ridge` alternates between smoothing and turning the direction.
@@ -55,6 +55,9 @@ from ._spline import Spline, fit_spline
 from .supsmu import Supersmoother, supersmooth, weighted_mean
 
 __all__: list[str] = []  # `fppr.ppr` is the public way in.
+
+_GROW, _POLISH, _PRUNE = range(3)
+_EVENTS = "added a term", "backfitted", "dropped a term"
 
 _ROUND_LIMIT = 20
 _EXACT_LOSS = 1e-20  # Below this, further terms only fit rounding error, however they do it.
@@ -193,6 +196,7 @@ class _Terms(NamedTuple):
     orders: Rows  # The rows that those came from.
     status: NDArray[np.int64]  # One of the three states above.
     edf: Floats  # As in R, by position: it does not move with its term.
+    losses: Floats  # After backfitting a model of 1, 2, ... terms.
 
 
 class _Ranking(NamedTuple):
@@ -241,56 +245,43 @@ class _Run:
         report: Reporter | None,
     ) -> None:
         n, p = x.shape
-        self.settings, self.report = settings, report
+        self.most, self.report = settings.max_terms, report
         self.problem = _pose(x, y, weights, ww, settings, repair)
         self.terms = _allocate_terms(n, p, len(y), settings.max_terms + 1)
         self.work = _allocate_work(n, p, _allocate_smoother(n, settings, self.problem))
         means = np.empty(len(y))
         self.responses = _Responses(y, means, _standardise(self.problem, y, means))
         self.count, self.loss = 0, 0.0
-        self.losses = np.zeros(settings.max_terms)  # After backfitting each number of terms.
+        scores, order = np.empty(self.most), np.empty(self.most, np.uint32)
+        self.ranking = _Ranking(scores, order, SortSpace.allocate(self.most))
 
     def solutions(self, sizes: Sequence[int]) -> Iterator[Solution | None]:
         """Yield the model at each size, or None where it is not sound.
 
         To report progress, the kernels are asked for one term at a time.
         """
-        state = self.problem, self.terms, self.work
-        growing = 0.0 < self.responses.scale < math.inf
-        while growing:
-            until = self.count + 1 if self.report else self.settings.max_terms
-            self.count, self.loss, growing = _grow(*state, self.count, self.loss, until)
-            self._tell("added a term")
-
-        ranking = _Ranking(
-            np.empty(self.count), np.empty(self.count, np.uint32), SortSpace.allocate(self.count)
-        )
-        unpolished = prunes = self.settings.optlevel > 0 and self.count > 0
+        if 0.0 < self.responses.scale < math.inf:
+            stage = _GROW
+            while stage == _GROW:
+                stage = self._advance(_GROW, self.count + 1 if self.report else self.most)
+        prunes = self.problem.optlevel > 0 and self.count > 0
+        if prunes:
+            self._advance(_POLISH, self.count)
         for size in sizes:
-            while prunes and (unpolished or self.count > size):
-                until = self.count - (not unpolished) if self.report else min(size, self.count)
-                self.loss = _prune(
-                    *state,
-                    self.responses,
-                    ranking,
-                    self.count,
-                    self.loss,
-                    unpolished,
-                    until,
-                    self.losses,
-                )
-                self.count = until
-                self._tell("backfitted" if unpolished else "dropped a term")
-                unpolished = False
+            while prunes and self.count > size:
+                self._advance(_PRUNE, self.count - 1 if self.report else size)
             yield self._solution(size) if self._is_sound() else None
+
+    def _advance(self, stage: int, until: int) -> int:
+        state = self.problem, self.terms, self.work, self.responses, self.ranking
+        self.count, self.loss, following = _advance(*state, stage, self.count, self.loss, until)
+        if self.report:
+            self.report(f"{_EVENTS[stage]}: terms = {self.count}, gof = {self._gof(self.loss):.7g}")
+        return following
 
     def _gof(self, loss: Any) -> Any:
         y, _, scale = self.responses
         return loss * y.shape[1] * (scale * scale)
-
-    def _tell(self, event: str) -> None:
-        if self.report:
-            self.report(f"{event}: terms = {self.count}, gof = {self._gof(self.loss):.7g}")
 
     def _is_sound(self) -> bool:
         if self.responses.scale == 0.0:  # Either y is constant, or its squares underflowed.
@@ -310,7 +301,7 @@ class _Run:
         fitted = np.empty_like(y)
         combine(loadings[:count], terms.values, scale, means, fitted)
         model = RidgeSum(directions, loadings, knots, values, means, scale)
-        gofn = np.array([self._gof(loss) for loss in self.losses.tolist()])
+        gofn = np.array([self._gof(loss) for loss in terms.losses[:-1].tolist()])
         return Solution(model, count, fitted, self._gof(self.loss), gofn, terms.edf[:shown].copy())
 
 
@@ -335,6 +326,7 @@ def _allocate_terms(n: int, p: int, q: int, slots: int) -> _Terms:
         orders=np.empty((slots, n), np.uint32),
         status=np.full(slots, _UNFITTED),
         edf=np.zeros(slots),
+        losses=np.zeros(slots),
     )
 
 
@@ -396,22 +388,52 @@ def _stalled(before: float, after: float, problem: _Problem) -> bool:
 
 
 @kernel
+def _advance(
+    problem: _Problem,
+    terms: _Terms,
+    work: _Work,
+    responses: _Responses,
+    ranking: _Ranking,
+    stage: int,
+    count: int,
+    loss: float,
+    until: int,
+) -> tuple[int, float, int]:
+    """Grow or prune to `until` terms; return their number, the loss, and the next stage.
+
+    This is the one way in from Python, since each costs a second to compile.
+    """
+    problem, terms, work = reference(problem), reference(terms), reference(work)
+    if stage == _GROW:
+        count, loss, unfinished = _grow(problem, terms, work, count, loss, until)
+        return count, loss, _GROW if unfinished else _POLISH
+    while stage == _POLISH or count > until:
+        if stage == _PRUNE:
+            loss = _drop_term(problem, terms, responses, reference(ranking), count)
+            count -= 1
+        terms.losses[count - 1] = loss = _backfit(
+            problem, terms, work, count, loss, problem.optlevel
+        )
+        stage = _PRUNE
+    return count, loss, _PRUNE
+
+
+@kernel
 def _grow(
     problem: _Problem, terms: _Terms, work: _Work, count: int, loss: float, until: int
 ) -> tuple[int, float, bool]:
     """Add terms up to `until`; return their number, the loss, and whether more would be added."""
-    state = reference(problem), reference(terms), reference(work)
     most = len(terms.directions) - 1
     while count < until:
         _first_loadings(terms.loadings, count, problem.ww)
-        previous, loss = loss, _fit_term(*state, count, count, _NEW_TERM)
+        previous, loss = loss, _fit_term(problem, terms, work, count, count, _NEW_TERM)
         _add_to_residuals(problem.residuals, -1.0, terms.loadings[count], terms.values[count])
         count += 1
         left = loss
         if 1 < count < most and problem.optlevel > 0:
-            left = _backfit(*state, count, loss, 1)  # R then ignores this loss.
+            left = _backfit(problem, terms, work, count, loss, 1)  # R then ignores this loss.
         exhausted = problem.repair and left <= 0.0  # R would go on to divide 0 by 0.
-        if exhausted or (count > 1 and _stalled(previous, loss, state[0])):
+        if exhausted or (count > 1 and _stalled(previous, loss, problem)):
             return count, loss, False
     return count, loss, count < most
 
@@ -442,28 +464,13 @@ def _first_loadings(loadings: Floats, term: int, ww: Floats) -> None:
 
 
 @kernel
-def _prune(
-    problem: _Problem,
-    terms: _Terms,
-    work: _Work,
-    responses: _Responses,
-    ranking: _Ranking,
-    count: int,
-    loss: float,
-    unpolished: bool,
-    until: int,
-    losses: Floats,
+def _drop_term(
+    problem: _Problem, terms: _Terms, responses: _Responses, ranking: _Ranking, count: int
 ) -> float:
-    """Drop terms down to `until`, backfitting at each size; record and return the loss."""
-    state = reference(problem), reference(terms), reference(work)
-    while unpolished or count > until:
-        if not unpolished:
-            leaving: Any = np.int64(_least_important(terms.loadings[:count], problem.ww, ranking))
-            loss = _leave_out(state[0], state[1], responses, count, leaving)
-            count -= 1
-            _copy_term(state[1], count, leaving)
-        losses[count - 1] = loss = _backfit(*state, count, loss, problem.optlevel)
-        unpolished = False
+    """Put the last term in the place of the least important, and return the loss without that."""
+    leaving: Any = np.int64(_least_important(terms.loadings[:count], problem.ww, ranking))
+    loss = _leave_out(problem, terms, responses, count, leaving)
+    _copy_term(terms, count - 1, leaving)
     return loss
 
 

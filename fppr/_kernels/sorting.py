@@ -81,7 +81,10 @@ def radix_sort(values: Floats, ordered: Floats, order: Rows, space: SortSpace) -
     n = values.size
     digits, base = space.counts.shape
     least, greatest = _extremes(values)
-    scale = (float(base) ** digits - 1.0) / (greatest - least)
+    digit_bits = 0
+    while 1 << digit_bits < base:
+        digit_bits += 1
+    scale = ((1 << digits * digit_bits) - 1) / (greatest - least)
     if not 0.0 < scale < math.inf:
         return False
     entries, spare = space.entries[0], space.entries[1]
@@ -92,7 +95,7 @@ def radix_sort(values: Floats, ordered: Floats, order: Rows, space: SortSpace) -
     mask = np.uint64(base - 1)
     for digit in range(digits):
         places = space.counts[digit]
-        shift = np.uint64(32 + digit * int(math.log2(base) + 0.5))
+        shift = np.uint64(32 + digit * digit_bits)
         for value in range(base):
             places[value] = 0
         for i in range(n):
