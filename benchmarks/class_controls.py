@@ -31,7 +31,9 @@ def decisions(x, labels, new):
     return {
         "None": fit().predict(new),
         "Balanced case weights, corrected `ww`": fit(weights=balanced).predict(new),
-        "Balanced case weights, Friedman's `ww`": fit(weights=balanced, weighting="friedman").predict(new),
+        "Balanced case weights, Friedman's `ww`": fit(
+            weights=balanced, weighting="friedman"
+        ).predict(new),
         'Loss matrix, `decision="argmax"`': with_loss.predict(new, decision="argmax"),
         'Loss matrix, `decision="risk"`': with_loss.predict(new),
         "The best possible for that loss": (PRIORS * densities @ LOSS).argmin(axis=1),
@@ -45,7 +47,11 @@ def main():
         rng = np.random.default_rng(seed)
         (x, labels), (new, truth) = draw(2000, rng), draw(20_000, rng)
         for control, chosen in decisions(x, labels, new).items():
-            row = np.mean(chosen == truth), np.mean(chosen[truth == 2] == 2), LOSS[truth, chosen].mean()
+            row = (
+                np.mean(chosen == truth),
+                np.mean(chosen[truth == 2] == 2),
+                LOSS[truth, chosen].mean(),
+            )
             scores.setdefault(control, []).append(row)
     print("| Control | Accuracy | Recall of the rare class | Mean loss |\n|---|--:|--:|--:|")
     for control, rows in scores.items():

@@ -17,7 +17,12 @@ def smoother_row(smooth, n):
     x, y = curve(n, np.random.default_rng(0))
     x, y = np.sort(x), y[np.argsort(x)]  # One peer needs sorted x.
     gap = np.abs(smooth(x, y) - fppr.supsmu(x, y).y).max()
-    return f"n = {n:,}", lambda: smooth(x, y), lambda: fppr.supsmu(x, y), f"differs by up to {gap:.1e}"
+    return (
+        f"n = {n:,}",
+        lambda: smooth(x, y),
+        lambda: fppr.supsmu(x, y),
+        f"differs by up to {gap:.1e}",
+    )
 
 
 def supsmu_row():
@@ -41,13 +46,21 @@ def projection_pursuit_row():
         lambda: ProjectionPursuitRegressor(r=3).fit(x[train], y[train]),
         lambda: fppr.ppr(x[train], y[train], nterms=3, max_terms=6),
     )
-    theirs, ours = (1 - np.mean((fit().predict(x[test]) - y[test]) ** 2) / y[test].var() for fit in fits)
+    theirs, ours = (
+        1 - np.mean((fit().predict(x[test]) - y[test]) ** 2) / y[test].var() for fit in fits
+    )
     return "1e4, 10, 1; 3 terms", *fits, f"another model: held-out R² {theirs:.3f}, fppr {ours:.3f}"
 
 
 def main():
-    print(f"{hardware()}\n\n| Package | Workload | Its time over fppr's | Output |\n|---|---|--:|---|")
-    rows = {"supsmu": supsmu_row, "supersmoother": supersmoother_row, "projection-pursuit": projection_pursuit_row}
+    print(
+        f"{hardware()}\n\n| Package | Workload | Its time over fppr's | Output |\n|---|---|--:|---|"
+    )
+    rows = {
+        "supsmu": supsmu_row,
+        "supersmoother": supersmoother_row,
+        "projection-pursuit": projection_pursuit_row,
+    }
     for package, row in rows.items():
         try:
             version = importlib.metadata.version(package)

@@ -35,7 +35,9 @@ def wall_time(call, times=3):
 def start_up():
     def rock(cache):
         environment = os.environ | {"NUMBA_CACHE_DIR": cache}
-        return wall_time(lambda: subprocess.check_output([sys.executable, ROCK], env=environment), 1)
+        return wall_time(
+            lambda: subprocess.check_output([sys.executable, ROCK], env=environment), 1
+        )
 
     first, later = [], []
     for _ in range(3):
@@ -77,7 +79,10 @@ def sorting():
     }
     usual = wall_time(lambda: fppr.ppr(normal, y, nterms=1))
     ratios = {k: wall_time(lambda x=x: fppr.ppr(x, y, nterms=1)) / usual for k, x in shapes.items()}
-    yield "Time on awkward x over normal x, n = 1e6", ", ".join(f"{k} {r:.1f}" for k, r in ratios.items())
+    yield (
+        "Time on awkward x over normal x, n = 1e6",
+        ", ".join(f"{k} {r:.1f}" for k, r in ratios.items()),
+    )
 
 
 def threads():
@@ -89,7 +94,9 @@ def threads():
     with ThreadPoolExecutor(2) as pool:
         ratio = wall_time(lambda: list(pool.map(fit, range(2))), 9) / wall_time(fit, 9)
     yield "Two fits on two threads over one fit, n = 1e4", f"{ratio:.2f}"
-    one, two = (wall_time(lambda k=k: fppr.ppr_ensemble(x, y, n_jobs=k, progress=False), 2) for k in (1, 2))
+    one, two = (
+        wall_time(lambda k=k: fppr.ppr_ensemble(x, y, n_jobs=k, progress=False), 2) for k in (1, 2)
+    )
     yield "Ensemble at n = 1e4: `n_jobs=1` over `n_jobs=2`", f"{one / two:.2f}"
 
 

@@ -157,8 +157,8 @@ def _repaired_solutions(
 
 def work_bytes(n: int, p: int, q: int, settings: Settings) -> int:
     """Return the memory that a fit needs, apart from the caller's arrays and their copies."""
-    smoother = settings.degree + 1 if settings.sm_method == "poly" else 11
-    vectors = padded_width(p) + 2 * q + smoother + 13 + 2.5 * (settings.max_terms + 1)
+    smoother = settings.degree + 1 if settings.sm_method == "poly" else 20
+    vectors = padded_width(p) + 2 * q + smoother + 16 + 4.5 * settings.max_terms
     small = (padded_width(p) + WIDTH) ** 2 + (p + q + 2) * (settings.max_terms + 1)
     return int(8 * (n * vectors + small))
 

@@ -47,7 +47,8 @@ class KernelCache(NullCache):
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         compiled = None
         with contextlib.suppress(Exception):  # No writable folder, or a damaged file.
-            compiled = self._files(sig, target_context).load_overload(sig, target_context)
+            # The public method first imports all of numba's compiler, which takes half a second.
+            compiled = self._files(sig, target_context)._load_overload(sig, target_context)
         if compiled is None:
             _announce_compilation()
         return compiled

@@ -1,0 +1,47 @@
+"""The manual's examples run, and its lists are complete."""
+
+import doctest
+import inspect
+import re
+from pathlib import Path
+
+import pytest
+
+import fppr
+from fppr._formula.expressions import DOCUMENTED
+from fppr._storage import models, values
+
+from .reference.compare import EXACT_PLATFORM
+
+ROOT = Path(__file__).parent.parent
+PAGES = {path.name: path for path in (ROOT / "README.md", *sorted(ROOT.glob("doc/*.md")))}
+
+
+def text(name):
+    return PAGES[name].read_text(encoding="utf-8")
+
+
+@pytest.mark.skipif(not EXACT_PLATFORM, reason="the examples print ill-conditioned fits")
+@pytest.mark.parametrize("name", [name for name in PAGES if ">>>" in text(name)])
+def test_examples(name, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    examples = doctest.DocTestParser().get_doctest(text(name), {}, name, name, 0)
+    assert doctest.DocTestRunner(optionflags=doctest.ELLIPSIS).run(examples).failed == 0
+
+
+@pytest.mark.parametrize("name", PAGES)
+def test_links(name):
+    targets = re.findall(r"\]\(([\w./-]+)[#)]", text(name))
+    assert [target for target in targets if not (PAGES[name].parent / target).exists()] == []
+
+
+def test_nothing_is_left_out():
+    classes = fppr.PPRModel, fppr.PPRClassification, fppr.PPRCrossValidation, fppr.PPREnsemble
+    members = [name for kind in classes for name in dir(kind) if not name.startswith("_")]
+    expected = {
+        "reference.md": [*fppr.__all__, *members, *inspect.signature(fppr.ppr).parameters],
+        "formulas.md": DOCUMENTED,
+        "file-format.md": [*models._RECORDS, *values._TYPES],
+    }
+    for page, names in expected.items():
+        assert [name for name in names if not re.search(rf"`{name}[`(]", text(page))] == []
