@@ -137,6 +137,7 @@ def test_update(frame):
     original = frame.copy()
     frame["a"] = 0.0  # The model has its own copy.
     assert model.update(formula=". ~ . * c - b:c").xnames == ["a", "b", "c", "a:c"]
+    assert model.update(formula="~ . - b").xnames == ["a"]
     assert model.update(formula="abs(.) ~ .").ynames == ["abs(y)"]
     assert_same_bits(model.update(subset=None).residuals, fit("y ~ a + b", original).residuals)
 

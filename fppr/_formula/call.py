@@ -98,7 +98,10 @@ class FormulaCall(NamedTuple):
         if self.data is None and "data" not in changes:
             raise ValueError("a loaded model does not keep its data frame: pass data= as well")
         if "formula" in changes:
-            sides = map(_replace_dot, _sides(changes["formula"]), _sides(self.formula))
+            new = changes["formula"]
+            if isinstance(new, str) and new.lstrip().startswith("~"):  # The same response.
+                new = "." + new
+            sides = map(_replace_dot, _sides(new), _sides(self.formula))
             changes = changes | {"formula": " ~ ".join(map(str, sides))}
         return FormulaCall.capture(*self._replace(**changes))
 
