@@ -60,7 +60,7 @@ class Classes(NamedTuple):
         codes = self.choose(scores, chances, decision)
         missing = np.isnan(scores).any(axis=0)
         labels = self.labels
-        if missing.any() and isinstance(labels.dtype, np.dtype):
+        if missing.any() and (rows is None or isinstance(labels.dtype, np.dtype)):
             labels = labels.astype(object)
         chosen = pd.Series(labels[codes], index=rows).mask(missing)
         return chosen.to_numpy() if rows is None else chosen

@@ -64,6 +64,8 @@ class Columns(NamedTuple):
             new = as_frame(new, "new")
         elif isinstance(new, pd.Series) and (p > 1 or list(new.index) == self.names):
             new = new.to_frame().T  # One row of a data frame.
+        elif isinstance(new, pd.Series) and new.name is not None:
+            new = new.to_frame()
         frame = from_other_library(new)
         if self.named and isinstance(frame, pd.DataFrame):
             table = as_table(select_columns(frame, self.names), "new")

@@ -89,6 +89,8 @@ def test_incomplete_rows_get_no_label(problem):
     new = np.array([[np.nan, 0, 0], [0, 4, 0]])
     assert pd.isna(fit.predict(new)).tolist() == [True, False]
     assert fit.predict(new)[1] == 1
+    large = pd.array(codes + 2**60, dtype="Int64")  # Not to be rounded to floats.
+    assert int(fppr.ppr_classify(x, large).predict(new)[1]) == 2**60 + 1
     assert np.isnan(fit.predict_proba(new)).tolist() == [[True] * 3, [False] * 3]
 
 

@@ -62,6 +62,13 @@ def test_na_action(frame):
         fit("y ~ a + b", frame, na_action="fail")
 
 
+def test_a_removed_column_may_be_of_any_type(frame):
+    dated = frame.assign(day=pd.date_range("2020", periods=100).where(np.arange(100) != 7))
+    assert_same_bits(fit("y ~ . - day", dated).residuals, fit("y ~ .", frame.drop("r7")).residuals)
+    with pytest.raises(ValueError, match="column 'day' holds dates"):
+        fit("y ~ .", dated)
+
+
 def test_rows_lost_to_an_expression_are_reported(frame):
     with pytest.warns(
         fppr.PPRWarning, match=rf"log\(a\) is undefined in {(frame.a < 0).sum()} rows"

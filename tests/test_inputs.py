@@ -190,6 +190,8 @@ def test_a_series_is_one_predictor(frame):
     assert fit.xnames == ["a"]
     for new in (frame, frame["a"], frame["a"].to_numpy()):
         assert_same_bits(fit.predict(new), fit.fitted_values)
+    with pytest.raises(ValueError, match="lack these columns: 'a'"):
+        fit.predict(frame["b"])
 
 
 @pytest.mark.parametrize("names", [["a", "b", "c"], [2, 0, 1], [("t", 1), 1.5, "x"]])

@@ -79,7 +79,7 @@ LABELS = [
     pd.Index([1, "1", ("a", 2)]),
     pd.Index([b"a", datetime.date(2020, 1, 1), datetime.time(3)]),
     pd.Index([1, 2, 3], dtype="Int64"),
-    pd.Index(["a", "b", "c"], dtype="string[pyarrow]"),
+    pd.Index(["a", "b", "c"], dtype="string"),
     pd.CategoricalIndex(list("cab"), categories=list("cba"), ordered=True),
     pd.date_range("2020", periods=3),
     pd.date_range("2020-03-28", periods=3, tz="Europe/Paris", name="day"),

@@ -128,8 +128,11 @@ class FormulaCall(NamedTuple):
         dot = [name for name in map(str, self.data.columns) if name not in left.names()]
         nodes, terms = expand(right, left, dot)
         evaluator = self._evaluator(self.data)
-        values = {str(node): evaluator.variable(node) for node in (left, *nodes)}
+        used = sorted({v for term in terms for v, _ in term})
+        values = {str(node): evaluator.variable(node) for node in (left, *(nodes[v] for v in used))}
         missing = {name: is_missing(value) for name, value in values.items()}
+        # As in R, a variable that "-" removed still loses its missing rows.
+        missing |= {str(node): evaluator.missing(node) for node in nodes if str(node) not in values}
         weights = self._weights(evaluator)
         if weights is not None:
             missing["the weights"] = np.isnan(weights)
@@ -139,7 +142,6 @@ class FormulaCall(NamedTuple):
         rows = chosen[complete]
         _warn_of_undefined([left, *nodes], evaluator, missing, chosen)
 
-        used = sorted({v for term in terms for v, _ in term})  # "- a" still drops a's missing rows.
         names = [str(nodes[v]) for v in used]
         columns = [rows_of(values[name], rows) for name in names]
         terms = [[(used.index(v), contrasted) for v, contrasted in term] for term in terms]

@@ -5,11 +5,13 @@ from __future__ import annotations
 import functools
 import math
 import operator
+import re
 from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from .._arguments import check_whole, listing
 from .._kernels.jit import Floats
@@ -61,6 +63,12 @@ class Evaluator:
             )
         return value
 
+    def missing(self, node: Node) -> NDArray[np.bool_]:
+        """Tell where an expression is missing. A plain column may be of any type, such as dates."""
+        if node.kind == "name" and node.value in self.positions:
+            return self.column(node.value).isna().to_numpy()
+        return is_missing(self.variable(node))
+
     def column(self, name: str) -> pd.Series:
         if name not in self.positions:
             known = listing(self.positions)
@@ -111,7 +119,8 @@ class Evaluator:
             options = {key: to_python(value) for key, value in named.items()}
             return from_python(self.outside[name](*map(to_python, plain), **options), str(node))
         except (ValueError, TypeError) as error:
-            raise ValueError(f"{node} in the formula cannot be evaluated: {error}") from error
+            cause = re.sub(r"^_\w+\(\)", name, str(error))  # Python names the private function.
+            raise ValueError(f"{node} in the formula cannot be evaluated: {cause}") from error
 
 
 def _elementwise(function: Callable[..., Any], arity: int | None = 1) -> Callable[..., Value]:
