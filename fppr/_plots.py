@@ -91,6 +91,12 @@ def _plot_terms(model: PPRModel, ax: Any) -> Any:
     return axes[0, 0].get_figure(root=True)
 
 
+def _fitted_projections(model: PPRModel) -> Floats:
+    """Return the projections, (n, terms), without the rows that were excluded."""
+    kept = model._data.kept
+    return np.asarray(model.project())[slice(None) if kept is None else kept]
+
+
 def _partial_residuals(model: PPRModel) -> dict[int, tuple[Floats, Floats]]:
     """For each term, what the others leave of y, on the scale of its ridge function.
 
@@ -99,7 +105,7 @@ def _partial_residuals(model: PPRModel) -> dict[int, tuple[Floats, Floats]]:
     data, solution = model._data, model._solution
     if data.x.size == 0:
         return {}
-    projections = np.asarray(model.project())[slice(None) if data.kept is None else data.kept]
+    projections = _fitted_projections(model)
     residuals = (data.y - solution.fitted) / (model.ys or 1.0)
     points = {}
     for term, (ridge, b) in enumerate(
@@ -146,7 +152,7 @@ def plot_classes(model: PPRModel, terms: Any, ax: Any) -> Any:
         raise ValueError(f"terms must be two term numbers, not {terms!r}")
     else:
         shown = [check_whole(term, "each of terms", 1, model.mu) - 1 for term in terms]
-    t = np.asarray(model.project())[slice(None) if data.kept is None else data.kept][:, shown]
+    t = _fitted_projections(model)[:, shown]
     ax = _grid(ax, 1, 1, (6.5, 4.5))[0, 0]
     names, handles = [_text(name) for name in model.ynames], []
     for k, members in enumerate(data.y == 1):
