@@ -32,7 +32,8 @@ from ._kernels.direction import (
 )
 from ._kernels.evaluation import combine, project
 from ._kernels.interrupts import count_work
-from ._kernels.jit import OPTIONS, Floats, Rows, Smoothed, inlined, kernel
+from ._kernels.compiler import OPTIONS
+from ._kernels.jit import Floats, Rows, Smoothed, inlined, kernel
 from ._kernels.lanes import WIDTH, lane, load_column, splat
 from ._kernels.polynomial import Polynomial, fit_polynomial
 from ._kernels.references import reference

@@ -6,7 +6,6 @@ import contextlib
 import functools
 import hashlib
 import sys
-from collections.abc import Callable
 from pathlib import Path
 from types import FunctionType
 from typing import Any
@@ -36,13 +35,10 @@ class KernelCache(NullCache):
     numba alone misses an edit to a callee in another file, and two processes that compile
     different signatures of one function can claim the same file. A cache that cannot be
     read or written only costs a compilation.
-
-    `prerequisites` takes a compiled kernel's LLVM text, and returns the functions to call
-    before that kernel is loaded again.
     """
 
-    def __init__(self, function: Any, variant: str, prerequisites: Callable[[str], Any]) -> None:
-        self._function, self._variant, self._prerequisites = function, variant, prerequisites
+    def __init__(self, function: Any, variant: str) -> None:
+        self._function, self._variant = function, variant
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         compiled = None
@@ -54,7 +50,6 @@ class KernelCache(NullCache):
         return compiled
 
     def save_overload(self, sig: Any, cres: Any) -> None:
-        cres = cres._replace(reload_init=self._prerequisites(cres.library.get_llvm_str()))
         with contextlib.suppress(OSError, RuntimeError):
             files = self._files(sig, cres.target_context)
             files.flush()  # The index may be the damaged file.

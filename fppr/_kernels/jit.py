@@ -1,8 +1,9 @@
-"""Every JIT option, and the two ways in which a function is compiled.
+"""The two ways in which a function is compiled: as a `kernel`, or `inlined` into kernels.
 
 numba copies a callee into each of its callers and optimises it there again, so the time to
-compile multiplies with the depth of the calls. A `kernel` is instead compiled once, and other
-kernels call it by name, as they would a C function.
+compile multiplies with the depth of the calls. A kernel is instead compiled by itself, and
+linked as a shared library's function is: when the first call reaches it. So a fit without ties
+or weights never waits for the code that handles them.
 """
 
 from __future__ import annotations
@@ -10,79 +11,87 @@ from __future__ import annotations
 import contextlib
 import functools
 import gc
-import re
+import typing
 from collections.abc import Callable, Iterator
 from typing import Any, TypeVar, cast
 
-import llvmlite.binding
 import numba
 import numpy as np
 from numba.core import cgutils, types
 from numba.core.typing.templates import AbstractTemplate, infer_global
-from numba.extending import lower_builtin
+from numba.extending import as_numba_type, lower_builtin
 from numpy.typing import NDArray
 
-from .cache import KernelCache, digest
+from .cache import KernelCache
+from .compiler import OPTIONS, KernelCompiler, compile_for_inlining
+from .linking import emit_lookup
 
 Floats = NDArray[np.float64]
 Rows = NDArray[np.uint32]  # Unsigned, so that numba emits no test for a negative index.
 Smoothed = tuple[float, bool]  # A smoother's degrees of freedom, and whether its fit is sound.
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
-
-# Never fastmath: it reorders sums and fuses operations, and R's bits are lost.
-# Kernels allocate nothing, so they do without reference counting (_nrt), whose atomic
-# operations would dominate small fits.
-OPTIONS = {"error_model": "numpy", "nogil": True, "no_cfunc_wrapper": True, "_nrt": False}
-
-_linked: dict[str, Callable[[], Any]] = {}  # How to compile or load each symbol.
-
-
-def inlined(function: _Function) -> _Function:
-    """Compile a few lines of arithmetic into the kernels that use them."""
-    dispatcher = numba.njit(no_cpython_wrapper=True, forceinline=True, **OPTIONS)(function)
-    # numba would compile again for each constant that is passed as an argument.
-    for_types = dispatcher.get_call_template
-    dispatcher.get_call_template = lambda args, kws: for_types(_plain(args), kws)
-    return cast(_Function, dispatcher)
+_Types = tuple[Any, ...]
 
 
 def kernel(function: _Function) -> _Function:
-    """Compile `function` when Python or a kernel first needs it, and keep the result on disk."""
+    """Compile `function` when it is first called, and keep the result on disk.
+
+    Other kernels take the type of its result from its annotation.
+    """
 
     @functools.wraps(function)
     def call(*arguments: Any) -> Any:
         return dispatcher(function, from_python=True)(*arguments)
 
-    class Typing(AbstractTemplate):
-        key = staticmethod(call)
-
-        def generic(self, args: Any, kws: Any) -> Any:
-            return _link(call, _plain(args))[1]
-
-    infer_global(call, types.Function(Typing))
-
-    @lower_builtin(call, types.VarArg(types.Any))
-    def _(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         convention, shape = context.call_conv, (signature.return_type, signature.args)
-        callee = cgutils.get_or_insert_function(
-            builder.module, convention.get_function_type(*shape), _link(call, signature.args)[0]
-        )
+        address = emit_lookup(context, builder, functools.partial(_address, call, signature.args))
+        callee = builder.inttoptr(address, convention.get_function_type(*shape).as_pointer())
         status, result = convention.call_function(builder, callee, *shape, values)
         with cgutils.if_unlikely(builder, status.is_error):
             convention.return_status_propagate(builder, status)
         return result
 
+    _offer_to_kernels(call, lambda _: _result_type(function), emit)
+    return cast(_Function, call)
+
+
+def inlined(function: _Function) -> _Function:
+    """Compile a few lines into each kernel that uses them. Python cannot call the result."""
+
+    @functools.wraps(function)
+    def call(*arguments: Any) -> Any:
+        raise TypeError(f"{function.__name__} can only be called from a kernel")
+
+    compiled = functools.cache(functools.partial(compile_for_inlining, function))
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        code = compiled(signature.args)
+        context.add_linking_libs([code.library])
+        return context.call_internal(builder, code.fndesc, signature, values)
+
+    _offer_to_kernels(call, lambda arguments: compiled(arguments).signature.return_type, emit)
     return cast(_Function, call)
 
 
 @functools.cache
 def dispatcher(function: Callable[..., Any], from_python: bool) -> Any:
     """Return numba's dispatcher. Without an entry from Python, it compiles faster."""
-    made = numba.njit(no_cpython_wrapper=not from_python, **OPTIONS)(function)
-    made._cache = KernelCache(function, f"from_python={from_python}", _callees)
+    options = OPTIONS | {"no_cpython_wrapper": not from_python, "pipeline_class": KernelCompiler}
+    made = numba.njit(**options)(function)
+    made._cache = KernelCache(function, f"from_python={from_python}")
     made.compile = _without_garbage_collection()(made.compile)
     return made
+
+
+@functools.cache
+def _address(call: Any, argument_types: _Types) -> int:
+    """Compile or load a kernel for other kernels to call."""
+    compiler = dispatcher(call.__wrapped__, from_python=False)
+    compiler.compile(_result_type(call.__wrapped__)(*argument_types))
+    code = compiler.overloads[argument_types]
+    return code.library.get_pointer_to_function(code.fndesc.llvm_func_name)
 
 
 @contextlib.contextmanager
@@ -97,22 +106,29 @@ def _without_garbage_collection() -> Iterator[None]:
             gc.enable()
 
 
-def _plain(argument_types: Any) -> tuple[Any, ...]:
-    return tuple(map(types.unliteral, argument_types))
+def _offer_to_kernels(call: Any, result_type: Callable[[_Types], Any], emit: Any) -> None:
+    class Typing(AbstractTemplate):
+        key = staticmethod(call)
+
+        def generic(self, args: Any, kws: Any) -> Any:
+            plain = tuple(map(types.unliteral, args))  # Or each constant would compile anew.
+            return result_type(plain)(*plain)
+
+    infer_global(call, types.Function(Typing))
+    lower_builtin(call, types.VarArg(types.Any))(emit)
 
 
 @functools.cache
-def _link(call: Any, argument_types: tuple[Any, ...]) -> tuple[str, Any]:
-    """Compile or load a kernel, and return a symbol for it that is the same in every process."""
-    compiler = dispatcher(call.__wrapped__, from_python=False)
-    compiler.compile(argument_types)
-    compiled = compiler.overloads[argument_types]
-    symbol = f"fppr_{call.__name__}_{digest(repr((call.__module__, argument_types)).encode())}"
-    address = compiled.library.get_pointer_to_function(compiled.fndesc.llvm_func_name)
-    llvmlite.binding.add_symbol(symbol, address)
-    _linked[symbol] = functools.partial(_link, call, argument_types)
-    return symbol, compiled.signature.replace(pysig=None)
+def _result_type(function: Callable[..., Any]) -> Any:
+    return _numba_type(typing.get_type_hints(function, include_extras=True)["return"])
 
 
-def _callees(llvm_text: str) -> list[Callable[[], Any]]:
-    return [_linked[symbol] for symbol in sorted(set(re.findall(r"@(fppr_\w+)", llvm_text)))]
+def _numba_type(hint: Any) -> Any:
+    if typing.get_origin(hint) is typing.Annotated:
+        return hint.__metadata__[0]
+    if typing.get_origin(hint) is tuple:
+        return types.BaseTuple.from_types([_numba_type(item) for item in typing.get_args(hint)])
+    if hasattr(hint, "_fields"):
+        fields = typing.get_type_hints(hint, include_extras=True).values()
+        return types.BaseTuple.from_types([_numba_type(field) for field in fields], hint)
+    return as_numba_type(hint)

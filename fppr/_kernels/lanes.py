@@ -13,7 +13,7 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Annotated, Any, TypeAlias
 
 import llvmlite.binding
 import numba
@@ -22,7 +22,6 @@ from numba.core import cgutils, types
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 WIDTH = 4
-Lanes: TypeAlias = Any
 
 #: Whether `fused_multiply_add` is one instruction. Otherwise it is correct but very slow.
 HAS_FMA = bool(
@@ -52,6 +51,7 @@ class _VectorModel(models.PrimitiveModel):
 
 _lanes = _LanesType("Lanes")
 _mask = _MaskType("LaneMask")
+Lanes: TypeAlias = Annotated[Any, _lanes]
 
 
 def _vector(builder: Any, elements: list[Any]) -> Any:

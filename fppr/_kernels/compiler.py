@@ -1,0 +1,66 @@
+"""numba's compiler, without the work that kernels do not need.
+
+numba optimises a function three times, and makes machine code even for one that will only be
+inlined. Here a kernel is optimised once, together with what it inlines.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import llvmlite.binding
+from numba.core import codegen, compiler, registry
+
+# Never fastmath: it reorders sums and fuses operations, and R's bits are lost.
+# Kernels allocate nothing, so they do without reference counting (_nrt), whose atomic
+# operations would dominate small fits.
+OPTIONS = {"error_model": "numpy", "nogil": True, "no_cfunc_wrapper": True, "_nrt": False}
+
+# Kernels have no closures, `with` blocks, or arithmetic on whole arrays.
+_IDLE_PASSES = {"InlineClosureLikes", "WithLifting", "NopythonRewrites"}
+
+
+class _Unoptimised(codegen.JITCodeLibrary):
+    def _optimize_functions(self, module: Any) -> None:
+        module.data_layout = str(self.codegen.target_data)
+
+
+class _KernelCode(_Unoptimised):
+    def _optimize_final_module(self) -> None:
+        tuning = llvmlite.binding.create_pipeline_tuning_options(speed_level=3)
+        tuning.loop_vectorization, tuning.slp_vectorization = True, False
+        tuning.loop_unrolling = False
+        builder = llvmlite.binding.create_pass_builder(self.codegen._tm, tuning)
+        builder.getModulePassManager().run(self._final_module, builder)
+
+
+class _InlinedCode(_Unoptimised):
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+
+class KernelCompiler(compiler.CompilerBase):
+    def define_pipelines(self) -> list[Any]:
+        state = self.state
+        kind = _InlinedCode if state.flags.forceinline else _KernelCode
+        state.library = kind(state.targetctx.codegen(), state.func_id.func_qualname)
+        state.library.enable_object_caching()
+        pipeline = compiler.DefaultPassBuilder.define_nopython_pipeline(state)
+        pipeline.passes = [step for step in pipeline.passes if step[0].__name__ not in _IDLE_PASSES]
+        pipeline.finalize()
+        return [pipeline]
+
+
+def compile_for_inlining(function: Callable[..., Any], argument_types: tuple[Any, ...]) -> Any:
+    target, flags = registry.cpu_target, compiler.Flags()
+    only_inlined = {"forceinline": True, "no_cpython_wrapper": True}
+    target.options.parse_as_flags(flags, OPTIONS | only_inlined | {"nopython": True})
+    flags.no_compile = True
+    contexts = target.typing_context, target.target_context
+    return compiler.compile_extra(
+        *contexts, function, argument_types, None, flags, {}, pipeline_class=KernelCompiler
+    )
