@@ -567,19 +567,36 @@ def _fit_term(
 
 @kernel
 def _fit_loadings(problem: _Problem, values: Floats, loadings: Floats) -> float:
-    """Regress each response on a ridge function, four at a time, and return the loss."""
+    """Regress each response on a ridge function, and return the loss."""
     weights, total_weight = problem.weights, problem.total_weight
+    whole = loadings.size - loadings.size % WIDTH
+    loss = _fit_loadings_by_fours(problem, values, loadings[:whole]) if whole else 0.0
+    for k in range(whole, loadings.size):
+        response = problem.residuals[k]
+        products = squares = 0.0
+        for i in range(values.size):
+            products += weights[i] * response[i] * values[i]
+        loadings[k] = loading = products / total_weight
+        for i in range(values.size):
+            error = response[i] - loading * values[i]
+            squares += weights[i] * (error * error)
+        loss += problem.ww[k] * squares / total_weight
+    return loss
+
+
+@kernel
+def _fit_loadings_by_fours(problem: _Problem, values: Floats, loadings: Floats) -> float:
+    responses, weights, total_weight = problem.residuals, problem.weights, problem.total_weight
     loss = 0.0
     for first in range(0, loadings.size, WIDTH):
-        responses = problem.residuals[first : first + WIDTH]
         products = squares = splat(0.0)
         for i in range(values.size):
-            products += weights[i] * load_column(responses, i) * values[i]
+            products += weights[i] * load_column(responses, first, i) * values[i]
         loading = products / total_weight
         for i in range(values.size):
-            error = load_column(responses, i) - loading * values[i]
+            error = load_column(responses, first, i) - loading * values[i]
             squares += weights[i] * (error * error)
-        for k in range(len(responses)):
+        for k in range(WIDTH):
             loadings[first + k] = lane(loading, k)
             loss += problem.ww[first + k] * lane(squares, k) / total_weight
     return loss
@@ -658,8 +675,9 @@ def _step(problem: _Problem, work: _Work, residuals: Floats, step: Floats) -> No
     """Regress the residuals on the gradient of the ridge function, whose slopes are in `work`."""
     space = reference(work.stepping)
     normal_equations(
-        problem.x, problem.weights, problem.total_weight, work.slopes, residuals, space
-    )
+        problem.x, problem.weights, problem.unit_weights, problem.total_weight,
+        work.slopes, residuals, space,
+    )  # fmt: skip
     conjugate_gradients(space, step)
 
 
@@ -678,7 +696,7 @@ def _sort_projections(x: Floats, terms: _Terms, source: int, trial: _Trial, work
         if equal(direction, terms.directions[source]):
             copy(terms.knots[source], knots)
             return
-    project(x, direction, projections)
+    project(x, 1, direction, projections)
     if known:
         gather(projections, order, knots)
     if not (known and ranks_alike(terms.knots[source], knots)):

@@ -17,20 +17,15 @@ from ._arguments import (
     check_weights,
 )
 from ._constants import BASS_FLOOR, FLATNESS, LARGE_SPAN, Generation, generation
-from ._kernels.jit import Floats, Smoothed, kernel
-from ._kernels.lanes import WIDTH
+from ._kernels.jit import Floats, Smoothed, inlined, kernel
+from ._kernels.lanes import WIDTH, splat
+from ._kernels.memory import aligned
+from ._kernels.passes import Pass, Progress, fit_ends, slide_counted, slide_weighted
 from ._kernels.references import reference
-from ._kernels.running_line import (
-    Lines,
-    Pass,
-    Points,
-    advance_passes,
-    cross_validated_lines,
-    start_pass,
-)
+from ._kernels.running_line import Lines, Points, cross_validated_lines
 from ._kernels.slopes import spread
 from ._kernels.sorting import SortSpace, break_ties, has_ties, sort
-from ._kernels.ties import TieSpace, average_ties, find_ties
+from ._kernels.ties import Ties, average_ties, find_ties
 from ._kernels.vectors import dot, gather
 from ._kernels.window import can_count
 from ._scaling import binary_exponent
@@ -130,7 +125,7 @@ class Supersmoother(NamedTuple):
     errors: Floats  # (n, 4): the smoothed residuals at each span.
     spans: Floats  # The chosen spans, before they are smoothed.
     blend: Floats
-    ties: TieSpace
+    ties: Ties
 
     @classmethod
     def allocate(
@@ -139,7 +134,7 @@ class Supersmoother(NamedTuple):
         spans = constants.small_span, constants.middle_span
         # Each error overwrites a residual that has left the window, and is still in the cache.
         lead = n // 8 + 3
-        shared = np.empty((lead + n, WIDTH))
+        shared = aligned(lead + n, WIDTH)
         lines = Lines.allocate(n)._replace(residuals=shared[lead:])
         return cls(
             span,
@@ -150,7 +145,7 @@ class Supersmoother(NamedTuple):
             shared[:n],
             np.empty(n),
             np.empty(n),
-            TieSpace.allocate(n),
+            Ties.allocate(n),
         )
 
 
@@ -161,7 +156,9 @@ def supersmooth(
     """Smooth y at sorted x, not all equal. R reports 0 degrees of freedom for this smoother."""
     n = x.size
     lines = reference(smoother.lines)
-    ties = smoother.ties.runs[: find_ties(x, smoother.ties) if has_ties(x) else 0]
+    ties, tied = reference(smoother.ties), has_ties(x)
+    if tied:
+        find_ties(x, ties)
     points = reference(Points(x, weights, _flat(x), smoother.unit_weights and can_count(x)))
     small, middle = _width(smoother.small_span, n), _width(smoother.middle_span, n)
     fixed = _width(smoother.span, n)
@@ -169,47 +166,52 @@ def supersmooth(
         (fixed, fixed, fixed) if smoother.span > 0.0 else (small, middle, _width(LARGE_SPAN, n))
     )
     cross_validated_lines(points, y, widths, 0, lines)
-    average_ties(ties, weights, lines.fits)
+    if tied:
+        average_ties(ties, weights, lines.fits, 0, n)
     if smoother.span > 0.0:
         for j in range(n):
             out[j] = lines.fits[j, 0]
         return 0.0, True
 
     # Smooth the residuals and choose spans; smooth those and blend the fits; smooth the blend.
-    # Each pass needs its input only a window ahead, so the three run as a pipeline, chunk by
-    # chunk. Ties reach any distance ahead, and then the one chunk is everything.
-    errors = reference(Pass(lines.residuals, smoother.errors, lines.middle_geometry, middle))
-    spans = reference(Pass(smoother.spans, out, lines.middle_geometry, middle))
-    blend = reference(Pass(smoother.blend, out, lines.small_geometry, small))
-    chunk = n if len(ties) > 0 or n < 200 else 16 + n // 64
-    spans_lag = min(middle // chunk + 2, (n - 1) // chunk + 1) * chunk
-    blend_lag = min(small // chunk + 2, (n - 1) // chunk + 1) * chunk
-
+    # Each pass needs its input only a window ahead, so the three run as a pipeline.
+    errors = reference(Pass(lines.residuals, smoother.errors, lines.geometry[1:], middle))
+    spans = reference(Pass(smoother.spans, out, lines.geometry[1:], middle))
+    blend = reference(Pass(smoother.blend, out, lines.geometry, small))
     counted = points.counted and can_count(errors.y)
-    at_errors = at_spans = at_blend = start_pass(points, errors, counted)
-    for i in range(0, n + spans_lag + blend_lag, chunk):
-        j = i - spans_lag
-        k = j - blend_lag
-        if j == 0:
-            at_spans = start_pass(points, spans, counted)
-        if k == 0:
-            at_blend = start_pass(points, blend, counted)
-        at_errors, at_spans, at_blend = advance_passes(
-            points,
-            (errors, spans, blend),
-            (at_errors, at_spans, at_blend),
-            (i, j, k),
-            chunk,
-            counted,
+    at_errors = at_spans = at_blend = Progress(0, splat(0.0), splat(0.0), splat(0.0))
+    chosen = blended = 0
+    chunk = 16 + n // 64
+    while True:
+        at_errors = fit_ends(points, errors, at_errors, n, counted)
+        first, chosen = chosen, at_errors.done
+        if tied:
+            chosen = average_ties(ties, weights, errors.fits, first, chosen)
+        if chosen > first:
+            _choose_spans(smoother, errors.fits, first, chosen, spans.y)
+        at_spans = fit_ends(points, spans, at_spans, chosen, counted)
+        first, blended = blended, at_spans.done
+        if tied:
+            blended = average_ties(ties, weights, out, first, blended)
+        if blended > first:
+            _blend(smoother, lines.fits, out, first, blended, blend.y)
+            counted = counted and can_count(blend.y[first:blended])
+        at_blend = fit_ends(points, blend, at_blend, blended, counted)
+        if at_blend.done == n:
+            break
+
+        passes, progress = (errors, spans, blend), (at_errors, at_spans, at_blend)
+        known = (
+            min(n, at_errors.done + middle // 2 + chunk),
+            min(chosen, at_spans.done + middle // 2 + chunk),
+            min(blended, at_blend.done + small // 2 + chunk),
         )
-        if i < n:
-            average_ties(ties, weights, errors.fits)
-            _choose_spans(smoother, errors.fits[i:], spans.y[i : i + chunk])
-        if 0 <= j < n:
-            average_ties(ties, weights, out)
-            _blend(smoother, lines.fits[j:], out[j : j + chunk], blend.y[j:])
-            counted = counted and can_count(blend.y[j : j + chunk])
-    average_ties(ties, weights, out)
+        if counted:
+            at_errors, at_spans, at_blend = slide_counted(points, passes, progress, known)
+        else:
+            at_errors, at_spans, at_blend = slide_weighted(points, passes, progress, known)
+    if tied:
+        average_ties(ties, weights, out, 0, n)
     return 0.0, True
 
 
@@ -225,31 +227,45 @@ def _flat(x: Floats) -> float:
     return negligible * negligible
 
 
+@inlined
+def _by_span(series: Floats, j: int) -> tuple[float, float, float]:
+    entries, row = series.flat, WIDTH * np.int64(j)  # With a constant stride, loops vectorise.
+    return entries[row], entries[row + 1], entries[row + 2]
+
+
 @kernel
-def _choose_spans(smoother: Supersmoother, series: Floats, spans: Floats) -> None:
+def _choose_spans(
+    smoother: Supersmoother, errors: Floats, first: int, last: int, spans: Floats
+) -> None:
     """Take the span with the least error at each point, raised by the bass control."""
-    errors = series.flat  # With a constant stride, the loop is vectorised.
-    for j in range(spans.size):
-        small, middle, large = errors[WIDTH * j], errors[WIDTH * j + 1], errors[WIDTH * j + 2]
+    small_span, middle_span = smoother.small_span, smoother.middle_span
+    for j in range(np.uint64(first), np.uint64(last)):
+        small, middle, large = _by_span(errors, j)
         least = middle if middle < small else small
-        span = smoother.middle_span if middle < small else smoother.small_span
+        span = middle_span if middle < small else small_span
         spans[j] = LARGE_SPAN if large < least else span
     if smoother.bass > 0.0:
-        for j in range(spans.size):
-            small, middle, large = errors[WIDTH * j], errors[WIDTH * j + 1], errors[WIDTH * j + 2]
-            least = middle if middle < small else small
-            if 0.0 < least < large:
-                ratio = least / large if least / large > BASS_FLOOR else BASS_FLOOR
-                spans[j] += (LARGE_SPAN - spans[j]) * math.pow(ratio, 10.0 - smoother.bass)
+        _raise_spans(smoother.bass, errors, first, last, spans)
 
 
 @kernel
-def _blend(smoother: Supersmoother, series: Floats, spans: Floats, out: Floats) -> None:
+def _raise_spans(bass: float, errors: Floats, first: int, last: int, spans: Floats) -> None:
+    for j in range(np.uint64(first), np.uint64(last)):
+        small, middle, large = _by_span(errors, j)
+        least = middle if middle < small else small
+        if 0.0 < least < large:
+            ratio = least / large if least / large > BASS_FLOOR else BASS_FLOOR
+            spans[j] += (LARGE_SPAN - spans[j]) * math.pow(ratio, 10.0 - bass)
+
+
+@kernel
+def _blend(
+    smoother: Supersmoother, fits: Floats, spans: Floats, first: int, last: int, out: Floats
+) -> None:
     """Interpolate between the two fits whose spans enclose each point's span."""
     small_span, middle_span = smoother.small_span, smoother.middle_span
-    fits = series.flat
-    for j in range(spans.size):
-        small, middle, large = fits[WIDTH * j], fits[WIDTH * j + 1], fits[WIDTH * j + 2]
+    for j in range(np.uint64(first), np.uint64(last)):
+        small, middle, large = _by_span(fits, j)
         span = small_span if spans[j] <= small_span else spans[j]
         excess = (LARGE_SPAN if span >= LARGE_SPAN else span) - middle_span
         longer = excess >= 0.0
@@ -281,7 +297,7 @@ def _smooth_any_rows(
 def _smooth_periodic(smoother: Supersmoother, x: Floats, y: Floats, weights: Floats) -> Floats:
     """Take the steps of `supersmooth`, with each line run over a wrapped copy of the points."""
     n = x.size
-    ties = smoother.ties.runs[: find_ties(x, smoother.ties)]
+    find_ties(x, smoother.ties)
 
     def line(values: Floats, span: float) -> tuple[Floats, Floats]:
         width = min(_width(span, n), n)  # R reads past its arrays if the window is longer.
@@ -291,7 +307,7 @@ def _smooth_periodic(smoother: Supersmoother, x: Floats, y: Floats, weights: Flo
         lines = Lines.allocate(rows.size)
         cross_validated_lines(points, values[rows], (width,) * 3, lead, lines)
         fit = lines.fits[lead : lead + n, 0].copy()
-        average_ties(ties, weights, fit)
+        average_ties(smoother.ties, weights, fit, 0, n)
         return fit, lines.residuals[lead : lead + n, 0]
 
     if smoother.span > 0:
@@ -300,8 +316,8 @@ def _smooth_periodic(smoother: Supersmoother, x: Floats, y: Floats, weights: Flo
         smoother.lines.fits[:, column], residuals = line(y, span)
         smoother.errors[:, column] = line(residuals, smoother.middle_span)[0]
     spans, blend = np.empty((2, n))
-    _choose_spans(smoother, smoother.errors, spans)
-    _blend(smoother, smoother.lines.fits, line(spans, smoother.middle_span)[0], blend)
+    _choose_spans(smoother, smoother.errors, 0, n, spans)
+    _blend(smoother, smoother.lines.fits, line(spans, smoother.middle_span)[0], 0, n, blend)
     return line(blend, smoother.small_span)[0]
 
 

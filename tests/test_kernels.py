@@ -94,7 +94,8 @@ def test_direction_step(p, weighted):
     for n in (3, 64, 131):
         x, (d, r) = rng.normal(size=(n, p)), rng.normal(size=(2, n))
         w, step = rng.random(n) if weighted else np.ones(n), np.empty(p)
-        direction.normal_equations(direction.padded(x), w, plain.in_order(w), d, r, space)
+        problem = direction.padded(x), w, not weighted, plain.in_order(w)
+        direction.normal_equations(*problem, d, r, space)
         direction.conjugate_gradients(space, step)
         assert_same_bits(step, plain.direction_step(x, w, d, r))
 

@@ -12,46 +12,52 @@ import numpy as np
 
 from .interrupts import count_work
 from .jit import Floats, inlined, kernel
-from .lanes import WIDTH, Lanes, lane, load, prefetch, splat, store
-from .vectors import add_multiple, dot
+from .lanes import WIDTH, Lanes, lane, load, load_four, load_point, prefetch, store, store_four, store_point
+from .memory import aligned
+from .vectors import add_multiple, dot, fill
 
-_BLOCK_ROWS = 64
+_BLOCK_ROWS = 48
 _ROWS_AHEAD = 16
+
+_Square = tuple[Lanes, Lanes, Lanes, Lanes]
 
 
 def padded_width(p: int) -> int:
-    """Return the least number of columns that holds p and fills whole vectors."""
-    return -(-p // WIDTH) * WIDTH
+    """Return the least number of columns that fills whole vectors and has one to spare."""
+    return (p // WIDTH + 1) * WIDTH
 
 
 def padded(x: Floats) -> Floats:
-    """Return a copy of x with that many columns, the new ones zero."""
-    wider = np.zeros((len(x), padded_width(x.shape[1])))
-    wider[:, : x.shape[1]] = x
+    """Return a copy of x with that many columns. The first and any after x's are zero."""
+    wider = aligned(len(x), padded_width(x.shape[1]))
+    wider[:, 0] = wider[:, x.shape[1] + 1 :] = 0.0
+    wider[:, 1 : x.shape[1] + 1] = x
     return wider
 
 
 class StepSpace(NamedTuple):
     """Work arrays for a step in p dimensions."""
 
-    moments: Floats  # Two rows: the mean of each gradient, and its product with the residual.
+    means: Floats  # Of the gradients.
     gram: Floats
-    gradients: Floats  # A block of centred gradients.
+    gradients: Floats  # A block of centred gradients: its first four columns, then the next four...
     weighted: Floats  # The same, times the case weights.
-    iterates: Floats  # Three rows for conjugate gradients.
+    iterates: Floats  # Three rows for conjugate gradients. The first starts as minus the right side.
     tally: Floats  # See `count_work`.
 
     @classmethod
     def allocate(cls, p: int) -> StepSpace:
-        width = padded_width(p) + WIDTH  # A tile is two vectors wide, and may overhang.
-        shapes = (2, width), (width, width), *[(_BLOCK_ROWS, width)] * 2, (3, p), 1
-        return cls(*[np.zeros(shape) for shape in shapes])
+        width = padded_width(p)
+        gradients, weighted = (aligned(width // WIDTH * _BLOCK_ROWS, WIDTH) for _ in range(2))
+        gram = aligned(width, width)
+        return cls(np.empty(width), gram, gradients, weighted, np.empty((3, p)), np.zeros(1))
 
 
 @kernel
 def normal_equations(
     x: Floats,
     weights: Floats,
+    unit_weights: bool,
     total_weight: float,
     slopes: Floats,
     residuals: Floats,
@@ -59,92 +65,105 @@ def normal_equations(
 ) -> None:
     """Set up the regression of `residuals` on the centred rows of ``slopes * x``.
 
-    x is `padded`. This fills ``space.gram``, and the right-hand side in ``space.moments[1]``.
+    x is `padded`. The residuals take its first column, so one product gives both sides.
     """
     n, width = x.shape
-    moments, gram, gradients, weighted = space.moments, space.gram, space.gradients, space.weighted
-    for j in range(width):
-        moments[0, j] = moments[1, j] = 0.0
-        for k in range(j - j % WIDTH, width, WIDTH):
-            store(gram, j, k, splat(0.0))
-    _add_rows(weights, slopes, x, width, moments[:1])
+    means, gram, gradients, weighted = space.means, space.gram, space.gradients, space.weighted
     for k in range(width):
-        moments[0, k] /= total_weight
+        fill(gram[k], 0.0)
+    fill(means, 0.0)
+    _add_rows(weights, slopes, x, means)
+    for k in range(width):
+        means[k] /= total_weight
 
     for first in range(0, n, _BLOCK_ROWS):
-        block, w, d = x[first : first + _BLOCK_ROWS], weights[first:], slopes[first:]
-        unweighted = True
-        for i in range(len(block)):
-            slope = d[i]
-            unweighted &= w[i] == 1.0
-            for k in range(0, width, WIDTH):
-                prefetch(block, i + _ROWS_AHEAD, k)
-                store(gradients, i, k, slope * load(block, i, k) - load(moments, 0, k))
-        for i in range(0 if unweighted else len(block)):
-            weight = w[i]
-            for k in range(0, width, WIDTH):
-                store(weighted, i, k, weight * load(gradients, i, k))
-        centred = gradients[: len(block)]
-        _add_rows(w, residuals[first:], centred, width, moments[1:])
-        _add_products(gradients if unweighted else weighted, centred, width, gram)
-        count_work(space.tally, _BLOCK_ROWS * width * width // 8)
+        rows = min(_BLOCK_ROWS, n - first)
+        for k in range(0, width, WIDTH):
+            mean, panel = load_four(means, k), _panel(k)
+            for i in range(rows):
+                prefetch(x, first + _BLOCK_ROWS + i, k)
+                gradient = load_point(slopes, first + i) * load(x, first + i, k) - mean
+                store_point(gradients, panel + i, gradient)
+        for i in range(rows):
+            gradients[i, 0] = residuals[np.uint64(first + i)]
+        for k in range(0, 0 if unit_weights else width, WIDTH):
+            panel = _panel(k)
+            for i in range(rows):
+                product = load_point(weights, first + i) * load_point(gradients, panel + i)
+                store_point(weighted, panel + i, product)
+        _add_products(gradients if unit_weights else weighted, gradients, rows, gram)
+        count_work(space.tally, rows * width * width // 8)
 
-    for j in range(width):
-        moments[1, j] /= total_weight
-        for k in range(j, width):
-            gram[j, k] = gram[k, j] = gram[j, k] / total_weight
+    for k in range(space.iterates.shape[1]):  # Move the matrix into the corner, and mirror it.
+        space.iterates[0, k] = -(gram[k + 1, 0] / total_weight)
+        for j in range(k + 1):
+            gram[j, k] = gram[k, j] = gram[k + 1, j + 1] / total_weight
 
 
 @kernel
-def _add_rows(weights: Floats, factors: Floats, rows: Floats, width: int, total: Floats) -> None:
-    """Add ``weights[i] * factors[i] * rows[i]`` to the one row of `total`, for each i in turn."""
+def _add_rows(weights: Floats, factors: Floats, rows: Floats, total: Floats) -> None:
+    """Add ``weights[i] * factors[i] * rows[i]`` to `total`, for each i in turn."""
     whole = len(rows) - len(rows) % 4
     for i in range(0, whole, 4):  # Four rows for each trip of the total through memory.
-        u0, u1, u2, u3 = _four_products(weights, factors, np.uint64(i))
-        for k in range(0, width, WIDTH):
+        u = load_four(weights, i) * load_four(factors, i)
+        u0, u1, u2, u3 = lane(u, 0), lane(u, 1), lane(u, 2), lane(u, 3)
+        for k in range(0, total.size, WIDTH):
             prefetch(rows, i + _ROWS_AHEAD, 4 * k)
             prefetch(rows, i + _ROWS_AHEAD, 4 * k + 8)
-            partial = load(total, 0, k) + u0 * load(rows, i, k) + u1 * load(rows, i + 1, k)
-            store(total, 0, k, partial + u2 * load(rows, i + 2, k) + u3 * load(rows, i + 3, k))
+            partial = load_four(total, k) + u0 * load(rows, i, k) + u1 * load(rows, i + 1, k)
+            store_four(total, k, partial + u2 * load(rows, i + 2, k) + u3 * load(rows, i + 3, k))
     for i in range(whole, len(rows)):
-        for k in range(0, width, WIDTH):
-            store(total, 0, k, load(total, 0, k) + weights[i] * factors[i] * load(rows, i, k))
+        add_multiple(total, weights[i] * factors[i], rows[i])
 
 
 @inlined
-def _four_products(a: Floats, b: Floats, i: np.uint64) -> tuple[float, float, float, float]:
-    j, k, m = i + np.uint64(1), i + np.uint64(2), i + np.uint64(3)
-    return a[i] * b[i], a[j] * b[j], a[k] * b[k], a[m] * b[m]
+def _panel(column: int) -> int:
+    """Return the row of a block at which four columns start."""
+    return column * (_BLOCK_ROWS // WIDTH)
 
 
 @kernel
-def _add_products(left: Floats, right: Floats, width: int, gram: Floats) -> None:
-    """Add ``left.T @ right`` to the upper triangle of `gram`, in tiles of 4 by 8."""
-    for j in range(0, width, 4):
-        for k in range(j, width, 2 * WIDTH):
-            m = k + WIDTH
-            a0, b0 = load(gram, j, k), load(gram, j, m)
-            a1, b1 = load(gram, j + 1, k), load(gram, j + 1, m)
-            a2, b2 = load(gram, j + 2, k), load(gram, j + 2, m)
-            a3, b3 = load(gram, j + 3, k), load(gram, j + 3, m)
-            for i in range(len(right)):
-                a, b = load(right, i, k), load(right, i, m)
-                u = load(left, i, j)
-                u0, u1, u2, u3 = lane(u, 0), lane(u, 1), lane(u, 2), lane(u, 3)
-                a0, b0 = a0 + u0 * a, b0 + u0 * b
-                a1, b1 = a1 + u1 * a, b1 + u1 * b
-                a2, b2 = a2 + u2 * a, b2 + u2 * b
-                a3, b3 = a3 + u3 * a, b3 + u3 * b
-            _store_pair(gram, j, k, a0, b0)
-            _store_pair(gram, j + 1, k, a1, b1)
-            _store_pair(gram, j + 2, k, a2, b2)
-            _store_pair(gram, j + 3, k, a3, b3)
+def _add_products(left: Floats, right: Floats, rows: int, gram: Floats) -> None:
+    """Add ``right.T @ left``, of two blocks, to the lower triangle of `gram`, in tiles of 4 by 8."""
+    for k in range(0, len(gram), WIDTH):
+        for j in range(0, k, 2 * WIDTH):
+            near, far = _load_tile(gram, k, j), _load_tile(gram, k, j + WIDTH)
+            for i in range(rows):
+                factors = load_point(right, _panel(k) + i)
+                near = _plus(near, factors, load_point(left, _panel(j) + i))
+                far = _plus(far, factors, load_point(left, _panel(j) + _BLOCK_ROWS + i))
+            _store_tile(gram, k, j, near)
+            _store_tile(gram, k, j + WIDTH, far)
+        if k % (2 * WIDTH) == 0:  # Half a tile is left, on the diagonal.
+            near = _load_tile(gram, k, k)
+            for i in range(_panel(k), _panel(k) + rows):
+                near = _plus(near, load_point(right, i), load_point(left, i))
+            _store_tile(gram, k, k, near)
 
 
 @inlined
-def _store_pair(matrix: Floats, row: int, first: int, left: Lanes, right: Lanes) -> None:
-    store(matrix, row, first, left)
-    store(matrix, row, first + WIDTH, right)
+def _load_tile(gram: Floats, k: int, j: int) -> _Square:
+    return load(gram, k, j), load(gram, k + 1, j), load(gram, k + 2, j), load(gram, k + 3, j)
+
+
+@inlined
+def _store_tile(gram: Floats, k: int, j: int, sums: _Square) -> None:
+    store(gram, k, j, sums[0])
+    store(gram, k + 1, j, sums[1])
+    store(gram, k + 2, j, sums[2])
+    store(gram, k + 3, j, sums[3])
+
+
+@inlined
+def _plus(sums: _Square, column: Lanes, row: Lanes) -> _Square:
+    """Add an outer product."""
+    a, b, c, d = sums
+    return (
+        a + lane(column, 0) * row,
+        b + lane(column, 1) * row,
+        c + lane(column, 2) * row,
+        d + lane(column, 3) * row,
+    )
 
 
 @kernel
@@ -154,7 +173,6 @@ def conjugate_gradients(space: StepSpace, solution: Floats) -> None:
     gram = space.gram
     gradient, search, image = space.iterates[0], space.iterates[1], space.iterates[2]
     for k in range(p):
-        gradient[k] = -space.moments[1, k]
         solution[k] = search[k] = 0.0
     norm = dot(gradient, gradient)
     momentum = 0.0

@@ -7,30 +7,35 @@ import math
 import numpy as np
 
 from .jit import Floats, Rows, inlined, kernel
-from .lanes import WIDTH, prefetch
+from .lanes import WIDTH, load, load_column, load_four, load_point, prefetch, splat, store_four, transpose
+from .vectors import dot
 
 _ROWS_AHEAD = 32
 
 
 @kernel
-def project(x: Floats, direction: Floats, out: Floats) -> None:
-    """Set `out` to ``x @ direction``, each row summed from left to right."""
-    n = len(x)
-    whole = n - n % WIDTH
-    for i in range(0, whole, WIDTH):  # Four sums advance together.
-        a = b = c = d = 0.0
-        for k in range(direction.size):
+def project(x: Floats, first: int, direction: Floats, out: Floats) -> None:
+    """Set `out` to the products of `direction` with x's columns from `first`, summed in order."""
+    n, p = len(x), direction.size
+    whole_rows, whole_columns = n - n % WIDTH, p - p % WIDTH
+    for i in range(0, whole_rows, WIDTH):  # Four sums advance together.
+        sums = splat(0.0)
+        for k in range(0, whole_columns, WIDTH):
             prefetch(x, i + _ROWS_AHEAD, WIDTH * k)
-            a += direction[k] * x[np.uint64(i), k]
-            b += direction[k] * x[np.uint64(i + 1), k]
-            c += direction[k] * x[np.uint64(i + 2), k]
-            d += direction[k] * x[np.uint64(i + 3), k]
-        out[i], out[i + 1], out[i + 2], out[i + 3] = a, b, c, d
-    for i in range(whole, n):
-        total = 0.0
-        for k in range(direction.size):
-            total += direction[k] * x[i, k]
-        out[i] = total
+            prefetch(x, i + _ROWS_AHEAD, WIDTH * k + 8)
+            part, column = load_four(direction, k), first + k
+            a, b, c, d = transpose(
+                part * load(x, i, column),
+                part * load(x, i + 1, column),
+                part * load(x, i + 2, column),
+                part * load(x, i + 3, column),
+            )
+            sums = sums + a + b + c + d
+        for k in range(whole_columns, p):
+            sums += load_point(direction, k) * load_column(x, i, first + k)
+        store_four(out, i, sums)
+    for i in range(whole_rows, n):
+        out[i] = dot(direction, x[i, first:])
 
 
 @inlined

@@ -32,6 +32,7 @@ HAS_FMA = bool(
 )
 
 _DOUBLES = ir.VectorType(ir.DoubleType(), WIDTH)
+_PAIR = ir.VectorType(ir.DoubleType(), 2)
 
 
 class _LanesType(types.Type):
@@ -71,6 +72,12 @@ def _vectors(context: Any, builder: Any, kinds: Any, values: Any) -> list[Any]:
     ]
 
 
+def _shuffle(builder: Any, left: Any, right: Any, *positions: int) -> Any:
+    return builder.shuffle_vector(
+        left, right, ir.VectorType(cgutils.int32_t, len(positions))(list(positions))
+    )
+
+
 def _call(builder: Any, name: str, operands: list[Any]) -> Any:
     kind = ir.FunctionType(_DOUBLES, [_DOUBLES] * len(operands))
     return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), operands)
@@ -83,26 +90,22 @@ def _address(context: Any, builder: Any, kind: Any, array: Any, index: list[Any]
     )
 
 
-def _row_address(context: Any, builder: Any, kind: Any, array: Any, row: Any, first: Any) -> Any:
+def _slice_address(
+    context: Any, builder: Any, kind: Any, array: Any, index: list[Any], shape: Any = _DOUBLES
+) -> Any:
     if context.enable_boundscheck:
-        _address(context, builder, kind, array, [row, builder.add(first, first.type(WIDTH - 1))])
-    address = _address(context, builder, kind, array, [row, first])
-    return builder.bitcast(address, _DOUBLES.as_pointer())
+        last = builder.add(index[-1], index[-1].type(shape.count - 1))
+        _address(context, builder, kind, array, [*index[:-1], last])
+    return builder.bitcast(_address(context, builder, kind, array, index), shape.as_pointer())
 
 
-def _column_addresses(context: Any, builder: Any, kind: Any, array: Any, column: Any) -> list[Any]:
-    height = builder.extract_value(context.make_array(kind)(context, builder, array).shape, 0)
-    last = builder.sub(height, height.type(1))
-    rows = [height.type(row) for row in range(WIDTH)]
-    rows = [builder.select(builder.icmp_signed("<", row, last), row, last) for row in rows]
-    return [_address(context, builder, kind, array, [row, column]) for row in rows]
-
-
-def _point_address(context: Any, builder: Any, kind: Any, array: Any, point: Any) -> Any:
+def _point_address(
+    context: Any, builder: Any, kind: Any, array: Any, point: Any, row: Any = _DOUBLES
+) -> Any:
     if context.enable_boundscheck:
-        return _row_address(context, builder, kind, array, point, point.type(0))
+        _address(context, builder, kind, array, [point, point.type(row.count - 1)])
     data = context.make_array(kind)(context, builder, array).data  # The stride is known.
-    return builder.gep(builder.bitcast(data, _DOUBLES.as_pointer()), [point], source_etype=_DOUBLES)
+    return builder.gep(builder.bitcast(data, row.as_pointer()), [point], source_etype=row)
 
 
 def _holds_doubles(kind: Any, *dimensions: int) -> bool:
@@ -178,6 +181,26 @@ def lane(typing: Any, vector: Any, position: Any) -> Any:
 
 
 @intrinsic
+def transpose(typing: Any, first: Any, second: Any, third: Any, fourth: Any) -> Any:
+    """Return the four columns of four rows."""
+
+    def emit(context: Any, builder: Any, signature: Any, rows: Any) -> Any:
+        columns = [
+            _shuffle(
+                builder,
+                _shuffle(builder, rows[0], rows[1], odd, odd + 4, odd + 2, odd + 6),
+                _shuffle(builder, rows[2], rows[3], odd, odd + 4, odd + 2, odd + 6),
+                *(half, half + 1, half + 4, half + 5),
+            )
+            for half in (0, 2)
+            for odd in (0, 1)
+        ]
+        return context.make_tuple(builder, signature.return_type, columns)
+
+    return types.UniTuple(_lanes, WIDTH)(*[_lanes] * WIDTH), emit
+
+
+@intrinsic
 def where(typing: Any, mask: Any, chosen: Any, otherwise: Any) -> Any:
     """Choose lane by lane, without a branch."""
 
@@ -203,7 +226,7 @@ def load(typing: Any, matrix: Any, row: Any, first: Any) -> Any:
     """Return ``matrix[row, first : first + 4]``."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.load(_row_address(context, builder, matrix, *values), align=8)
+        return builder.load(_slice_address(context, builder, matrix, values[0], values[1:]), align=8)
 
     return (_lanes(matrix, types.intp, types.intp), emit) if _holds_doubles(matrix, 2) else None
 
@@ -213,7 +236,8 @@ def store(typing: Any, matrix: Any, row: Any, first: Any, vector: Any) -> Any:
     """Set ``matrix[row, first : first + 4]``."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        builder.store(values[3], _row_address(context, builder, matrix, *values[:3]), align=8)
+        address = _slice_address(context, builder, matrix, values[0], values[1:3])
+        builder.store(values[3], address, align=8)
 
     return (
         (types.void(matrix, types.intp, types.intp, _lanes), emit)
@@ -223,14 +247,16 @@ def store(typing: Any, matrix: Any, row: Any, first: Any, vector: Any) -> Any:
 
 
 @intrinsic
-def load_column(typing: Any, matrix: Any, column: Any) -> Any:
-    """Return ``matrix[:4, column]``, repeating the last row if there are fewer than four."""
+def load_column(typing: Any, matrix: Any, first: Any, column: Any) -> Any:
+    """Return ``matrix[first : first + 4, column]``."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        addresses = _column_addresses(context, builder, matrix, *values)
+        array, top, position = values
+        rows = [builder.add(top, top.type(row)) for row in range(WIDTH)]
+        addresses = [_address(context, builder, matrix, array, [row, position]) for row in rows]
         return _vector(builder, [builder.load(address) for address in addresses])
 
-    return (_lanes(matrix, types.intp), emit) if _holds_doubles(matrix, 2) else None
+    return (_lanes(matrix, types.intp, types.intp), emit) if _holds_doubles(matrix, 2) else None
 
 
 @intrinsic
@@ -244,6 +270,69 @@ def load_point(typing: Any, series: Any, point: Any) -> Any:
         return _vector(builder, [builder.load(address)] * WIDTH)
 
     return (_lanes(series, types.intp), emit) if _holds_doubles(series, 1, 2) else None
+
+
+@intrinsic
+def load_pairs(typing: Any, pairs: Any, first: Any, second: Any, third: Any) -> Any:
+    """Return the two columns of ``pairs[[first, second, third, second]]``, from an (n, 2) array."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        a, b, c = (
+            builder.load(_point_address(context, builder, pairs, values[0], row, _PAIR), align=8)
+            for row in values[1:]
+        )
+        outer, inner = _shuffle(builder, a, c, 0, 1, 2, 3), _shuffle(builder, b, b, 0, 1, 2, 3)
+        columns = [_shuffle(builder, outer, inner, k, k + 4, k + 2, k + 6) for k in (0, 1)]
+        return context.make_tuple(builder, signature.return_type, columns)
+
+    signature = types.UniTuple(_lanes, 2)(pairs, *[types.intp] * 3)
+    return (signature, emit) if _holds_doubles(pairs, 2) else None
+
+
+@intrinsic
+def load_four(typing: Any, values: Any, first: Any) -> Any:
+    """Return ``values[first : first + 4]``."""
+
+    def emit(context: Any, builder: Any, signature: Any, operands: Any) -> Any:
+        address = _slice_address(context, builder, values, operands[0], operands[1:])
+        return builder.load(address, align=8)
+
+    return (_lanes(values, types.intp), emit) if _holds_doubles(values, 1) else None
+
+
+@intrinsic
+def store_four(typing: Any, values: Any, first: Any, vector: Any) -> Any:
+    """Set ``values[first : first + 4]``."""
+
+    def emit(context: Any, builder: Any, signature: Any, operands: Any) -> None:
+        array, index, lanes = operands
+        builder.store(lanes, _slice_address(context, builder, values, array, [index]), align=8)
+
+    return (types.void(values, types.intp, _lanes), emit) if _holds_doubles(values, 1) else None
+
+
+@intrinsic
+def load_half(typing: Any, values: Any, first: Any) -> Any:
+    """Return ``values[first : first + 2]``, twice over."""
+
+    def emit(context: Any, builder: Any, signature: Any, operands: Any) -> Any:
+        address = _slice_address(context, builder, values, operands[0], operands[1:], _PAIR)
+        half = builder.load(address, align=8)
+        return _shuffle(builder, half, half, 0, 1, 0, 1)
+
+    return (_lanes(values, types.intp), emit) if _holds_doubles(values, 1) else None
+
+
+@intrinsic
+def store_half(typing: Any, values: Any, first: Any, vector: Any) -> Any:
+    """Set ``values[first : first + 2]`` to the first two lanes."""
+
+    def emit(context: Any, builder: Any, signature: Any, operands: Any) -> None:
+        array, index, lanes = operands
+        address = _slice_address(context, builder, values, array, [index], _PAIR)
+        builder.store(_shuffle(builder, lanes, lanes, 0, 1), address, align=8)
+
+    return (types.void(values, types.intp, _lanes), emit) if _holds_doubles(values, 1) else None
 
 
 @intrinsic

@@ -3,6 +3,8 @@
 `cross_validated_lines` runs three spans in the lanes, and records what depends only on x and
 the weights. Later passes read that geometry back to smooth other responses. A *series* is
 a vector, or an (n, 4) array with a column for each lane.
+
+Each step fits its point and then slides on. In that order the two do not wait for each other.
 """
 
 from __future__ import annotations
@@ -12,7 +14,8 @@ from typing import NamedTuple
 import numpy as np
 
 from .jit import Floats, inlined, kernel
-from .lanes import WIDTH, Lanes, lane, load_point, pack, splat, store_point, where
+from .lanes import WIDTH, Lanes, load_pairs, load_point, pack, splat, store_half, store_point, where
+from .memory import aligned
 from .window import (
     Change,
     Window,
@@ -21,15 +24,16 @@ from .window import (
     choose,
     count,
     counted_slide,
-    moved_mean,
     remove,
     weighted_change,
 )
 
 _Triple = tuple[int, int, int]
+_Stretch = tuple[int, int, _Triple, _Triple]  # The first point, the end, and the lanes' offsets.
 
-_BLOCK = 64  # Points whose windows are found before any is evaluated.
-_RECORD = 7  # Vectors kept for each of those: the window's five, and two gains.
+# A point's geometry: its window's Sxx, its distance from the window's mean, and the gains of the
+# points that then leave and enter. Each is kept for the first two lanes.
+SXX, OFFSET, GAIN_OUT, GAIN_IN, GEOMETRY_SIZE = range(0, 10, 2)
 
 
 class Points(NamedTuple):
@@ -42,53 +46,51 @@ class Points(NamedTuple):
 
 
 class Lines(NamedTuple):
-    """What `cross_validated_lines` finds, in series of n rows.
-
-    A row of geometry holds the gains of the points that left and entered to make that point's
-    window, the window's Sxx, and the point's distance from the window's mean.
-    """
+    """What `cross_validated_lines` finds at n points."""
 
     fits: Floats
     residuals: Floats  # Absolute, and each as if its point had been left out.
-    small_geometry: Floats
-    middle_geometry: Floats
-    block: Floats  # Work space.
+    geometry: Floats
+    pairs: Floats  # Work space: x beside y, so that one load brings both.
 
     @classmethod
     def allocate(cls, n: int) -> Lines:
-        return cls(*[np.empty((rows, WIDTH)) for rows in (n, n, n, n, _BLOCK * _RECORD)])
+        geometry = aligned(n, GEOMETRY_SIZE).ravel()
+        return cls(aligned(n, WIDTH), aligned(n, WIDTH), geometry, np.empty((n, 2)))
 
 
 @kernel
 def cross_validated_lines(
-    points: Points, y: Floats, widths: _Triple, start: int, out: Lines
+    points: Points, y: Floats, widths: _Triple, lead: int, out: Lines
 ) -> None:
-    """Fit y in windows of three rising widths, from point `start`, before which none may move."""
+    """Fit y in windows of three rising widths. The first `lead` points only fill them."""
     n = y.size
     counted = points.counted and can_count(y)
     small, middle, large = widths
-    width = pack(small, middle, large, large)
+    width = pack(small, middle, large, middle)
     zero = residual = splat(0.0)
     window = filled = Window(zero, zero, zero, zero, zero)
     for first, last in ((0, small), (small, middle), (middle, large)):
-        filled = _fill(points, y, filled, min(first, n), last, counted)
+        filled = fill_window(points, y, filled, min(first, n), last, counted)
         window = choose(width >= last, filled, window)
 
-    # Sliding and evaluating in one loop would need more registers than there are.
+    x, pairs = points.x, out.pairs.flat
+    for j in range(n):
+        pairs[2 * j], pairs[2 * j + 1] = x[j], y[j]
+    start = 0
     while start < n:
-        a, b, c = _stretch(small, n, start), _stretch(middle, n, start), _stretch(large, n, start)
-        stop = min(min(a[2], b[2]), min(c[2], start + _BLOCK))
+        a, b, c = _offsets(small, n, start), _offsets(middle, n, start), _offsets(large, n, start)
+        stop = min(min(a[2], b[2]), min(c[2], lead if start < lead else n))
         stretch = start, stop, (a[0], b[0], c[0]), (a[1], b[1], c[1])
-        if counted:  # The constant argument gives each case a loop of its own.
-            window = _slide_three(points, y, window, width, stretch, out.block, True)
+        if counted:
+            window, residual = _slide_counted(points, y, window, residual, stretch, out)
         else:
-            window = _slide_three(points, y, window, width, stretch, out.block, False)
-        residual = _evaluate_three(points, y, start, stop, residual, out)
-        start = stop
+            window, residual = _slide_weighted(points, y, window, residual, stretch, out)
+        start, residual = stop, zero if stop == lead else residual
 
 
 @kernel
-def _fill(
+def fill_window(
     points: Points, y: Floats, window: Window, first: int, last: int, counted: bool
 ) -> Window:
     """Add the points from `first` to `last` to a window that holds those before them."""
@@ -107,180 +109,77 @@ def _fill(
 
 
 @inlined
-def _stretch(width: int, n: int, j: int) -> _Triple:
+def _offsets(width: int, n: int, j: int) -> _Triple:
     """Return the offsets from j of the points that leave and enter, and until where they hold.
 
     Near either end the window stands still, and both offsets are 0.
     """
-    reach = width // 2 + 1
+    reach = width // 2
     stop = n - width + reach
     if reach <= j < stop:
         return -reach, width - reach, stop
     return 0, 0, reach if j < reach < stop else n
 
 
-@inlined
-def _at(values: Floats, j: int, offsets: _Triple) -> Lanes:
-    small, middle, large = offsets
-    last = values[np.uint64(j + large)]
-    return pack(values[np.uint64(j + small)], values[np.uint64(j + middle)], last, last)
+@kernel
+def _slide_counted(
+    points: Points, y: Floats, window: Window, residual: Lanes, stretch: _Stretch, out: Lines
+) -> tuple[Window, Lanes]:
+    return _slide(points, y, window, residual, stretch, out, True)
+
+
+@kernel
+def _slide_weighted(
+    points: Points, y: Floats, window: Window, residual: Lanes, stretch: _Stretch, out: Lines
+) -> tuple[Window, Lanes]:
+    return _slide(points, y, window, residual, stretch, out, False)
 
 
 @inlined
-def _slide_three(
+def _slide(
     points: Points,
     y: Floats,
     window: Window,
-    width: Lanes,
-    stretch: tuple[int, int, _Triple, _Triple],
-    block: Floats,
+    residual: Lanes,
+    stretch: _Stretch,
+    out: Lines,
     counted: bool,
-) -> Window:
-    x, weights = points.x, points.weights
+) -> tuple[Window, Lanes]:
+    """Fit a stretch of points. Where a residual is undefined, the one before it stands."""
+    weights, flat = points.weights, points.flat
+    fits, residuals, geometry, pairs = out.fits, out.residuals, out.geometry, out.pairs
     first, last, old, new = stretch
-    slides = pack(old[0], old[1], old[2], old[2]) < 0.0
-    leaves, enters = counted_slide(width)
+    slides = pack(old[0], old[1], old[2], old[1]) < 0.0
+    total, mean_x, mean_y, sxx, sxy = window
+    leaves, enters = counted_slide(total)
     for j in range(first, last):
-        if not counted:
-            leaves = weighted_change(window.weight, -1.0 * _at(weights, j, old))
-            enters = weighted_change(leaves.after.value, _at(weights, j, new))
-        slid, gain_out = remove(window, _at(x, j, old), _at(y, j, old), leaves)
-        slid, gain_in = add(slid, _at(x, j, new), _at(y, j, new), enters)
-        window = choose(slides, slid, window)
-        row = (j - first) * _RECORD
-        store_point(block, row, window.weight)
-        store_point(block, row + 1, window.mean_x)
-        store_point(block, row + 2, window.mean_y)
-        store_point(block, row + 3, window.sxx)
-        store_point(block, row + 4, window.sxy)
-        store_point(block, row + 5, gain_out)
-        store_point(block, row + 6, gain_in)
-    return window
-
-
-@kernel
-def _evaluate_three(
-    points: Points, y: Floats, first: int, last: int, residual: Lanes, out: Lines
-) -> Lanes:
-    """Evaluate a block of windows. Where a residual is undefined, the one before it stands."""
-    x, weights, flat, counted = points.x, points.weights, points.flat, points.counted
-    block, fits, residuals = out.block, out.fits, out.residuals
-    small, middle = out.small_geometry, out.middle_geometry
-    own_share = 1.0 / load_point(block, 0)
-    for j in range(first, last):
-        row = (j - first) * _RECORD
-        if not counted:
-            total = load_point(block, row)
-            own_share = where(total > 0.0, 1.0 / total, 0.0)
-        offset = load_point(x, j) - load_point(block, row + 1)
-        sxx = load_point(block, row + 3)
-        fit = _line(load_point(block, row + 2), sxx, load_point(block, row + 4), offset, flat)
-        leverage = own_share + where(sxx > flat, offset * offset / sxx, 0.0)
-        slack = 1.0 - load_point(weights, j) * leverage
-        residual = where(slack > 0.0, abs(load_point(y, j) - fit) / slack, residual)
-
+        offset = pairs.flat[2 * j] - mean_x
+        fit = where(sxx > flat, sxy / sxx, 0.0) * offset + mean_y
+        leverage = where(total > 0.0, 1.0 / total, 0.0) + where(sxx > flat, offset * offset / sxx, 0.0)
+        slack = 1.0 - (leverage if counted else load_point(weights, j) * leverage)
+        residual = where(slack > 0.0, abs(pairs.flat[2 * j + 1] - fit) / slack, residual)
         store_point(fits, j, fit)
         store_point(residuals, j, residual)
-        geometry = load_point(block, row + 5), load_point(block, row + 6), sxx, offset
-        store_point(small, j, _across(geometry, 0))
-        store_point(middle, j, _across(geometry, 1))
-    return residual
+        store_half(geometry, GEOMETRY_SIZE * j + SXX, sxx)
+        store_half(geometry, GEOMETRY_SIZE * j + OFFSET, offset)
+
+        window = Window(total, mean_x, mean_y, sxx, sxy)
+        if not counted:
+            leaves = weighted_change(total, -1.0 * _at(weights, j, old))
+            enters = weighted_change(leaves.after.value, _at(weights, j, new))
+            total = where(slides, enters.after.value, total)
+        x_old, y_old = load_pairs(pairs, j + old[0], j + old[1], j + old[2])
+        slid, gain = remove(window, x_old, y_old, leaves)
+        store_half(geometry, GEOMETRY_SIZE * j + GAIN_OUT, gain)
+        x_new, y_new = load_pairs(pairs, j + new[0], j + new[1], j + new[2])
+        slid, gain = add(slid, x_new, y_new, enters)
+        store_half(geometry, GEOMETRY_SIZE * j + GAIN_IN, gain)
+        _, mean_x, mean_y, sxx, sxy = choose(slides, slid, window)
+    return Window(total, mean_x, mean_y, sxx, sxy), residual
 
 
 @inlined
-def _across(vectors: tuple[Lanes, Lanes, Lanes, Lanes], k: int) -> Lanes:
-    a, b, c, d = vectors
-    return pack(lane(a, k), lane(b, k), lane(c, k), lane(d, k))
-
-
-@inlined
-def _line(mean_y: Lanes, sxx: Lanes, sxy: Lanes, offset: Lanes, flat: float) -> Lanes:
-    return where(sxx > flat, sxy / sxx, 0.0) * offset + mean_y
-
-
-class Pass(NamedTuple):
-    """A series to be fitted in windows whose geometry is known."""
-
-    y: Floats
-    fits: Floats
-    geometry: Floats
-    width: int
-
-
-class Progress(NamedTuple):
-    """What a pass carries from one point to the next."""
-
-    weight: Lanes
-    mean: Lanes
-    sxy: Lanes
-
-
-@inlined
-def start_pass(points: Points, line: Pass, counted: bool) -> Progress:
-    """Fill the first window. Only that much of ``line.y`` need be known."""
-    zero = splat(0.0)
-    window = _fill(points, line.y, Window(zero, zero, zero, zero, zero), 0, line.width, counted)
-    return Progress(window.weight, window.mean_y, window.sxy)
-
-
-@kernel
-def advance_passes(
-    points: Points,
-    passes: tuple[Pass, Pass, Pass],
-    progress: tuple[Progress, Progress, Progress],
-    firsts: _Triple,
-    steps: int,
-    counted: bool,
-) -> tuple[Progress, Progress, Progress]:
-    """Take three passes on together, each from its own point, so that their waits overlap.
-
-    A pass does nothing at points that do not exist.
-    """
-    a, b, c = _local(passes[0]), _local(passes[1]), _local(passes[2])
-    weights, flat = points.weights, points.flat
-    at_a, at_b, at_c = progress
-    slide_a, slide_b = counted_slide(splat(a.width)), counted_slide(splat(b.width))
-    slide_c = counted_slide(splat(c.width))
-    for step in range(steps):
-        at_a = _advance(weights, flat, a, at_a, firsts[0] + step, slide_a, counted)
-        at_b = _advance(weights, flat, b, at_b, firsts[1] + step, slide_b, counted)
-        at_c = _advance(weights, flat, c, at_c, firsts[2] + step, slide_c, counted)
-    return at_a, at_b, at_c
-
-
-@inlined
-def _local(line: Pass) -> Pass:
-    """Copy a pass that came by reference, so that the loop need not read it from memory."""
-    return Pass(line.y, line.fits, line.geometry, line.width)
-
-
-@inlined
-def _advance(
-    weights: Floats,
-    flat: float,
-    line: Pass,
-    at: Progress,
-    j: int,
-    slide: tuple[Change, Change],
-    counted: bool,
-) -> Progress:
-    """Do for y alone what `remove` and `add` do, and fit point j."""
-    if not 0 <= j < weights.size:
-        return at
-    total, mean, sxy = at
-    known = load_point(line.geometry, j)
-    old = j - (line.width // 2 + 1)
-    new = old + line.width
-    if old >= 0 and new < weights.size:
-        y_old, y_new = load_point(line.y, old), load_point(line.y, new)
-        sxy = sxy - lane(known, 0) * (y_old - mean)
-        if counted:
-            mean = moved_mean(moved_mean(mean, y_old, slide[0]), y_new, slide[1])
-        else:
-            leaves = weighted_change(total, -1.0 * load_point(weights, old))
-            enters = weighted_change(leaves.after.value, load_point(weights, new))
-            mean = moved_mean(moved_mean(mean, y_old, leaves), y_new, enters)
-            total = enters.after.value
-        sxy = sxy + lane(known, 1) * (y_new - mean)
-    store_point(line.fits, j, _line(mean, splat(lane(known, 2)), sxy, splat(lane(known, 3)), flat))
-    return Progress(total, mean, sxy)
+def _at(values: Floats, j: int, offsets: _Triple) -> Lanes:
+    small, middle, large = offsets
+    twice = values[np.uint64(j + middle)]
+    return pack(values[np.uint64(j + small)], twice, values[np.uint64(j + large)], twice)

@@ -1,4 +1,9 @@
-"""Runs of equal x, within which a smooth has one value."""
+"""Runs of equal x, within which a smooth has one value.
+
+The runs that start within the same few hundred points make a group, which can be averaged as
+soon as its fits are known. In a group they are ordered by length, so that the processor
+foresees where a loop over one will end.
+"""
 
 from __future__ import annotations
 
@@ -9,59 +14,69 @@ import numpy as np
 from .jit import Floats, Rows, kernel
 from .lanes import load_point, splat, store_point
 
+_GROUP = 512
 _LENGTH_CLASSES = 16
 
 
-class TieSpace(NamedTuple):
-    """Work arrays for the ties among n points."""
+class Ties(NamedTuple):
+    """What `find_ties` finds among n points."""
 
-    starts: Rows
-    places: Rows
-    runs: Rows  # The start and the end of each run.
+    runs: Rows  # The start and end of each. A group's are listed from the row of its first point.
+    groups: Rows  # How many runs of two or more each has, and its end.
+    scratch: Rows
 
     @classmethod
-    def allocate(cls, n: int) -> TieSpace:
-        return cls(*[np.empty(shape, np.uint32) for shape in (n + 1, _LENGTH_CLASSES + 1, (n, 2))])
+    def allocate(cls, n: int) -> Ties:
+        shapes = (n, 2), (n // _GROUP + 1, 2), (2, _GROUP + 1)
+        return cls(*[np.empty(shape, np.uint32) for shape in shapes])
 
 
 @kernel
-def find_ties(x: Floats, space: TieSpace) -> int:
-    """Put the runs of two or more equal x first in ``space.runs``, and return their number.
+def find_ties(x: Floats, ties: Ties) -> None:
+    runs, starts, places = ties.runs, ties.scratch[0], ties.scratch[1]
+    longest, one = np.uint64(_LENGTH_CLASSES), np.uint64(1)
+    first = 0
+    while first < x.size:
+        end = min((first // _GROUP + 1) * _GROUP, x.size)
+        starts[0], count = first, one
+        for j in range(np.uint64(first + 1), np.uint64(end)):
+            starts[count] = j
+            count += np.uint64(x[j] != x[j - one])
+        while end < x.size and x[end] == x[end - 1]:
+            end += 1
+        starts[count] = end
 
-    They are ordered by length, so that the processor foresees where a loop over one will end.
+        for length in range(_LENGTH_CLASSES + 1):
+            places[length] = 0
+        for k in range(np.int64(count)):
+            places[min(starts[k + 1] - starts[k], longest)] += 1
+        place = first
+        for length in range(_LENGTH_CLASSES, 0, -1):
+            places[length], place = place, place + places[length]
+        ties.groups[first // _GROUP, 0], ties.groups[first // _GROUP, 1] = places[1] - first, end
+        for k in range(np.int64(count)):
+            size = min(starts[k + 1] - starts[k], longest)
+            runs[places[size], 0], runs[places[size], 1] = starts[k], starts[k + 1]
+            places[size] += 1
+        first = end
+
+
+@kernel
+def average_ties(ties: Ties, weights: Floats, fits: Floats, first: int, known: int) -> int:
+    """Give each run its weighted mean, in a series of which `known` points are fitted.
+
+    Starts at `first`, which is 0 or an earlier result, and returns how far it came.
     """
-    starts, places, runs = space
-    starts[0] = 0
-    count = np.uint64(1)
-    for j in range(x.size - 1):
-        starts[count] = j + 1
-        count += np.uint64(x[j + 1] != x[j])
-    starts[count] = x.size
-
-    for length in range(places.size):
-        places[length] = 0
-    for k in range(np.int64(count)):
-        places[min(starts[k + 1] - starts[k], np.uint64(_LENGTH_CLASSES))] += 1
-    place = 0
-    for length in range(_LENGTH_CLASSES, 0, -1):
-        places[length], place = place, place + places[length]
-    tied = places[1]
-    for k in range(np.int64(count)):
-        size = min(starts[k + 1] - starts[k], np.uint64(_LENGTH_CLASSES))
-        runs[places[size], 0], runs[places[size], 1] = starts[k], starts[k + 1]
-        places[size] += 1
-    return int(tied)
-
-
-@kernel
-def average_ties(runs: Rows, weights: Floats, fits: Floats) -> None:
-    """Give each run its weighted mean, in a vector or an (n, 4) array of fits."""
-    for run in range(len(runs)):
-        start, end = runs[run, 0], runs[run, 1]
-        total, weight = splat(0.0), 0.0
-        for j in range(start, end):
-            total += weights[j] * load_point(fits, j)
-            weight += weights[j]
-        mean = total / weight if weight > 0.0 else splat(0.0)
-        for j in range(start, end):
-            store_point(fits, j, mean)
+    runs, groups = ties.runs, ties.groups
+    while first < known and groups[first // _GROUP, 1] <= known:
+        for run in range(np.uint64(first), np.uint64(first + groups[first // _GROUP, 0])):
+            start, end = runs[run, 0], runs[run, 1]
+            total, weight = splat(0.0), 0.0
+            for j in range(start, end):
+                total += weights[j] * load_point(fits, j)
+                weight += weights[j]
+            mean = total / weight if weight > 0.0 else splat(0.0)
+            for j in range(start, end):
+                store_point(fits, j, mean)
+        first = groups[first // _GROUP, 1]
+    return first
