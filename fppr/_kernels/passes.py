@@ -112,7 +112,7 @@ def _moved(at: Progress, steps: int) -> Progress:
 def _prepare(series: Pass, at: Progress, known: int) -> tuple[Pass, int, tuple[Change, Change]]:
     """Copy a pass that came by reference, so that the loop need not read it from memory."""
     steps = max(known - series.width // 2 - 1 - at.done, 0) if at.done > 0 else 0
-    return Pass(series.y, series.fits, series.geometry, series.width), steps, counted_slide(at.weight)
+    return Pass(series.y, series.fits, series.geometry, series.width), steps, counted_slide(at.weight, splat(1.0))
 
 
 @inlined

@@ -151,15 +151,18 @@ def _slide(
     first, last, old, new = stretch
     slides = pack(old[0], old[1], old[2], old[1]) < 0.0
     total, mean_x, mean_y, sxx, sxy = window
-    leaves, enters = counted_slide(total)
+    leaves, enters = counted_slide(total, where(slides, 1.0, 0.0))
+    error = slack = splat(0.0)
     for j in range(first, last):
+        residual = _residual(error, slack, residual)  # A step late, or it would hold up the loop.
+        store_point(residuals, max(j - 1, 0), residual)
         offset = pairs.flat[2 * j] - mean_x
         fit = where(sxx > flat, sxy / sxx, 0.0) * offset + mean_y
-        leverage = where(total > 0.0, 1.0 / total, 0.0) + where(sxx > flat, offset * offset / sxx, 0.0)
+        leverage = where(total > 0.0, 1.0 / total, 0.0)
+        leverage += where(sxx > flat, offset * offset / sxx, 0.0)
+        error = pairs.flat[2 * j + 1] - fit
         slack = 1.0 - (leverage if counted else load_point(weights, j) * leverage)
-        residual = where(slack > 0.0, abs(pairs.flat[2 * j + 1] - fit) / slack, residual)
         store_point(fits, j, fit)
-        store_point(residuals, j, residual)
         store_half(geometry, GEOMETRY_SIZE * j + SXX, sxx)
         store_half(geometry, GEOMETRY_SIZE * j + OFFSET, offset)
 
@@ -174,8 +177,15 @@ def _slide(
         x_new, y_new = load_pairs(pairs, j + new[0], j + new[1], j + new[2])
         slid, gain = add(slid, x_new, y_new, enters)
         store_half(geometry, GEOMETRY_SIZE * j + GAIN_IN, gain)
-        _, mean_x, mean_y, sxx, sxy = choose(slides, slid, window)
+        _, mean_x, mean_y, sxx, sxy = slid if counted else choose(slides, slid, window)
+    residual = _residual(error, slack, residual)
+    store_point(residuals, last - 1, residual)
     return Window(total, mean_x, mean_y, sxx, sxy), residual
+
+
+@inlined
+def _residual(error: Lanes, slack: Lanes, previous: Lanes) -> Lanes:
+    return where(slack > 0.0, abs(error) / slack, previous)
 
 
 @inlined

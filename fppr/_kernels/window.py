@@ -76,17 +76,21 @@ def weighted_change(total: Lanes, weight: Lanes) -> Change:
 
 
 @inlined
-def counted_slide(width: Lanes) -> tuple[Change, Change]:
-    """Return the two changes by which a full window of unit weights moves on."""
-    full, short = count(width), count(width - 1.0)
-    return Change(splat(-1.0), full, short, True), Change(splat(1.0), short, full, True)
+def counted_slide(width: Lanes, moves: Lanes) -> tuple[Change, Change]:
+    """Return the two changes by which a full window of unit weights moves on.
+
+    In a lane where `moves` is 0, not 1, they multiply by one and add zero.
+    """
+    full, short = count(where(moves > 0.0, width, 1.0)), count(where(moves > 0.0, width - 1.0, 1.0))
+    return Change(-1.0 * moves, full, short, True), Change(moves, short, full, True)
 
 
 @inlined
 def moved_mean(mean: Lanes, value: Lanes, change: Change) -> Lanes:
-    total = change.before.value * mean + change.weight * value
-    if change.counted:
-        return divide(total, change.after)
+    kept = change.before.value * mean
+    if change.counted:  # The product with such a weight is exact, so fusing changes nothing.
+        return divide(fused_multiply_add(change.weight, value, kept), change.after)
+    total = kept + change.weight * value
     return where(change.after.value > 0.0, total / change.after.value, mean)
 
 
