@@ -11,10 +11,12 @@ from ._arguments import listing
 from ._data import Training
 from ._limits import check_memory
 from ._options import Options
+from ._repair import fit_sizes
 from ._ridge_sum import Scaling
 from ._spline import MAX_BASIS
 from ._warnings import warn, warn_of_tiny_weights
-from .smart import Settings, Solution, fit_sizes, work_bytes
+from ._workspace import Settings, work_bytes
+from .smart import Solution
 
 _DWARFING_RATIO = 2e3
 

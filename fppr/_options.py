@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from ._arguments import check_choice, check_flag, check_number, check_span, check_whole, listing
 from ._constants import generation
-from .smart import Settings
+from ._workspace import Settings
 
 _SMOOTHERS = ("supsmu", "spline", "gcvspline", "poly")
 

@@ -296,7 +296,8 @@ def _roughness_penalty(knots: Floats, size: int, penalty: Floats) -> None:
 @kernel
 def _solve(system: _System, size: int, weight: float) -> bool:
     """Find the coefficients and the band of the inverse, unless the Cholesky factor fails."""
-    gram, penalty, upper, inverse, rhs, z = system
+    gram, penalty, rhs = system.gram, system.penalty, system.rhs
+    upper, inverse, z = system.cholesky, system.inverse, system.coefficients
     for j in range(size):
         store(upper, j, 0, splat(0.0))
         first = max(j - 3, 0)

@@ -15,30 +15,23 @@ another model. Every sum and product here is therefore taken in R's order.
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba.extending import overload
-from numpy.typing import NDArray
+from numba.extending import overload, register_jitable
 
-from ._constants import HUGE, TINY, Generation
-from ._kernels.direction import (
-    StepSpace,
-    conjugate_gradients,
-    normal_equations,
-    padded,
-    padded_width,
-)
+from ._constants import HUGE, TINY
+from ._kernels.compiler import OPTIONS
+from ._kernels.direction import conjugate_gradients, normal_equations
 from ._kernels.evaluation import combine, project
 from ._kernels.interrupts import count_work
-from ._kernels.compiler import OPTIONS
 from ._kernels.jit import Floats, Rows, Smoothed, inlined, kernel
 from ._kernels.lanes import WIDTH, lane, load_column, splat
 from ._kernels.polynomial import Polynomial, fit_polynomial
 from ._kernels.references import reference
 from ._kernels.slopes import ridge_slopes
-from ._kernels.sorting import SortSpace, ranks_alike, singleton_sort, sort
+from ._kernels.sorting import ranks_alike, singleton_sort, sort
 from ._kernels.vectors import (
     add_multiple,
     centre,
@@ -47,39 +40,27 @@ from ._kernels.vectors import (
     equal,
     fill,
     gather,
+    least_absent,
     multiply,
     normalise,
+    scatter,
+    subtract,
 )
 from ._ridge_sum import RidgeSum
-from ._scaling import binary_exponent
 from ._spline import Spline, fit_spline
+from ._workspace import SOUND, STALE, UNFITTED, Problem, Settings, Smoother, Terms, Work, allocate
 from .supsmu import Supersmoother, supersmooth, weighted_mean
 
 __all__: list[str] = []  # `fppr.ppr` is the public way in.
 
-_GROW, _POLISH, _PRUNE = range(3)
-_EVENTS = "added a term", "backfitted", "dropped a term"
+_STANDARDISE, _GROW, _POLISH, _PRUNE, _FINISHED = range(5)
+_EVENTS = {_GROW: "added a term", _POLISH: "backfitted", _PRUNE: "dropped a term"}
 
 _ROUND_LIMIT = 20
 _EXACT_LOSS = 1e-20  # Below this, further terms only fit rounding error, however they do it.
 _NEW_TERM = 4  # In place of an optimisation level: as level 3, but with no direction to start from.
 
-_Smoother = Supersmoother | Spline | Polynomial
 Reporter = Callable[[str], None]
-
-
-class Settings(NamedTuple):
-    """What to fit. The fields mean what the arguments of `fppr.ppr` mean."""
-
-    max_terms: int
-    optlevel: int
-    sm_method: str
-    span: float
-    bass: float
-    df: float
-    gcvpen: float
-    degree: int
-    constants: Generation
 
 
 class Solution(NamedTuple):
@@ -93,147 +74,8 @@ class Solution(NamedTuple):
     edf: Floats
 
 
-def fit_sizes(
-    x: Floats,
-    y: Floats,
-    weights: Floats,
-    ww: Floats,
-    settings: Settings,
-    sizes: Sequence[int],
-    report: Reporter | None = None,
-) -> list[Solution]:
-    """Fit y, (q, n), to x, (n, p), and return the model at each of the falling `sizes`.
-
-    The first run follows R wherever it goes. Only a size at which R would have no answer is
-    taken from a second run with repairs, so no repair moves a result that R gets right.
-    """
-    solutions = list(_Run(x, y, weights, ww, settings, False, report).solutions(sizes))
-    if None in solutions:
-        if report:
-            report("R has no answer here; starting again with repairs")
-        repaired = _repaired_solutions(x, y, weights, ww, settings, sizes, report)
-        solutions = [first or second for first, second in zip(solutions, repaired, strict=True)]
-    if None in solutions:
-        raise ValueError(
-            "the fit overflows: x, y, weights or ww spans too many orders of magnitude. "
-            "Rescale the columns, or remove the extreme values."
-        )
-    return [solution for solution in solutions if solution]
-
-
-def _repaired_solutions(
-    x: Floats,
-    y: Floats,
-    weights: Floats,
-    ww: Floats,
-    settings: Settings,
-    sizes: Sequence[int],
-    report: Reporter | None,
-) -> Iterator[Solution | None]:
-    """Fit with repairs, on data of extreme size brought near 1 by exact powers of two."""
-    x_shift, y_shift, w_shift = map(binary_exponent, (x, y, weights))
-    ww_shift = binary_exponent(ww) // 2 * 2  # Even, since ys goes with its square root.
-    shifts = x_shift, y_shift, w_shift, ww_shift
-    x, y, weights, ww = (np.ldexp(a, -s) for a, s in zip((x, y, weights, ww), shifts, strict=True))
-    for fit in _Run(x, y, weights, ww, settings, True, report).solutions(sizes):
-        if fit is None:
-            yield None
-            continue
-        with np.errstate(over="ignore"):
-            model = fit.model._replace(
-                knots=np.ldexp(fit.model.knots, x_shift),
-                loadings=np.ldexp(fit.model.loadings, -ww_shift // 2),
-                yb=np.ldexp(fit.model.yb, y_shift),
-                ys=float(np.ldexp(fit.model.ys, y_shift + ww_shift // 2)),
-            )
-            fit = fit._replace(
-                model=model,
-                fitted=np.ldexp(fit.fitted, y_shift),
-                gof=float(np.ldexp(fit.gof, 2 * y_shift + ww_shift)),  # May be infinite.
-                gofn=np.ldexp(fit.gofn, 2 * y_shift + ww_shift),
-            )
-        finite = all(np.isfinite(part).all() for part in (model.knots, model.ys, fit.fitted))
-        yield fit if finite else None
-
-
-def work_bytes(n: int, p: int, q: int, settings: Settings) -> int:
-    """Return the memory that a fit needs, apart from the caller's arrays and their copies."""
-    smoother = settings.degree + 1 if settings.sm_method == "poly" else 20
-    vectors = padded_width(p) + 2 * q + smoother + 16 + 4.5 * settings.max_terms
-    small = (padded_width(p) + WIDTH) ** 2 + (p + q + 2) * (settings.max_terms + 1)
-    return int(8 * (n * vectors + small))
-
-
-class _Problem(NamedTuple):
-    x: Floats  # Padded with columns of zeros to fill whole vectors.
-    residuals: Floats  # (q, n): what the current terms leave of the standardised responses.
-    weights: Floats
-    ww: Floats
-    total_weight: float
-    unit_weights: bool
-    optlevel: int
-    constants: Generation
-    repair: bool
-
-
-class _Responses(NamedTuple):
-    y: Floats
-    means: Floats
-    scale: float
-
-
-# No trial was accepted, so a term's function is left over from another direction; or the
-# smoother failed, and the function is left over from another smooth; or all is well.
-_UNFITTED, _STALE, _SOUND = range(3)
-
-
-class _Terms(NamedTuple):
-    """A row for each term, and a last row for the copy that backfitting works on."""
-
-    directions: Floats
-    loadings: Floats
-    values: Floats  # The ridge function, in row order.
-    knots: Floats  # The sorted projections.
-    orders: Rows  # The rows that those came from.
-    status: NDArray[np.int64]  # One of the three states above.
-    edf: Floats  # As in R, by position: it does not move with its term.
-    losses: Floats  # After backfitting a model of 1, 2, ... terms.
-
-
-class _Ranking(NamedTuple):
-    """Work space for sorting the terms by importance."""
-
-    scores: Floats
-    order: Rows
-    space: SortSpace
-
-
-class _Trial(NamedTuple):
-    """A direction on trial, and the smooth along it, in the order of its projections."""
-
-    direction: Floats
-    order: Rows
-    knots: Floats
-    target: Floats
-    weights: Floats
-    smooth: Floats
-    saw_ties: NDArray[np.bool_]  # Whether the last sort found any; the next then will too.
-
-
-class _Work(NamedTuple):
-    target: Floats
-    row_values: Floats  # Projections before they are sorted, then residuals for the step.
-    slopes: Floats
-    step: Floats
-    pools: Floats
-    trial: _Trial
-    sorting: SortSpace
-    stepping: StepSpace
-    smoother: _Smoother
-
-
-class _Run:
-    """One pass of the algorithm: standardise, grow, prune."""
+class Run:
+    """One pass of the algorithm over y, (q, n), and x, (n, p)."""
 
     def __init__(
         self,
@@ -245,198 +87,121 @@ class _Run:
         repair: bool,
         report: Reporter | None,
     ) -> None:
-        n, p = x.shape
-        self.most, self.report = settings.max_terms, report
-        self.problem = _pose(x, y, weights, ww, settings, repair)
-        self.terms = _allocate_terms(n, p, len(y), settings.max_terms + 1)
-        self.work = _allocate_work(n, p, _allocate_smoother(n, settings, self.problem))
-        means = np.empty(len(y))
-        self.responses = _Responses(y, means, _standardise(self.problem, y, means))
-        self.count, self.loss = 0, 0.0
-        scores, order = np.empty(self.most), np.empty(self.most, np.uint32)
-        self.ranking = _Ranking(scores, order, SortSpace.allocate(self.most))
+        self._problem, self._terms, self._work = allocate(x, y, weights, ww, settings, repair)
+        self._report = report
+        self._stage, self._count, self._loss = _STANDARDISE, 0, 0.0
 
-    def solutions(self, sizes: Sequence[int]) -> Iterator[Solution | None]:
-        """Yield the model at each size, or None where it is not sound.
+    def solution(self, size: int) -> Solution | None:
+        """Go on to a model of `size` terms, and return it if it is sound. Sizes must fall."""
+        while not _has_arrived(self._stage, self._count, size):
+            event = _EVENTS.get(self._stage)
+            self._stage, self._count, self._loss = _advance(
+                self._problem, self._terms, self._work,
+                self._stage, self._count, self._loss, size, self._report is not None,
+            )  # fmt: skip
+            if self._report and event:
+                self._report(f"{event}: terms = {self._count}, gof = {self._gof(self._loss):.7g}")
+        return self._collect(max(size, self._count)) if self._is_sound() else None
 
-        To report progress, the kernels are asked for one term at a time.
-        """
-        if 0.0 < self.responses.scale < math.inf:
-            stage = _GROW
-            while stage == _GROW:
-                stage = self._advance(_GROW, self.count + 1 if self.report else self.most)
-        prunes = self.problem.optlevel > 0 and self.count > 0
-        if prunes:
-            self._advance(_POLISH, self.count)
-        for size in sizes:
-            while prunes and self.count > size:
-                self._advance(_PRUNE, self.count - 1 if self.report else size)
-            yield self._solution(size) if self._is_sound() else None
-
-    def _advance(self, stage: int, until: int) -> int:
-        state = self.problem, self.terms, self.work, self.responses, self.ranking
-        self.count, self.loss, following = _advance(*state, stage, self.count, self.loss, until)
-        if self.report:
-            self.report(f"{_EVENTS[stage]}: terms = {self.count}, gof = {self._gof(self.loss):.7g}")
-        return following
-
-    def _gof(self, loss: Any) -> Any:
-        y, _, scale = self.responses
-        return loss * y.shape[1] * (scale * scale)
+    def _gof(self, loss: float) -> float:
+        scale = self._problem.scale.item()
+        return loss * len(self._problem.x) * (scale * scale)
 
     def _is_sound(self) -> bool:
-        if self.responses.scale == 0.0:  # Either y is constant, or its squares underflowed.
-            return self.problem.repair or not self.problem.residuals.any()
-        finite = math.isfinite(self.responses.scale) and math.isfinite(self.loss)
-        needed = _STALE if self.loss < _EXACT_LOSS else _SOUND
-        return finite and all(self.terms.status[: self.count] >= needed)
+        scale = self._problem.scale.item()
+        if scale == 0.0:  # Either y is constant, or its squares underflowed.
+            return self._problem.repair or not self._problem.residuals.any()
+        worst = min(self._terms.status.tolist()[: self._count], default=SOUND)
+        needed = STALE if self._loss < _EXACT_LOSS else SOUND
+        return math.isfinite(scale) and math.isfinite(self._loss) and worst >= needed
 
-    def _solution(self, size: int) -> Solution:
-        terms, count, (y, means, scale) = self.terms, self.count, self.responses
-        shown = max(size, count)
-        directions, loadings, values, knots = (np.zeros((shown, a.shape[1])) for a in terms[:4])
-        directions[:count], loadings[:count] = terms.directions[:count], terms.loadings[:count]
-        knots[:count] = terms.knots[:count]
-        for term in range(count):
-            terms.values[term].take(terms.orders[term], out=values[term])
-        fitted = np.empty_like(y)
-        combine(loadings[:count], terms.values, scale, means, fitted)
-        model = RidgeSum(directions, loadings, knots, values, means, scale)
-        gofn = np.array([self._gof(loss) for loss in terms.losses[:-1].tolist()])
-        return Solution(model, count, fitted, self._gof(self.loss), gofn, terms.edf[:shown].copy())
-
-
-def _pose(
-    x: Floats, y: Floats, weights: Floats, ww: Floats, settings: Settings, repair: bool
-) -> _Problem:
-    with np.errstate(over="ignore"):
-        total_weight = float(weights.cumsum()[-1])  # In order, which numpy's sum is not.
-    unit_weights = bool((weights == 1.0).all())
-    return _Problem(
-        padded(x), np.empty_like(y), weights, ww, total_weight, unit_weights,
-        settings.optlevel, settings.constants, repair,
-    )  # fmt: skip
+    def _collect(self, size: int) -> Solution:
+        problem, terms, count = self._problem, self._terms, self._count
+        directions, loadings = terms.directions[:size].copy(), terms.loadings[:size].copy()
+        knots, values = np.zeros((size, len(problem.x))), np.zeros((size, len(problem.x)))
+        for term, row in enumerate(terms.sorts.tolist()[:count]):
+            knots[term] = terms.knots[row]
+            terms.values[term].take(terms.orders[row], out=values[term])
+        fitted, scale = np.empty(problem.y.shape), problem.scale.item()
+        combine(loadings[:count], terms.values, scale, problem.means, fitted)
+        model = RidgeSum(directions, loadings, knots, values, problem.means, scale)
+        gofn = np.array([self._gof(loss) for loss in terms.losses.tolist()])
+        return Solution(model, count, fitted, self._gof(self._loss), gofn, terms.edf[:size].copy())
 
 
-def _allocate_terms(n: int, p: int, q: int, slots: int) -> _Terms:
-    return _Terms(
-        directions=np.zeros((slots, p)),
-        loadings=np.zeros((slots, q)),
-        values=np.zeros((slots, n)),
-        knots=np.empty((slots, n)),
-        orders=np.empty((slots, n), np.uint32),
-        status=np.full(slots, _UNFITTED),
-        edf=np.zeros(slots),
-        losses=np.zeros(slots),
-    )
-
-
-def _allocate_smoother(n: int, settings: Settings, problem: _Problem) -> _Smoother:
-    method, constants = settings.sm_method, settings.constants
-    if method == "supsmu":
-        return Supersmoother.allocate(
-            n, settings.span, settings.bass, problem.unit_weights, constants
-        )
-    if method == "poly":
-        return Polynomial.allocate(n, settings.degree)
-    return Spline.allocate(
-        n, method == "gcvspline", settings.df, settings.gcvpen, constants, problem.repair
-    )
-
-
-def _allocate_work(n: int, p: int, smoother: _Smoother) -> _Work:
-    trial = _Trial(
-        direction=np.empty(p),
-        order=np.empty(n, np.uint32),
-        knots=np.empty(n),
-        target=np.empty(n),
-        weights=np.ones(n),
-        smooth=np.empty(n),
-        saw_ties=np.zeros(1, np.bool_),
-    )
-    return _Work(
-        target=np.empty(n),
-        row_values=np.empty(n),
-        slopes=np.empty(n),
-        step=np.empty(p),
-        pools=np.empty((n, WIDTH)),
-        trial=trial,
-        sorting=SortSpace.allocate(n),
-        stepping=StepSpace.allocate(p),
-        smoother=smoother,
-    )
-
-
-@kernel
-def _standardise(problem: _Problem, y: Floats, means: Floats) -> float:
-    """Centre the responses and scale them jointly, into the residuals; return the scale."""
-    residuals, weights = problem.residuals, problem.weights
-    variance = 0.0
-    for k in range(len(y)):
-        means[k] = dot(weights, y[k]) / problem.total_weight
-        copy(y[k], residuals[k])
-        variance += problem.ww[k] * centre(residuals[k], means[k], weights) / problem.total_weight
-    scale = math.sqrt(variance)
-    if scale > 0.0:
-        for k in range(len(y)):
-            multiply(residuals[k], 1.0 / scale)
-    return scale
+@register_jitable(**OPTIONS)
+def _has_arrived(stage: int, count: int, size: int) -> bool:
+    return stage == _FINISHED or (stage == _PRUNE and count <= size)
 
 
 @inlined
-def _stalled(before: float, after: float, problem: _Problem) -> bool:
+def _stalled(before: float, after: float, problem: Problem) -> bool:
     return after <= 0.0 or (before - after) / before < problem.constants.tolerance
 
 
 @kernel
 def _advance(
-    problem: _Problem,
-    terms: _Terms,
-    work: _Work,
-    responses: _Responses,
-    ranking: _Ranking,
+    problem: Problem,
+    terms: Terms,
+    work: Work,
     stage: int,
     count: int,
     loss: float,
-    until: int,
-) -> tuple[int, float, int]:
-    """Grow or prune to `until` terms; return their number, the loss, and the next stage.
+    size: int,
+    one_step: bool,
+) -> tuple[int, int, float]:
+    """Work towards a model of `size` terms; return the next stage, the terms and their loss.
 
-    This is the one way in from Python, since each costs a second to compile.
+    This is the one way in from Python, since each costs half a second to compile.
     """
     problem, terms, work = reference(problem), reference(terms), reference(work)
-    if stage == _GROW:
-        count, loss, unfinished = _grow(problem, terms, work, count, loss, until)
-        return count, loss, _GROW if unfinished else _POLISH
-    while stage == _POLISH or count > until:
-        if stage == _PRUNE:
-            loss = _drop_term(problem, terms, responses, reference(ranking), count)
-            count -= 1
-        terms.losses[count - 1] = loss = _backfit(
-            problem, terms, work, count, loss, problem.optlevel
-        )
-        stage = _PRUNE
-    return count, loss, _PRUNE
+    while not _has_arrived(stage, count, size):
+        if stage == _STANDARDISE:
+            stage = _GROW if _standardise(problem) else _FINISHED
+        elif stage == _GROW:
+            loss, unfinished = _add_term(problem, terms, work, count, loss)
+            count += 1
+            if not unfinished:
+                stage = _POLISH if problem.optlevel > 0 else _FINISHED
+        else:
+            if stage == _PRUNE:
+                loss = _drop_term(problem, terms, work, count)
+                count -= 1
+            loss = _backfit(problem, terms, work, count, loss, problem.optlevel)
+            terms.losses[count - 1], stage = loss, _PRUNE
+        if one_step:
+            break
+    return stage, count, loss
 
 
 @kernel
-def _grow(
-    problem: _Problem, terms: _Terms, work: _Work, count: int, loss: float, until: int
-) -> tuple[int, float, bool]:
-    """Add terms up to `until`; return their number, the loss, and whether more would be added."""
-    most = len(terms.directions) - 1
-    while count < until:
-        _first_loadings(terms.loadings, count, problem.ww)
-        previous, loss = loss, _fit_term(problem, terms, work, count, count, _NEW_TERM)
-        _add_to_residuals(problem.residuals, -1.0, terms.loadings[count], terms.values[count])
-        count += 1
-        left = loss
-        if 1 < count < most and problem.optlevel > 0:
-            left = _backfit(problem, terms, work, count, loss, 1)  # R then ignores this loss.
-        exhausted = problem.repair and left <= 0.0  # R would go on to divide 0 by 0.
-        if exhausted or (count > 1 and _stalled(previous, loss, problem)):
-            return count, loss, False
-    return count, loss, count < most
+def _standardise(problem: Problem) -> bool:
+    """Centre the responses and scale them jointly, into the residuals, if they vary."""
+    y, means, residuals, weights = problem.y, problem.means, problem.residuals, problem.weights
+    variance = 0.0
+    for k in range(len(y)):
+        means[k] = dot(weights, y[k]) / problem.total_weight
+        copy(y[k], residuals[k])
+        variance += problem.ww[k] * centre(residuals[k], means[k], weights) / problem.total_weight
+    problem.scale[0] = scale = math.sqrt(variance)
+    for k in range(len(y) if scale > 0.0 else 0):
+        multiply(residuals[k], 1.0 / scale)
+    return 0.0 < scale < math.inf
+
+
+@kernel
+def _add_term(
+    problem: Problem, terms: Terms, work: Work, term: int, previous: float
+) -> tuple[float, bool]:
+    """Fit a new term; return the loss, and whether another should follow."""
+    _first_loadings(terms.loadings, term, problem.ww)
+    left = loss = _fit_term(problem, terms, work, term, term, _NEW_TERM)
+    _add_to_residuals(problem.residuals, -1.0, terms.loadings[term], terms.values[term])
+    is_last = term + 1 == terms.losses.size
+    if term > 0 and not is_last and problem.optlevel > 0:
+        left = _backfit(problem, terms, work, term + 1, loss, 1)  # R then ignores this loss.
+    exhausted = problem.repair and left <= 0.0  # R would go on to divide 0 by 0.
+    return loss, not (is_last or exhausted or (term > 0 and _stalled(previous, loss, problem)))
 
 
 @kernel
@@ -465,33 +230,29 @@ def _first_loadings(loadings: Floats, term: int, ww: Floats) -> None:
 
 
 @kernel
-def _drop_term(
-    problem: _Problem, terms: _Terms, responses: _Responses, ranking: _Ranking, count: int
-) -> float:
+def _drop_term(problem: Problem, terms: Terms, work: Work, count: int) -> float:
     """Put the last term in the place of the least important, and return the loss without that."""
-    leaving: Any = np.int64(_least_important(terms.loadings[:count], problem.ww, ranking))
-    loss = _leave_out(problem, terms, responses, count, leaving)
+    scores, order = terms.scores[:count], terms.ranking[:count]
+    leaving = rivals = 0
+    for term in range(count):
+        order[term], scores[term] = term, 0.0
+        for k in range(problem.ww.size):
+            scores[term] -= problem.ww[k] * abs(terms.loadings[term, k])
+        leaving = term if scores[term] > scores[leaving] else leaving
+    for term in range(count):
+        rivals += not scores[term] < scores[leaving]
+    if rivals > 1:  # R's sort decides a tie.
+        singleton_sort(scores, order, work.sorting)
+        leaving = order[-1]
+    loss = _leave_out(problem, terms, count, leaving)
     _copy_term(terms, count - 1, leaving)
     return loss
 
 
 @kernel
-def _least_important(loadings: Floats, ww: Floats, ranking: _Ranking) -> int:
-    scores, order = ranking.scores[: len(loadings)], ranking.order[: len(loadings)]
-    for term in range(len(loadings)):
-        order[term], scores[term] = term, 0.0
-        for k in range(ww.size):
-            scores[term] -= ww[k] * abs(loadings[term, k])
-    singleton_sort(scores, order, reference(ranking.space))  # R's sort decides a tie.
-    return order[-1]
-
-
-@kernel
-def _leave_out(
-    problem: _Problem, terms: _Terms, responses: _Responses, count: int, leaving: int
-) -> float:
+def _leave_out(problem: Problem, terms: Terms, count: int, leaving: int) -> float:
     """Recompute the residuals without one term, and return their loss."""
-    y, means, scale = responses
+    y, means, scale = problem.y, problem.means, problem.scale[0]
     loadings, values = terms.loadings, terms.values
     squares = 0.0
     for i in range(y.shape[1]):
@@ -508,7 +269,7 @@ def _leave_out(
 
 @kernel
 def _backfit(
-    problem: _Problem, terms: _Terms, work: _Work, count: int, loss: float, level: int
+    problem: Problem, terms: Terms, work: Work, count: int, loss: float, level: int
 ) -> float:
     """Refit a copy of each term in turn until the loss stops falling, and return the loss."""
     directions, loadings, values = terms.directions, terms.loadings, terms.values
@@ -537,16 +298,16 @@ def _add_to_residuals(residuals: Floats, sign: float, loadings: Floats, values: 
 
 
 @kernel
-def _copy_term(terms: _Terms, source: int, slot: int) -> None:
-    for field in (terms.directions, terms.loadings, terms.values, terms.knots):
-        copy(field[source], field[slot])
-    copy(terms.orders[source], terms.orders[slot])
-    terms.status[slot] = terms.status[source]
+def _copy_term(terms: Terms, source: int, slot: int) -> None:
+    copy(terms.directions[source], terms.directions[slot])
+    copy(terms.loadings[source], terms.loadings[slot])
+    copy(terms.values[source], terms.values[slot])
+    terms.sorts[slot], terms.status[slot] = terms.sorts[source], terms.status[source]
 
 
 @kernel
 def _fit_term(
-    problem: _Problem, terms: _Terms, work: _Work, slot: int, source: int, level: int
+    problem: Problem, terms: Terms, work: Work, slot: int, source: int, level: int
 ) -> float:
     """Fit the term in `slot`, which is new or a copy of `source`, and return the loss left."""
     loadings, target = terms.loadings[slot], work.target
@@ -566,7 +327,7 @@ def _fit_term(
 
 
 @kernel
-def _fit_loadings(problem: _Problem, values: Floats, loadings: Floats) -> float:
+def _fit_loadings(problem: Problem, values: Floats, loadings: Floats) -> float:
     """Regress each response on a ridge function, and return the loss."""
     weights, total_weight = problem.weights, problem.total_weight
     whole = loadings.size - loadings.size % WIDTH
@@ -585,7 +346,7 @@ def _fit_loadings(problem: _Problem, values: Floats, loadings: Floats) -> float:
 
 
 @kernel
-def _fit_loadings_by_fours(problem: _Problem, values: Floats, loadings: Floats) -> float:
+def _fit_loadings_by_fours(problem: Problem, values: Floats, loadings: Floats) -> float:
     responses, weights, total_weight = problem.residuals, problem.weights, problem.total_weight
     loss = 0.0
     for first in range(0, loadings.size, WIDTH):
@@ -604,9 +365,9 @@ def _fit_loadings_by_fours(problem: _Problem, values: Floats, loadings: Floats) 
 
 @kernel
 def _fit_ridge(
-    problem: _Problem,
-    terms: _Terms,
-    work: _Work,
+    problem: Problem,
+    terms: Terms,
+    work: Work,
     slot: int,
     source: int,
     cold: bool,
@@ -617,52 +378,51 @@ def _fit_ridge(
 
     Level 1 takes no step, level 2 one, and from level 3 a step that fails is retried shorter.
     """
-    target, slopes, step, trial = work.target, work.slopes, work.step, reference(work.trial)
+    target, slopes, step, trial = work.target, work.slopes, work.step, work.trial_direction
     weights, constants = problem.weights, problem.constants
     direction, values = terms.directions[slot], terms.values[slot]
-    step_limit, shortest = (
-        (level - 1, 1.0) if level < 3 else (_ROUND_LIMIT, constants.shortest_step)
-    )
+    step_limit = level - 1 if level < 3 else _ROUND_LIMIT
+    shortest = 1.0 if level < 3 else constants.shortest_step
 
     # R normalises the direction here and again for the first trial. Each can move a last bit.
-    copy(direction, trial.direction)
+    copy(direction, trial)
     if cold:  # Linear regression gives the first direction.
         fill(slopes, 1.0)
-        _step(problem, work, target, trial.direction)
-    if not normalise(trial.direction) and problem.repair:
-        for k in range(direction.size):  # Unequal entries, to avoid a symmetric dead end.
-            trial.direction[k] = 1.0 / math.sqrt(k + 1)
+        _step(problem, work, target, trial)
+    if not normalise(trial) and problem.repair:
+        for k in range(trial.size):  # Unequal entries, to avoid a symmetric dead end.
+            trial[k] = 1.0 / math.sqrt(k + 1)
 
     fill(step, 0.0)
-    best, factor, rounds, status = HUGE, 1.0, 0, _UNFITTED
+    best, factor, rounds, status = HUGE, 1.0, 0, UNFITTED
     while True:
-        add_multiple(trial.direction, 1.0, step)
-        loss, sound = math.nan, False
-        if normalise(trial.direction):
-            _sort_projections(problem.x, terms, source if rounds == 0 else -1, trial, work)
-            loss, sound = _smooth_trial(problem, work, trial, edf)
+        add_multiple(trial, 1.0, step)
+        loss, sound, row = math.nan, False, 0
+        if normalise(trial):
+            row = _sort_projections(problem, terms, work, source if rounds == 0 else -1)
+            loss, sound = _smooth_trial(problem, work, terms.knots[row], terms.orders[row], edf)
         if loss < best:
-            _accept(trial, terms, slot)
-            status = _SOUND if sound else _STALE
+            copy(trial, direction)
+            scatter(work.smooth, terms.orders[row], values)
+            terms.sorts[slot], status = row, SOUND if sound else STALE
             previous, best, factor, rounds = best, loss, 1.0, rounds + 1
-            if _stalled(previous, best, problem) or rounds > step_limit or direction.size == 1:
+            if _stalled(previous, best, problem) or rounds > step_limit or trial.size == 1:
                 break
             ridge_slopes(
-                trial.knots, trial.smooth, trial.weights, trial.order,
+                terms.knots[row], work.smooth, work.sorted_weights, terms.orders[row],
                 constants.pooling_fraction, work.pools, slopes,
             )  # fmt: skip
-            copy(target, work.row_values)
-            add_multiple(work.row_values, -1.0, values)
+            subtract(target, values, work.row_values)
             _step(problem, work, work.row_values, step)
         elif rounds == 0:
-            copy(trial.direction, direction)
+            copy(trial, direction)
             break
         else:
             factor *= 0.5
             if factor < shortest:
                 break
             multiply(step, factor)
-        copy(direction, trial.direction)
+            copy(direction, trial)
 
     terms.status[slot] = status
     squares = centre(values, dot(weights, values) / problem.total_weight, weights)
@@ -670,56 +430,53 @@ def _fit_ridge(
         multiply(values, 1.0 / math.sqrt(squares / problem.total_weight))
 
 
-@kernel
-def _step(problem: _Problem, work: _Work, residuals: Floats, step: Floats) -> None:
+@inlined
+def _step(problem: Problem, work: Work, residuals: Floats, step: Floats) -> None:
     """Regress the residuals on the gradient of the ridge function, whose slopes are in `work`."""
-    space = reference(work.stepping)
     normal_equations(
         problem.x, problem.weights, problem.unit_weights, problem.total_weight,
-        work.slopes, residuals, space,
+        work.slopes, residuals, work.stepping,
     )  # fmt: skip
-    conjugate_gradients(space, step)
+    conjugate_gradients(work.stepping, step)
 
 
 @kernel
-def _sort_projections(x: Floats, terms: _Terms, source: int, trial: _Trial, work: _Work) -> None:
-    """Fill the trial's knots and order, from those of term `source` (or -1) if they still hold."""
-    direction, order, knots, projections = (
-        trial.direction,
-        trial.order,
-        trial.knots,
-        work.row_values,
-    )
-    known = source >= 0 and terms.status[source] != _UNFITTED
-    if known:
-        copy(terms.orders[source], order)
-        if equal(direction, terms.directions[source]):
-            copy(terms.knots[source], knots)
-            return
-    project(x, 1, direction, projections)
-    if known:
-        gather(projections, order, knots)
-    if not (known and ranks_alike(terms.knots[source], knots)):
-        trial.saw_ties[0] = sort(
-            projections, trial.saw_ties[0], knots, order, reference(work.sorting)
-        )
+def _sort_projections(problem: Problem, terms: Terms, work: Work, source: int) -> int:
+    """Return the row of knots and orders for the trial direction.
+
+    The order of term `source`, unless that is -1, is kept if it still holds.
+    """
+    direction, projections = work.trial_direction, work.row_values
+    known = terms.sorts[source] if source >= 0 and terms.status[source] != UNFITTED else -1
+    if known >= 0 and equal(direction, terms.directions[source]):
+        return known
+    row = least_absent(terms.sorts)
+    knots, order = terms.knots[row], terms.orders[row]
+    project(problem.x, 1, direction, projections)
+    if known >= 0:
+        gather(projections, terms.orders[known], knots)
+        if ranks_alike(terms.knots[known], knots):
+            copy(terms.orders[known], order)
+            return row
+    work.saw_ties[0] = sort(projections, work.saw_ties[0], knots, order, work.sorting)
+    return row
 
 
 @kernel
-def _smooth_trial(problem: _Problem, work: _Work, trial: _Trial, edf: Floats) -> tuple[float, bool]:
-    """Smooth the target along the trial's knots; return the loss, and whether it is sound."""
-    order, knots, target = trial.order, trial.knots, trial.target
-    weights, smooth = trial.weights, trial.smooth
+def _smooth_trial(
+    problem: Problem, work: Work, knots: Floats, order: Rows, edf: Floats
+) -> tuple[float, bool]:
+    """Smooth the target along sorted projections; return the loss, and whether it is sound."""
+    target, weights, smooth = work.sorted_target, work.sorted_weights, work.smooth
     count_work(work.stepping.tally, problem.x.size + 200 * order.size)
     gather(work.target, order, target)
     if not problem.unit_weights:
-        for i in range(order.size):
-            weights[i] = max(problem.weights[order[i]], TINY)
+        gather(work.positive_weights, order, weights)
     sound = True
     if knots[-1] <= knots[0]:
         fill(smooth, weighted_mean(target, weights))
     else:
-        edf[0], sound = _smooth(reference(work.smoother), knots, target, weights, smooth)
+        edf[0], sound = _smooth(work.smoother, knots, target, weights, smooth)
     squares = 0.0
     for i in range(order.size):
         error = target[i] - smooth[i]
@@ -727,18 +484,7 @@ def _smooth_trial(problem: _Problem, work: _Work, trial: _Trial, edf: Floats) ->
     return squares / problem.total_weight, sound
 
 
-@kernel
-def _accept(trial: _Trial, terms: _Terms, slot: int) -> None:
-    order, smooth = trial.order, trial.smooth
-    copy(trial.direction, terms.directions[slot])
-    copy(trial.knots, terms.knots[slot])
-    copy(order, terms.orders[slot])
-    values = terms.values[slot]
-    for i in range(values.size):
-        values[order[i]] = smooth[i]
-
-
-def _smooth(smoother: _Smoother, x: Floats, y: Floats, weights: Floats, out: Floats) -> Smoothed:
+def _smooth(smoother: Smoother, x: Floats, y: Floats, weights: Floats, out: Floats) -> Smoothed:
     """Apply the smoother. Exists only in compiled code."""
     raise TypeError("_smooth can only be called from a kernel")
 

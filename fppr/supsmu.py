@@ -154,9 +154,8 @@ def supersmooth(
     smoother: Supersmoother, x: Floats, y: Floats, weights: Floats, out: Floats
 ) -> Smoothed:
     """Smooth y at sorted x, not all equal. R reports 0 degrees of freedom for this smoother."""
-    n = x.size
-    lines = reference(smoother.lines)
-    ties, tied = reference(smoother.ties), has_ties(x)
+    smoother = reference(smoother)
+    n, lines, ties, tied = x.size, smoother.lines, smoother.ties, has_ties(x)
     if tied:
         find_ties(x, ties)
     points = reference(Points(x, weights, _flat(x), smoother.unit_weights and can_count(x)))

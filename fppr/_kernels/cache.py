@@ -14,7 +14,7 @@ import numba
 from numba.core.caching import FunctionCache, NullCache
 
 _PACKAGE = Path(__file__).parent.parent
-_COMPILED_SOURCES = ("_kernels/*.py", "_constants.py", "_spline.py", "smart.py", "supsmu.py")
+_COMPILED_SOURCES = "_kernels/* _constants _spline _workspace smart supsmu".split()
 
 
 def digest(content: bytes) -> str:
@@ -24,7 +24,7 @@ def digest(content: bytes) -> str:
 # Read at import: if the files are upgraded later, this process still compiles the old code.
 _SOURCES = digest(
     b"".join(
-        p.read_bytes() for pattern in _COMPILED_SOURCES for p in sorted(_PACKAGE.glob(pattern))
+        p.read_bytes() for stem in _COMPILED_SOURCES for p in sorted(_PACKAGE.glob(f"{stem}.py"))
     )
 )
 

@@ -1,7 +1,9 @@
 """Hands a large named tuple down through kernels by its address.
 
 numba passes a tuple of thirty arrays as some 250 separate numbers, which is slow to compile
-and to run. A reference has the tuple's fields, and is valid until the kernel that made it returns.
+and to run. A reference has the tuple's fields, so kernels annotate it with the tuple's type. A
+field that is a named tuple is again a reference. All are valid until the kernel that made the
+first returns.
 """
 
 from __future__ import annotations
@@ -30,12 +32,20 @@ class _ReferenceType(types.Type):
 register_model(_ReferenceType)(models.OpaqueModel)
 
 
+def _referred(kind: Any) -> Any:
+    return _ReferenceType(kind) if isinstance(kind, types.BaseNamedTuple) else kind
+
+
 @intrinsic
 def reference(typing: Any, value: Any) -> Any:
+    """Return a reference to a named tuple, unless `value` is one already."""
+
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        if signature.return_type == value:
+            return values[0]
         return builder.bitcast(cgutils.alloca_once_value(builder, values[0]), cgutils.voidptr_t)
 
-    return _ReferenceType(value)(value), emit
+    return _referred(value)(value), emit
 
 
 @infer_getattr
@@ -44,10 +54,14 @@ class _Fields(AttributeTemplate):
 
     def generic_resolve(self, kind: Any, name: str) -> Any:
         fields = kind.target.fields
-        return kind.target[fields.index(name)] if name in fields else None
+        return _referred(kind.target[fields.index(name)]) if name in fields else None
 
 
 @lower_getattr_generic(_ReferenceType)
 def _read_field(context: Any, builder: Any, kind: Any, address: Any, name: str) -> Any:
     whole = builder.bitcast(address, context.get_value_type(kind.target).as_pointer())
-    return builder.load(cgutils.gep_inbounds(builder, whole, 0, kind.target.fields.index(name)))
+    position = kind.target.fields.index(name)
+    field = cgutils.gep_inbounds(builder, whole, 0, position)
+    if isinstance(kind.target[position], types.BaseNamedTuple):
+        return builder.bitcast(field, cgutils.voidptr_t)
+    return builder.load(field)

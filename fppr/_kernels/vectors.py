@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 from .jit import Floats, Rows, kernel
@@ -26,6 +27,18 @@ def fill(out: Floats, value: float) -> None:
 def gather(source: Floats, order: Rows, out: Floats) -> None:
     for i in range(order.size):
         out[i] = source[order[i]]
+
+
+@kernel
+def scatter(source: Floats, order: Rows, out: Floats) -> None:
+    for i in range(order.size):
+        out[order[i]] = source[i]
+
+
+@kernel
+def subtract(left: Floats, right: Floats, out: Floats) -> None:
+    for i in range(out.size):
+        out[i] = left[i] - right[i]
 
 
 @kernel
@@ -71,3 +84,12 @@ def equal(left: Floats, right: Floats) -> bool:
     for k in range(left.size):
         same &= left[k] == right[k]
     return same
+
+
+@kernel
+def least_absent(numbers: NDArray[np.int64]) -> int:
+    """Return the least of 0, 1, 2, ... that is not among the numbers."""
+    candidate = i = 0
+    while i < numbers.size:
+        candidate, i = (candidate + 1, 0) if numbers[i] == candidate else (candidate, i + 1)
+    return candidate
