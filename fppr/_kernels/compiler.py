@@ -17,8 +17,35 @@ from numba.core import codegen, compiler, registry
 # operations would dominate small fits.
 OPTIONS = {"error_model": "numpy", "nogil": True, "no_cfunc_wrapper": True, "_nrt": False}
 
-# Kernels have no closures, `with` blocks, or arithmetic on whole arrays.
-_IDLE_PASSES = {"InlineClosureLikes", "WithLifting", "NopythonRewrites"}
+# Kernels have no closures, `with` blocks or arithmetic on whole arrays, and no references to
+# release, which is what legalisation would insert. Nobody reads the annotated source.
+_IDLE_PASSES = {
+    "InlineClosureLikes", "WithLifting", "NopythonRewrites", "IRLegalization", "AnnotateTypes",
+}  # fmt: skip
+
+_operator_types: dict[Any, Any] = {}
+
+
+class _RememberingTyper:
+    """A typing context that resolves an operator once for the same operands.
+
+    numba tries every definition of ``+`` again at each ``+``, ufuncs and dates included.
+    """
+
+    def __init__(self, context: Any) -> None:
+        self._context = context
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._context, name)
+
+    def resolve_function_type(self, function: Any, operands: Any, keywords: Any) -> Any:
+        key = function, tuple(operands)
+        if keywords or key not in _operator_types:
+            signature = self._context.resolve_function_type(function, operands, keywords)
+            if keywords:
+                return signature
+            _operator_types[key] = signature
+        return _operator_types[key]
 
 
 class _Unoptimised(codegen.JITCodeLibrary):
@@ -28,7 +55,7 @@ class _Unoptimised(codegen.JITCodeLibrary):
 
 class _KernelCode(_Unoptimised):
     def _optimize_final_module(self) -> None:
-        tuning = llvmlite.binding.create_pipeline_tuning_options(speed_level=3)
+        tuning = llvmlite.binding.create_pipeline_tuning_options(speed_level=2)
         tuning.loop_vectorization, tuning.slp_vectorization = True, False
         tuning.loop_unrolling = False
         builder = llvmlite.binding.create_pass_builder(self.codegen._tm, tuning)
@@ -46,6 +73,7 @@ class _InlinedCode(_Unoptimised):
 class KernelCompiler(compiler.CompilerBase):
     def define_pipelines(self) -> list[Any]:
         state = self.state
+        state.typingctx = _RememberingTyper(state.typingctx)
         kind = _InlinedCode if state.flags.forceinline else _KernelCode
         state.library = kind(state.targetctx.codegen(), state.func_id.func_qualname)
         state.library.enable_object_caching()
