@@ -51,7 +51,7 @@ class RidgeSum(NamedTuple):
         """Return the predictions, (q, n). They are NaN where a row is not finite."""
         n = len(x)
         # An index costs a pass over the knots, which a few rows would not repay.
-        cells = 4 * self.knots.shape[1] if 20 * n > self.knots.shape[1] else 0
+        cells = min(4 * self.knots.shape[1], 2**30) if 20 * n > self.knots.shape[1] else 0
         indexes = np.zeros((len(self.knots), cells + 2), np.uint32)
         for knots, index in zip(self.knots, indexes, strict=True):
             index_knots(knots, index)
@@ -61,8 +61,9 @@ class RidgeSum(NamedTuple):
         for first in range(0, n, rows):
             projections = self.project(x[first : first + rows])
             ridges = np.empty_like(projections)
-            for term in zip(self.knots, self.values, indexes, projections, ridges, strict=True):
-                interpolate(*term)
+            places = np.empty(ridges.shape[1], np.uint32)
+            for term, (t, ridge) in enumerate(zip(projections, ridges, strict=True)):
+                interpolate(self.knots[term], self.values[term], indexes[term], t, places, ridge)
             block = np.empty((self.yb.size, ridges.shape[1]))
             combine(self.loadings, ridges, self.ys, self.yb, block)
             out[:, first : first + rows] = block

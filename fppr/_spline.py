@@ -16,7 +16,8 @@ from numpy.typing import NDArray
 
 from ._constants import Generation
 from ._kernels.jit import Floats, Smoothed, inlined, kernel
-from ._kernels.lanes import WIDTH, Lanes, lane, load, splat, store
+from ._kernels.lanes import WIDTH, Lanes, lane, load, load_four, pack, splat, store, store_four, transpose
+from ._kernels.memory import aligned
 from ._kernels.polynomial import Polynomial, fit_polynomial
 from ._kernels.vectors import copy, fill
 
@@ -45,6 +46,7 @@ class Spline(NamedTuple):
     cross_validate: bool
     df: float
     gcvpen: float
+    unit_weights: bool
     tolerance: float
     repair: bool  # Whether to try other knots where R's give no fit.
     penalty_base: float  # 16. As a literal, LLVM would turn pow into exp2, which rounds otherwise.
@@ -62,19 +64,24 @@ class Spline(NamedTuple):
         cross_validate: bool,
         df: float,
         gcvpen: float,
+        unit_weights: bool,
         constants: Generation,
         repair: bool,
     ) -> Spline:
+        points = aligned(_VALUE + 1, (n // WIDTH + 2) * WIDTH)
+        points.fill(0.0)
+        points[_ROOT_WEIGHT : _WEIGHT + 1] = 1.0
         return cls(
             cross_validate,
             df,
             gcvpen,
+            unit_weights,
             constants.spline_tolerance,
             repair,
             16.0,
             np.zeros(MAX_BASIS + 4),
             np.zeros((MAX_BASIS, 3), np.int64),
-            np.zeros((_VALUE + 1, n + WIDTH)),
+            points,
             np.zeros(1),
             _System(*np.zeros((4, MAX_BASIS + 3, 4)), *np.zeros((2, MAX_BASIS))),
             Polynomial.allocate(n if repair else 0, degree=1),
@@ -90,7 +97,7 @@ def fit_spline(spline: Spline, x: Floats, y: Floats, weights: Floats, out: Float
     """
     n = x.size
     points, knots = spline.points, spline.knots
-    _load_points(x, y, weights, points)
+    _load_points(x, y, weights[: 0 if spline.unit_weights else n], points)
     size = min(n, MAX_BASIS)
     sound = False
     if size > 5:
@@ -117,7 +124,7 @@ def _load_points(x: Floats, y: Floats, weights: Floats, points: Floats) -> None:
     copy(y, points[_Y])
     for i in range(x.size):
         u[i] = (x[i] - origin) / extent
-    for i in range(x.size):
+    for i in range(weights.size):
         root[i] = math.sqrt(weights[i])
         weight[i] = root[i] * root[i]
 
@@ -173,27 +180,30 @@ def _find_runs(u: Floats, knots: Floats, size: int, runs: NDArray[np.int64]) -> 
     while end < u.size:
         interval = _interval(knots, size, u[end], interval)
         limit = knots[interval + 1] if interval < size - 1 else math.inf
-        start, end = end, end + 1
-        while end < u.size and not u[end] >= limit:
-            end += 1
+        start, end, beyond = end, end + 1, u.size
+        while end < beyond:
+            middle = (end + beyond) // 2
+            end, beyond = (end, middle) if u[middle] >= limit else (middle + 1, beyond)
         runs[count, 0], runs[count, 1], runs[count, 2] = start, end, interval
         count += 1
     return count
 
 
 @inlined
-def _distances(knots: Floats, i: int, u: Lanes) -> tuple[Lanes, ...]:
-    """Return the distances from u to the three knots on its left, then those on its right."""
-    return (
-        u - knots[i], u - knots[i - 1], u - knots[i - 2],
-        knots[i + 1] - u, knots[i + 2] - u, knots[i + 3] - u,
-    )  # fmt: skip
+def _knots_around(knots: Floats, i: int) -> tuple[float, ...]:
+    """Return the three knots on the left of interval i, then the three on its right."""
+    return knots[i], knots[i - 1], knots[i - 2], knots[i + 1], knots[i + 2], knots[i + 3]
 
 
 @inlined
-def _basis(knots: Floats, interval: int, u: Lanes) -> tuple[Lanes, Lanes, Lanes, Lanes]:
+def _distances(near: tuple[float, ...], u: Lanes) -> tuple[Lanes, ...]:
+    return u - near[0], u - near[1], u - near[2], near[3] - u, near[4] - u, near[5] - u
+
+
+@inlined
+def _basis(near: tuple[float, ...], u: Lanes) -> tuple[Lanes, Lanes, Lanes, Lanes]:
     """Return the four B-splines that are not zero at u, by de Boor's recurrence."""
-    left1, left2, left3, right1, right2, right3 = _distances(knots, interval, u)
+    left1, left2, left3, right1, right2, right3 = _distances(near, u)
     g = 1.0 / (right1 + left1)
     g, h = right1 * g / (right1 + left2), left1 * g / (right2 + left1)
     g, h, k = (
@@ -205,9 +215,9 @@ def _basis(knots: Floats, interval: int, u: Lanes) -> tuple[Lanes, Lanes, Lanes,
 
 
 @inlined
-def _value(knots: Floats, interval: int, c: Floats, u: Lanes) -> Lanes:
+def _value(near: tuple[float, ...], c: tuple[float, ...], u: Lanes) -> Lanes:
     """Return the spline with local coefficients c at u, by de Boor's algorithm."""
-    left1, left2, left3, right1, right2, right3 = _distances(knots, interval, u)
+    left1, left2, left3, right1, right2, right3 = _distances(near, u)
     first = (c[1] * left3 + c[0] * right1) / (left3 + right1)
     second = (c[2] * left2 + c[1] * right2) / (left2 + right2)
     third = (c[3] * left1 + c[2] * right3) / (left1 + right3)
@@ -226,34 +236,51 @@ def _normal_equations(
         store(gram, j, 0, splat(0.0))
     for run in range(len(runs)):
         start, end, interval = runs[run, 0], runs[run, 1], runs[run, 2]
+        near = _knots_around(knots, interval)
         for i in range(start, end, WIDTH):
-            for row, values in enumerate(_basis(knots, interval, load(points, _U, i))):
-                store(points, row, i, values)
-
-        h, r = gram[interval - 3 :], rhs[interval - 3 :]
-        r0, r1, r2, r3 = r[0], r[1], r[2], r[3]
-        h00, h11, h22, h33 = h[0, 0], h[1, 0], h[2, 0], h[3, 0]
-        h01, h02, h03, h12, h13, h23 = h[0, 1], h[0, 2], h[0, 3], h[1, 1], h[1, 2], h[2, 1]
-        for j in range(np.uint64(start), np.uint64(end)):
-            b0, b1, b2, b3 = points[0, j], points[1, j], points[2, j], points[3, j]
-            w = points[_WEIGHT, j]
-            wy = w * points[_Y, j]
-            r0, r1, r2, r3 = r0 + wy * b0, r1 + wy * b1, r2 + wy * b2, r3 + wy * b3
-            h00, h11 = h00 + w * (b0 * b0), h11 + w * (b1 * b1)
-            h22, h33 = h22 + w * (b2 * b2), h33 + w * (b3 * b3)
-            h01, h02, h03 = h01 + w * b0 * b1, h02 + w * b0 * b2, h03 + w * b0 * b3
-            h12, h13, h23 = h12 + w * b1 * b2, h13 + w * b1 * b3, h23 + w * b2 * b3
-        r[0], r[1], r[2], r[3] = r0, r1, r2, r3
-        h[0, 0], h[1, 0], h[2, 0], h[3, 0] = h00, h11, h22, h33
-        h[0, 1], h[0, 2], h[0, 3], h[1, 1], h[1, 2], h[2, 1] = h01, h02, h03, h12, h13, h23
+            b0, b1, b2, b3 = _basis(near, load(points, _U, i))
+            store(points, 0, i, b0)
+            store(points, 1, i, b1)
+            store(points, 2, i, b2)
+            store(points, 3, i, b3)
+        _add_run(points, start, end, gram[interval - 3 :], rhs[interval - 3 :])
 
     # For leverages alone, R moves points at the right end just inside it.
-    inside = _basis(knots, runs[-1, 2], splat(1.0 - 1e-11))
+    inside = _basis(_knots_around(knots, runs[-1, 2]), splat(1.0 - 1e-11))
     i = runs[-1, 1] - 1
     while i >= 0 and points[_U, i] >= 1.0:
         for row, values in enumerate(inside):
             points[row, i] = lane(values, 0)
         i -= 1
+
+
+@kernel
+def _add_run(points: Floats, start: int, end: int, h: Floats, r: Floats) -> None:
+    """Add the points between two knots to the four rows of the equations that they touch."""
+    right, top = load_four(r, 0), load(h, 0, 0)
+    middle, low = pack(h[1, 0], h[1, 1], h[1, 2], h[3, 0]), load(h, 2, 0)
+    for i in range(start, end, WIDTH):
+        b0, b1 = load(points, 0, i), load(points, 1, i)
+        b2, b3 = load(points, 2, i), load(points, 3, i)
+        w, count = load(points, _WEIGHT, i), end - i
+        wy, w0, w1, zero = w * load(points, _Y, i), w * b0, w * b1, splat(0.0)
+        right = _add_each(right, (wy * b0, wy * b1, wy * b2, wy * b3), count)
+        top = _add_each(top, (w * (b0 * b0), w0 * b1, w0 * b2, w0 * b3), count)
+        middle = _add_each(middle, (w * (b1 * b1), w1 * b2, w1 * b3, w * (b3 * b3)), count)
+        low = _add_each(low, (w * (b2 * b2), w * b2 * b3, zero, zero), count)
+    store_four(r, 0, right)
+    store(h, 0, 0, top)
+    h[1, 0], h[1, 1], h[1, 2] = lane(middle, 0), lane(middle, 1), lane(middle, 2)
+    h[2, 0], h[2, 1], h[3, 0] = lane(low, 0), lane(low, 1), lane(middle, 3)
+
+
+@inlined
+def _add_each(sums: Lanes, terms: tuple[Lanes, Lanes, Lanes, Lanes], count: int) -> Lanes:
+    """Add to each of four sums its terms at the first `count` points, or at all four, in order."""
+    a, b, c, d = transpose(terms[0], terms[1], terms[2], terms[3])
+    if count >= WIDTH:
+        return sums + a + b + c + d
+    return sums + a + b + c if count == 3 else sums + a + b if count == 2 else sums + a
 
 
 @kernel
@@ -352,8 +379,11 @@ def _add_in_order(total: float, terms: Lanes, count: int) -> float:
 
 
 @kernel
-def _sum_leverages(runs: NDArray[np.int64], points: Floats, inverse: Floats) -> float:
-    edf = 0.0
+def _score(
+    runs: NDArray[np.int64], points: Floats, inverse: Floats, with_errors: bool
+) -> tuple[float, float]:
+    """Return the sum of the leverages and, if asked, the weighted sum of squared errors."""
+    edf = squares = 0.0
     for run in range(len(runs)):
         s, end = inverse[runs[run, 2] - 3 :], runs[run, 1]
         for i in range(runs[run, 0], end, WIDTH):
@@ -367,21 +397,22 @@ def _sum_leverages(runs: NDArray[np.int64], points: Floats, inverse: Floats) -> 
                 + s[3, 0] * (b3 * b3)
             )  # fmt: skip
             edf = _add_in_order(edf, form * load(points, _WEIGHT, i), end - i)
-    return edf
+            if with_errors:
+                error = load(points, _Y, i) - load(points, _VALUE, i)
+                error = error * load(points, _ROOT_WEIGHT, i)
+                squares = _add_in_order(squares, error * error, end - i)
+    return edf, squares
 
 
 @kernel
-def _evaluate(knots: Floats, runs: NDArray[np.int64], points: Floats, z: Floats) -> float:
-    """Put the spline's values in `points`, and return the weighted sum of squared errors."""
-    squares = 0.0
+def _evaluate(knots: Floats, runs: NDArray[np.int64], points: Floats, z: Floats) -> None:
+    """Put the spline's values in `points`."""
     for run in range(len(runs)):
-        end, interval = runs[run, 1], runs[run, 2]
-        for i in range(runs[run, 0], end, WIDTH):
-            value = _value(knots, interval, z[interval - 3 :], load(points, _U, i))
-            store(points, _VALUE, i, value)
-            error = (load(points, _Y, i) - value) * load(points, _ROOT_WEIGHT, i)
-            squares = _add_in_order(squares, error * error, end - i)
-    return squares
+        interval = runs[run, 2]
+        near = _knots_around(knots, interval)
+        c = z[interval - 3], z[interval - 2], z[interval - 1], z[interval]
+        for i in range(runs[run, 0], runs[run, 1], WIDTH):
+            store(points, _VALUE, i, _value(near, c, load(points, _U, i)))
 
 
 class _Brent(NamedTuple):
@@ -445,7 +476,9 @@ def _search(spline: Spline, n: int, size: int, margin: int) -> bool:
     for j in range(margin, size - margin - 1):
         gram_trace += system.gram[j, 0]
         penalty_trace += system.penalty[j, 0]
-    for i in range(n if spline.cross_validate else 0):
+    if spline.unit_weights:
+        total_weight = n
+    for i in range(n if spline.cross_validate and not spline.unit_weights else 0):
         total_weight += points[_WEIGHT, i]
 
     edf = math.nan
@@ -457,10 +490,12 @@ def _search(spline: Spline, n: int, size: int, margin: int) -> bool:
             if evaluation == 0:
                 return False
             break
-        spline.edf[0] = edf = _sum_leverages(runs, points, system.inverse)
+        if spline.cross_validate:
+            _evaluate(knots, runs, points, system.coefficients)
+        edf, squares = _score(runs, points, system.inverse, spline.cross_validate)
+        spline.edf[0] = edf
         if spline.cross_validate:
             slack = 1.0 - spline.gcvpen * edf / total_weight
-            squares = _evaluate(knots, runs, points, system.coefficients)
             criterion = squares / total_weight / (slack * slack)
         else:
             criterion = 3.0 + (spline.df - edf) * (spline.df - edf)

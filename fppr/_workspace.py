@@ -157,6 +157,5 @@ def _smoother(n: int, settings: Settings, problem: Problem) -> Smoother:
         )
     if method == "poly":
         return Polynomial.allocate(n, settings.degree)
-    return Spline.allocate(
-        n, method == "gcvspline", settings.df, settings.gcvpen, constants, problem.repair
-    )
+    criterion = method == "gcvspline", settings.df, settings.gcvpen
+    return Spline.allocate(n, *criterion, problem.unit_weights, constants, problem.repair)

@@ -116,7 +116,7 @@ def test_prediction(draw, rows):
 def test_spline_sums(n):
     rng = np.random.default_rng(n)
     x, y, weights, out = np.sort(rng.normal(size=n)), rng.normal(size=n), rng.random(n), np.empty(n)
-    spline = _spline.Spline.allocate(n, False, 4.0, 1.0, generation("4.6"), False)
+    spline = _spline.Spline.allocate(n, False, 4.0, 1.0, False, generation("4.6"), False)
     edf, sound = _spline.fit_spline(spline, x, y, weights, out)
     size, system = min(n, 15), spline.system
     u, root = (x - x[0]) / (x[-1] - x[0]), np.sqrt(weights)

@@ -41,7 +41,7 @@ def project(x: Floats, first: int, direction: Floats, out: Floats) -> None:
 @inlined
 def _cell(t: float, origin: float, scale: float) -> np.uint32:
     position = (t - origin) * scale
-    return np.uint32(position if position > 0.0 else 0.0)
+    return np.uint32(np.int32(position if position > 0.0 else 0.0))
 
 
 @inlined
@@ -63,26 +63,39 @@ def index_knots(knots: Floats, index: Rows) -> None:
 
 
 @kernel
-def interpolate(knots: Floats, values: Floats, index: Rows, t: Floats, out: Floats) -> None:
-    """Interpolate linearly, level beyond the ends. The result is NaN where `t` is not finite."""
+def interpolate(
+    knots: Floats, values: Floats, index: Rows, t: Floats, places: Rows, out: Floats
+) -> None:
+    """Interpolate linearly, level beyond the ends. The result is NaN where `t` is not finite.
+
+    Each step has a short loop of its own, so that many points can wait for memory at once.
+    `places` is work space.
+    """
     scale = _cells_per_unit(knots, index)
     least, greatest = knots[0], knots[-1]
     one = np.uint64(1)
+    for i in range(t.size):
+        places[i] = _cell(t[i] if t[i] < greatest else least, least, scale)
+    for i in range(t.size):
+        places[i] = index[places[i]]
+    for i in range(t.size if least < greatest else 0):
+        # Find the first knot above the point. It is seldom more than two steps into the cell.
+        at = t[i] if t[i] < greatest else least
+        high = np.uint64(places[i])
+        high += np.uint64(knots[high] <= at)
+        high += np.uint64(knots[high] <= at)
+        if knots[high] <= at:
+            end = np.uint64(index[_cell(at, least, scale) + 1])
+            while high < end:
+                middle = (high + end) >> one
+                high, end = (middle + one, end) if knots[middle] <= at else (high, middle)
+        places[i] = high
     for i in range(t.size):
         at = t[i]
         if not least < at < greatest:
             out[i] = (values[0] if at <= least else values[-1]) if math.isfinite(at) else math.nan
             continue
-        # Find the first knot above `at`. It is seldom more than two steps into the cell.
-        cell = _cell(at, least, scale)
-        high = np.uint64(index[cell])
-        high += np.uint64(knots[high] <= at)
-        high += np.uint64(knots[high] <= at)
-        if knots[high] <= at:
-            end = np.uint64(index[cell + 1])
-            while high < end:
-                middle = (high + end) >> one
-                high, end = (middle + one, end) if knots[middle] <= at else (high, middle)
+        high = np.uint64(places[i])
         low = high - one
         rise = (values[high] - values[low]) * (at - knots[low]) / (knots[high] - knots[low])
         out[i] = values[low] if at == knots[low] else values[low] + rise
