@@ -147,7 +147,7 @@ def _number(item: object, name: str) -> float:
 def check_finite(table: Table, name: str, allow_missing: bool = False) -> None:
     """Refuse infinite values, and missing ones unless allowed, naming the first."""
     good = ~np.isinf(table.values) if allow_missing else np.isfinite(table.values)
-    if good.all():
+    if np.count_nonzero(good) == good.size:
         return
     row, column = (int(position) for position in np.argwhere(~good)[0])
     what = "a missing value (NaN)" if np.isnan(table.values[row, column]) else "an infinite value"
@@ -176,8 +176,13 @@ def check_weights(weights: Floats, name: str) -> None:
         raise ValueError(f"{name} is all zero; at least one weight must be positive")
 
 
+def _is_number(value: Any) -> bool:
+    # The abstract class comes last, as asking it is slow enough to show in a small fit.
+    return isinstance(value, (int, float, numbers.Real)) and not isinstance(value, bool)
+
+
 def check_number(value: Any, name: str, least: float, greatest: float = math.inf) -> float:
-    is_number = isinstance(value, numbers.Real) and not isinstance(value, bool)
+    is_number = _is_number(value)
     if not (is_number and least <= value <= min(greatest, sys.float_info.max)):
         bounds = f"from {least} to {greatest}" if greatest < math.inf else f"of at least {least}"
         raise ValueError(f"{name} must be a finite number {bounds}, not {value!r}")
@@ -190,7 +195,7 @@ def check_span(span: Any) -> float:
 
 
 def check_whole(value: Any, name: str, least: int, greatest: float = math.inf) -> int:
-    is_number = isinstance(value, numbers.Real) and not isinstance(value, bool)
+    is_number = _is_number(value)
     if not (is_number and least <= value <= min(greatest, sys.maxsize) and value == int(value)):
         bounds = f"from {least} to {greatest}" if greatest < math.inf else f"of at least {least}"
         raise ValueError(f"{name} must be a whole number {bounds}, not {value!r}")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import re
 from typing import NamedTuple
 
@@ -37,10 +38,16 @@ _BEFORE_4_6 = Generation(*map(_single, _SINCE_4_6))
 
 def since_4_6(r_version: str) -> bool:
     """Tell whether an R version, such as ``"4.2"`` or ``"4.4.3"``, is 4.6.0 or later."""
-    match = isinstance(r_version, str) and re.fullmatch(r"(\d+)\.(\d+)(\.\d+)?", r_version)
-    if not match:
+    version = _major_and_minor(r_version) if isinstance(r_version, str) else None
+    if version is None:
         raise ValueError(f'r_version must be a string such as "4.6" or "4.4.3", not {r_version!r}')
-    return (int(match[1]), int(match[2])) >= (4, 6)
+    return version >= (4, 6)
+
+
+@functools.lru_cache
+def _major_and_minor(text: str) -> tuple[int, int] | None:
+    match = re.fullmatch(r"(\d+)\.(\d+)(\.\d+)?", text)
+    return (int(match[1]), int(match[2])) if match else None
 
 
 def generation(r_version: str) -> Generation:

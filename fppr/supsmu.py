@@ -131,22 +131,14 @@ class Supersmoother(NamedTuple):
     def allocate(
         cls, n: int, span: float, bass: float, unit_weights: bool, constants: Generation
     ) -> Supersmoother:
-        spans = constants.small_span, constants.middle_span
         # Each error overwrites a residual that has left the window, and is still in the cache.
         lead = n // 8 + 3
         shared = aligned(lead + n, WIDTH)
-        lines = Lines.allocate(n)._replace(residuals=shared[lead:])
-        return cls(
-            span,
-            bass,
-            *spans,
-            unit_weights,
-            lines,
-            shared[:n],
-            np.empty(n),
-            np.empty(n),
-            Ties.allocate(n),
-        )
+        lines = Lines.allocate(n, residuals=shared[lead:])
+        chosen, blend = lines.pairs.reshape(2, n)  # Free by the time that these are needed.
+        spans = constants.small_span, constants.middle_span
+        work = lines, shared[:n], chosen, blend, Ties.allocate(n)
+        return cls(span, bass, *spans, unit_weights, *work)
 
 
 @kernel
@@ -303,7 +295,7 @@ def _smooth_periodic(smoother: Supersmoother, x: Floats, y: Floats, weights: Flo
         lead = width // 2 + 1
         turns, rows = np.divmod(np.arange(-lead, n + width - lead), n)
         points = Points(x[rows] + turns, weights[rows], _flat(x), False)
-        lines = Lines.allocate(rows.size)
+        lines = Lines.allocate(rows.size, residuals=np.empty((rows.size, WIDTH)))
         cross_validated_lines(points, values[rows], (width,) * 3, lead, lines)
         fit = lines.fits[lead : lead + n, 0].copy()
         average_ties(smoother.ties, weights, fit, 0, n)

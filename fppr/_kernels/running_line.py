@@ -54,9 +54,9 @@ class Lines(NamedTuple):
     pairs: Floats  # Work space: x beside y, so that one load brings both.
 
     @classmethod
-    def allocate(cls, n: int) -> Lines:
+    def allocate(cls, n: int, residuals: Floats) -> Lines:
         geometry = aligned(n, GEOMETRY_SIZE).ravel()
-        return cls(aligned(n, WIDTH), aligned(n, WIDTH), geometry, np.empty((n, 2)))
+        return cls(aligned(n, WIDTH), residuals, geometry, np.empty((n, 2)))
 
 
 @kernel

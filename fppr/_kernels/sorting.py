@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .jit import Floats, Rows, inlined, kernel
+from .lanes import WIDTH, lane, load_four, load_point, where
 
 _SHORT_RANGE = 11  # Singleton leaves ranges of up to this many elements to insertion.
 _DIGIT_BITS = 12  # With more, the places that a radix pass writes to overflow the cache.
@@ -118,10 +119,15 @@ def radix_sort(values: Floats, ordered: Floats, order: Rows, space: SortSpace) -
 
 @inlined
 def _extremes(values: Floats) -> tuple[float, float]:
-    least = greatest = values[0]
-    for i in range(values.size):
-        least = values[i] if values[i] < least else least
-        greatest = values[i] if values[i] > greatest else greatest
+    low = high = load_point(values, 0)
+    for i in range(0, values.size - WIDTH + 1, WIDTH):
+        four = load_four(values, i)
+        low, high = where(four < low, four, low), where(four > high, four, high)
+    least, greatest = lane(low, 0), lane(high, 0)
+    for k in range(WIDTH):  # The last few values may have been left over.
+        value = values[max(values.size - 1 - k, 0)]
+        least = min(least, min(lane(low, k), value))
+        greatest = max(greatest, max(lane(high, k), value))
     return least, greatest
 
 
