@@ -88,7 +88,7 @@ def _ridge_regression(x: Floats, y: Floats, weights: Floats) -> Floats:
     space, direction = StepSpace.allocate(p), np.empty(p)
     y = y / (np.abs(y).max() or 1.0)
     normal_equations(padded(x), weights, False, float(n), np.ones(n), y - y.mean(), space)
-    space.gram[range(p), range(p)] += 2 * p / n
+    space.diagonal[:] += 2 * p / n
     conjugate_gradients(space, direction)
     length = np.sqrt((direction**2).sum())
     return direction / length if 0 < length < np.inf else np.full(p, p**-0.5)

@@ -82,7 +82,7 @@ class RidgeSum(NamedTuple):
             block = np.ascontiguousarray(self.scaling.apply(block) if self.scaling else block)
             block.flags.writeable = False  # Whatever the caller's flag, one compiled kernel serves.
             for term, direction in enumerate(self.directions):
-                project(block, 0, direction, out[term, first:])
+                project(block, direction, out[term, first:])
         return out
 
     def original_axes(self) -> tuple[Floats, Floats, Floats]:

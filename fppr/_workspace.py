@@ -75,6 +75,7 @@ class Work(NamedTuple):
     slopes: Floats
     step: Floats
     trial_direction: Floats
+    padded_direction: Floats  # The same memory, between zeros for the columns that pad x.
     sorted_target: Floats  # These three are in the order of the trial's projections.
     sorted_weights: Floats
     smooth: Floats
@@ -125,13 +126,15 @@ def allocate(
         scores=np.empty(most),
         ranking=np.empty(most, np.uint32),
     )
+    direction = np.zeros(padded_width(p))
     work = Work(
         target=np.empty(n),
         positive_weights=weights if unit_weights else np.maximum(weights, TINY),
         row_values=np.empty(n),
         slopes=np.empty(n),
         step=np.empty(p),
-        trial_direction=np.empty(p),
+        trial_direction=direction[1 : p + 1],
+        padded_direction=direction,
         sorted_target=np.empty(n),
         sorted_weights=weights if unit_weights else np.empty(n),
         smooth=np.empty(n),

@@ -452,7 +452,7 @@ def _sort_projections(problem: Problem, terms: Terms, work: Work, source: int) -
         return known
     row = least_absent(terms.sorts)
     knots, order = terms.knots[row], terms.orders[row]
-    project(problem.x, 1, direction, projections)
+    project(problem.x, work.padded_direction, projections)
     if known >= 0:
         gather(projections, terms.orders[known], knots)
         if ranks_alike(terms.knots[known], knots):

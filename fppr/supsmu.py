@@ -18,9 +18,9 @@ from ._arguments import (
 )
 from ._constants import BASS_FLOOR, FLATNESS, LARGE_SPAN, Generation, generation
 from ._kernels.jit import Floats, Smoothed, inlined, kernel
-from ._kernels.lanes import WIDTH, splat
+from ._kernels.lanes import WIDTH
 from ._kernels.memory import aligned
-from ._kernels.passes import Pass, Progress, fit_ends, slide_counted, slide_weighted
+from ._kernels.passes import Pass, fit_ends, possible_steps, slide_counted, slide_weighted
 from ._kernels.references import reference
 from ._kernels.running_line import Lines, Points, cross_validated_lines
 from ._kernels.slopes import spread
@@ -125,6 +125,7 @@ class Supersmoother(NamedTuple):
     errors: Floats  # (n, 4): the smoothed residuals at each span.
     spans: Floats  # The chosen spans, before they are smoothed.
     blend: Floats
+    paused: Floats  # For each of the last three passes.
     ties: Ties
 
     @classmethod
@@ -134,10 +135,10 @@ class Supersmoother(NamedTuple):
         # Each error overwrites a residual that has left the window, and is still in the cache.
         lead = n // 8 + 3
         shared = aligned(lead + n, WIDTH)
-        lines = Lines.allocate(n, residuals=shared[lead:])
+        lines = Lines.allocate(n, residuals=shared[lead - 1 :])
         chosen, blend = lines.pairs.reshape(2, n)  # Free by the time that these are needed.
         spans = constants.small_span, constants.middle_span
-        work = lines, shared[:n], chosen, blend, Ties.allocate(n)
+        work = lines, shared[:n], chosen, blend, np.ones((3, 3, WIDTH)), Ties.allocate(n)
         return cls(span, bass, *spans, unit_weights, *work)
 
 
@@ -164,46 +165,59 @@ def supersmooth(
             out[j] = lines.fits[j, 0]
         return 0.0, True
 
-    # Smooth the residuals and choose spans; smooth those and blend the fits; smooth the blend.
-    # Each pass needs its input only a window ahead, so the three run as a pipeline.
-    errors = reference(Pass(lines.residuals, smoother.errors, lines.geometry[1:], middle))
-    spans = reference(Pass(smoother.spans, out, lines.geometry[1:], middle))
-    blend = reference(Pass(smoother.blend, out, lines.geometry, small))
-    counted = points.counted and can_count(errors.y)
-    at_errors = at_spans = at_blend = Progress(0, splat(0.0), splat(0.0), splat(0.0))
-    chosen = blended = 0
-    chunk = 16 + n // 64
+    counted = points.counted and can_count(lines.residuals[1:])
+    _smooth_with_best_spans(smoother, points, small, middle, tied, counted, out)
+    return 0.0, True
+
+
+@inlined
+def _smooth_with_best_spans(
+    smoother: Supersmoother,
+    points: Points,
+    small: int,
+    middle: int,
+    tied: bool,
+    counted: bool,
+    out: Floats,
+) -> None:
+    """Smooth the residuals and choose spans; smooth those and blend the fits; smooth the blend.
+
+    Each pass needs its input only a window ahead, so the three run as a pipeline.
+    """
+    n, lines, ties, weights = out.size, smoother.lines, smoother.ties, points.weights
+    at_middle, paused = lines.geometry[1:], smoother.paused
+    errors = reference(Pass(lines.residuals[1:], smoother.errors, at_middle, middle, paused[0]))
+    spans = reference(Pass(smoother.spans, out, at_middle, middle, paused[1]))
+    blend = reference(Pass(smoother.blend, out, lines.geometry, small, paused[2]))
+    chunk = 22 + n // 64
+    i = j = k = chosen = blended = 0  # How far the three passes, and what feeds them, have come.
     while True:
-        at_errors = fit_ends(points, errors, at_errors, n, counted)
-        first, chosen = chosen, at_errors.done
-        if tied:
-            chosen = average_ties(ties, weights, errors.fits, first, chosen)
-        if chosen > first:
+        i = fit_ends(points, errors, i, n, counted)
+        if chosen < i:
+            first = chosen
+            chosen = average_ties(ties, weights, errors.fits, first, i) if tied else i
             _choose_spans(smoother, errors.fits, first, chosen, spans.y)
-        at_spans = fit_ends(points, spans, at_spans, chosen, counted)
-        first, blended = blended, at_spans.done
-        if tied:
-            blended = average_ties(ties, weights, out, first, blended)
-        if blended > first:
+        j = fit_ends(points, spans, j, chosen, counted)
+        if blended < j:
+            first = blended
+            blended = average_ties(ties, weights, out, first, j) if tied else j
             _blend(smoother, lines.fits, out, first, blended, blend.y)
             counted = counted and can_count(blend.y[first:blended])
-        at_blend = fit_ends(points, blend, at_blend, blended, counted)
-        if at_blend.done == n:
+        k = fit_ends(points, blend, k, blended, counted)
+        if k == n:
             break
-
-        passes, progress = (errors, spans, blend), (at_errors, at_spans, at_blend)
-        known = (
-            min(n, at_errors.done + middle // 2 + chunk),
-            min(chosen, at_spans.done + middle // 2 + chunk),
-            min(blended, at_blend.done + small // 2 + chunk),
+        steps = (
+            min(possible_steps(errors, i, n), chunk),
+            min(possible_steps(spans, j, chosen), chunk),
+            min(possible_steps(blend, k, blended), chunk),
         )
         if counted:
-            at_errors, at_spans, at_blend = slide_counted(points, passes, progress, known)
+            slide_counted(points, (errors, spans, blend), (i, j, k), steps)
         else:
-            at_errors, at_spans, at_blend = slide_weighted(points, passes, progress, known)
+            slide_weighted(points, (errors, spans, blend), (i, j, k), steps)
+        i, j, k = i + steps[0], j + steps[1], k + steps[2]
     if tied:
         average_ties(ties, weights, out, 0, n)
-    return 0.0, True
 
 
 @kernel
@@ -295,11 +309,11 @@ def _smooth_periodic(smoother: Supersmoother, x: Floats, y: Floats, weights: Flo
         lead = width // 2 + 1
         turns, rows = np.divmod(np.arange(-lead, n + width - lead), n)
         points = Points(x[rows] + turns, weights[rows], _flat(x), False)
-        lines = Lines.allocate(rows.size, residuals=np.empty((rows.size, WIDTH)))
+        lines = Lines.allocate(rows.size, residuals=np.empty((rows.size + 1, WIDTH)))
         cross_validated_lines(points, values[rows], (width,) * 3, lead, lines)
         fit = lines.fits[lead : lead + n, 0].copy()
         average_ties(smoother.ties, weights, fit, 0, n)
-        return fit, lines.residuals[lead : lead + n, 0]
+        return fit, lines.residuals[1:][lead : lead + n, 0]
 
     if smoother.span > 0:
         return line(y, smoother.span)[0]

@@ -14,7 +14,7 @@ from .interrupts import count_work
 from .jit import Floats, inlined, kernel
 from .lanes import WIDTH, Lanes, lane, load, load_four, load_point, prefetch, store, store_four, store_point
 from .memory import aligned
-from .vectors import add_multiple, dot, fill
+from .vectors import dot, fill
 
 _BLOCK_ROWS = 48
 _ROWS_AHEAD = 16
@@ -38,19 +38,20 @@ def padded(x: Floats) -> Floats:
 class StepSpace(NamedTuple):
     """Work arrays for a step in p dimensions."""
 
-    means: Floats  # Of the gradients.
-    gram: Floats
+    means: Floats  # Of the gradients; then work space.
+    gram: Floats  # With zeros in place of its diagonal.
+    diagonal: Floats
     gradients: Floats  # A block of centred gradients: its first four columns, then the next four...
     weighted: Floats  # The same, times the case weights.
-    iterates: Floats  # Three rows for conjugate gradients. The first starts as minus the right side.
+    iterates: Floats  # For conjugate gradients: its gradient, its search direction, and ones.
     tally: Floats  # See `count_work`.
 
     @classmethod
     def allocate(cls, p: int) -> StepSpace:
         width = padded_width(p)
         gradients, weighted = (aligned(width // WIDTH * _BLOCK_ROWS, WIDTH) for _ in range(2))
-        gram = aligned(width, width)
-        return cls(np.empty(width), gram, gradients, weighted, np.empty((3, p)), np.zeros(1))
+        sums = np.empty(width), aligned(width, width), np.empty(p)
+        return cls(*sums, gradients, weighted, np.ones((3, p)), np.zeros(1))
 
 
 @kernel
@@ -94,10 +95,12 @@ def normal_equations(
         _add_products(gradients if unit_weights else weighted, gradients, rows, gram)
         count_work(space.tally, rows * width * width // 8)
 
-    for k in range(space.iterates.shape[1]):  # Move the matrix into the corner, and mirror it.
-        space.iterates[0, k] = -(gram[k + 1, 0] / total_weight)
-        for j in range(k + 1):
+    diagonal, gradient = space.diagonal, space.iterates[0]
+    for k in range(diagonal.size):  # Move the matrix into the corner, and mirror it.
+        gradient[k] = -(gram[k + 1, 0] / total_weight)
+        for j in range(k):
             gram[j, k] = gram[k, j] = gram[k + 1, j + 1] / total_weight
+        diagonal[k], gram[k, k] = gram[k + 1, k + 1] / total_weight, 0.0
 
 
 @kernel
@@ -113,7 +116,9 @@ def _add_rows(weights: Floats, factors: Floats, rows: Floats, total: Floats) -> 
             partial = load_four(total, k) + u0 * load(rows, i, k) + u1 * load(rows, i + 1, k)
             store_four(total, k, partial + u2 * load(rows, i + 2, k) + u3 * load(rows, i + 3, k))
     for i in range(whole, len(rows)):
-        add_multiple(total, weights[i] * factors[i], rows[i])
+        factor = load_point(weights, i) * load_point(factors, i)
+        for k in range(0, total.size, WIDTH):
+            store_four(total, k, load_four(total, k) + factor * load(rows, i, k))
 
 
 @inlined
@@ -170,8 +175,8 @@ def _plus(sums: _Square, column: Lanes, row: Lanes) -> _Square:
 def conjugate_gradients(space: StepSpace, solution: Floats) -> None:
     """Solve the normal equations by p rounds of conjugate gradients, as R does."""
     p = solution.size
-    gram = space.gram
-    gradient, search, image = space.iterates[0], space.iterates[1], space.iterates[2]
+    gram, diagonal, vectors = space.gram, space.diagonal, space.iterates
+    gradient, search, ones, image = vectors[0], vectors[1], vectors[2], space.means
     for k in range(p):
         solution[k] = search[k] = 0.0
     norm = dot(gradient, gradient)
@@ -181,14 +186,15 @@ def conjugate_gradients(space: StepSpace, solution: Floats) -> None:
             return
         for k in range(p):
             search[k] = momentum * search[k] - gradient[k]
-            image[k] = gram[k, k] * search[k]  # R starts each sum at the diagonal.
-        for j in range(p):
-            without_diagonal = image[j]
-            add_multiple(image, search[j], gram[j])
-            image[j] = without_diagonal
-        length = norm / dot(image, search)
-        add_multiple(solution, length, search)
-        add_multiple(gradient, length, image)
-        previous, norm = norm, dot(gradient, gradient)
+            image[k] = diagonal[k] * search[k]  # R starts each sum at the diagonal.
+        _add_rows(ones, search, gram[:p], image)
+        curvature = 0.0
+        for k in range(p):
+            curvature += image[k] * search[k]
+        length, previous, norm = norm / curvature, norm, 0.0
+        for k in range(p):
+            solution[k] += length * search[k]
+            gradient[k] += length * image[k]
+            norm += gradient[k] * gradient[k]
         momentum = norm / previous
         count_work(space.tally, p * p)

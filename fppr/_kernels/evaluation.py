@@ -14,8 +14,8 @@ _ROWS_AHEAD = 32
 
 
 @kernel
-def project(x: Floats, first: int, direction: Floats, out: Floats) -> None:
-    """Set `out` to the products of `direction` with x's columns from `first`, summed in order."""
+def project(x: Floats, direction: Floats, out: Floats) -> None:
+    """Set `out` to ``x @ direction``, each row summed from left to right."""
     n, p = len(x), direction.size
     whole_rows, whole_columns = n - n % WIDTH, p - p % WIDTH
     for i in range(0, whole_rows, WIDTH):  # Four sums advance together.
@@ -23,19 +23,19 @@ def project(x: Floats, first: int, direction: Floats, out: Floats) -> None:
         for k in range(0, whole_columns, WIDTH):
             prefetch(x, i + _ROWS_AHEAD, WIDTH * k)
             prefetch(x, i + _ROWS_AHEAD, WIDTH * k + 8)
-            part, column = load_four(direction, k), first + k
+            part = load_four(direction, k)
             a, b, c, d = transpose(
-                part * load(x, i, column),
-                part * load(x, i + 1, column),
-                part * load(x, i + 2, column),
-                part * load(x, i + 3, column),
+                part * load(x, i, k),
+                part * load(x, i + 1, k),
+                part * load(x, i + 2, k),
+                part * load(x, i + 3, k),
             )
             sums = sums + a + b + c + d
         for k in range(whole_columns, p):
-            sums += load_point(direction, k) * load_column(x, i, first + k)
+            sums += load_point(direction, k) * load_column(x, i, k)
         store_four(out, i, sums)
     for i in range(whole_rows, n):
-        out[i] = dot(direction, x[i, first:])
+        out[i] = dot(direction, x[i])
 
 
 @inlined

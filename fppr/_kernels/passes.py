@@ -1,7 +1,8 @@
 """Running lines for further series, in windows whose geometry `running_line` has recorded.
 
 A pass fills its first window, fits the first points from it, slides it to the far end, and fits
-the last points from there. It can pause wherever its input is not yet known.
+the last points from there. It can pause wherever its input is not yet known. Its progress is
+the number of points that it has fitted.
 """
 
 from __future__ import annotations
@@ -21,98 +22,94 @@ class Pass(NamedTuple):
 
     y: Floats
     fits: Floats
-    geometry: Floats
+    geometry: Floats  # From the entry for the lane that had this width.
     width: int
-
-
-class Progress(NamedTuple):
-    """How many points a pass has fitted, and what it carries to the next."""
-
-    done: int
-    weight: Lanes
-    mean: Lanes
-    sxy: Lanes
+    paused: Floats  # (3, 4): the window's weight, mean and Sxy while the pass waits.
 
 
 _Passes = tuple[Pass, Pass, Pass]
-Progresses = tuple[Progress, Progress, Progress]
+_Counts = tuple[int, int, int]
+_State = tuple[Lanes, Lanes, Lanes]
 
 
 @inlined
-def fit_ends(points: Points, series: Pass, at: Progress, known: int, counted: bool) -> Progress:
+def fit_ends(points: Points, series: Pass, done: int, known: int, counted: bool) -> int:
     """Fit the points at which the window stands still, if the pass has come to any.
 
-    `known` points of ``series.y`` may be read.
+    `known` points of ``series.y`` may be read. Returns the pass's progress.
     """
     n, width = points.x.size, series.width
-    if at.done == 0 and known >= min(width, n) or n - width // 2 - 1 == at.done > 0:
-        return _fit_end(points, series, at, counted)
-    return at
+    at_end = known >= min(width, n) if done == 0 else done == n - width // 2 - 1
+    return _fit_end(points, series, done, counted) if at_end else done
 
 
 @kernel
-def _fit_end(points: Points, series: Pass, at: Progress, counted: bool) -> Progress:
+def _fit_end(points: Points, series: Pass, first: int, counted: bool) -> int:
     n, width = points.x.size, series.width
-    first, weight, mean, sxy = at
     if first == 0:
         zero = splat(0.0)
         empty = Window(zero, zero, zero, zero, zero)
-        weight, _, mean, _, sxy = fill_window(points, series.y, empty, 0, width, counted)
+        window = fill_window(points, series.y, empty, 0, width, counted)
+        _pause(series.paused, (window.weight, window.mean_y, window.sxy))
     last = width // 2 if first == 0 and width < n else n
     geometry, fits, flat = series.geometry, series.fits, points.flat
+    mean, sxy = load_point(series.paused, 1), load_point(series.paused, 2)
     for j in range(first, last):
         store_point(fits, j, _line(geometry, j, mean, sxy, flat))
-    return Progress(last, weight, mean, sxy)
+    return last
 
 
 @kernel
-def slide_counted(
-    points: Points, passes: _Passes, progress: Progresses, known: tuple[int, int, int]
-) -> Progresses:
-    return _slide_together(points, passes, progress, known, True)
+def slide_counted(points: Points, passes: _Passes, done: _Counts, steps: _Counts) -> None:
+    _slide_together(points, passes, done, steps, True)
 
 
 @kernel
-def slide_weighted(
-    points: Points, passes: _Passes, progress: Progresses, known: tuple[int, int, int]
-) -> Progresses:
-    return _slide_together(points, passes, progress, known, False)
+def slide_weighted(points: Points, passes: _Passes, done: _Counts, steps: _Counts) -> None:
+    _slide_together(points, passes, done, steps, False)
+
+
+@inlined
+def possible_steps(series: Pass, done: int, known: int) -> int:
+    """Return how far a pass can slide, when `known` points of ``series.y`` may be read."""
+    return max(known - series.width // 2 - 1 - done, 0) if done > 0 else 0
 
 
 @inlined
 def _slide_together(
-    points: Points,
-    passes: _Passes,
-    progress: Progresses,
-    known: tuple[int, int, int],
-    counted: bool,
-) -> Progresses:
-    """Slide three passes as far as their series are known, in one loop, so their waits overlap."""
+    points: Points, passes: _Passes, done: _Counts, steps: _Counts, counted: bool
+) -> None:
+    """Slide three passes in one loop, so that their waits overlap."""
     weights, flat = points.weights, points.flat
-    at_a, at_b, at_c = progress
-    a, steps_a, slide_a = _prepare(passes[0], at_a, known[0])
-    b, steps_b, slide_b = _prepare(passes[1], at_b, known[1])
-    c, steps_c, slide_c = _prepare(passes[2], at_c, known[2])
-    for step in range(max(max(steps_a, steps_b), steps_c)):
-        if step < steps_a:
-            at_a = _slide(weights, flat, a, at_a, step, slide_a, counted)
-        if step < steps_b:
-            at_b = _slide(weights, flat, b, at_b, step, slide_b, counted)
-        if step < steps_c:
-            at_c = _slide(weights, flat, c, at_c, step, slide_c, counted)
-    return _moved(at_a, steps_a), _moved(at_b, steps_b), _moved(at_c, steps_c)
+    a, at_a, slide_a = _resume(passes[0])
+    b, at_b, slide_b = _resume(passes[1])
+    c, at_c, slide_c = _resume(passes[2])
+    for step in range(max(max(steps[0], steps[1]), steps[2])):
+        if step < steps[0]:
+            at_a = _slide(weights, flat, a, at_a, done[0] + step, slide_a, counted)
+        if step < steps[1]:
+            at_b = _slide(weights, flat, b, at_b, done[1] + step, slide_b, counted)
+        if step < steps[2]:
+            at_c = _slide(weights, flat, c, at_c, done[2] + step, slide_c, counted)
+    _pause(a.paused, at_a)
+    _pause(b.paused, at_b)
+    _pause(c.paused, at_c)
 
 
 @inlined
-def _moved(at: Progress, steps: int) -> Progress:
-    return Progress(at.done + steps, at.weight, at.mean, at.sxy)
-
-
-@inlined
-def _prepare(series: Pass, at: Progress, known: int) -> tuple[Pass, int, tuple[Change, Change]]:
+def _resume(series: Pass) -> tuple[Pass, _State, tuple[Change, Change]]:
     """Copy a pass that came by reference, so that the loop need not read it from memory."""
-    steps = max(known - series.width // 2 - 1 - at.done, 0) if at.done > 0 else 0
-    return Pass(series.y, series.fits, series.geometry, series.width), steps, counted_slide(at.weight, splat(1.0))
+    paused = series.paused
+    state = load_point(paused, 0), load_point(paused, 1), load_point(paused, 2)
+    local = Pass(series.y, series.fits, series.geometry, series.width, paused)
+    return local, state, counted_slide(state[0], splat(1.0))
+
+
+@inlined
+def _pause(paused: Floats, state: _State) -> None:
+    store_point(paused, 0, state[0])
+    store_point(paused, 1, state[1])
+    store_point(paused, 2, state[2])
 
 
 @inlined
@@ -120,15 +117,14 @@ def _slide(
     weights: Floats,
     flat: float,
     series: Pass,
-    at: Progress,
-    step: int,
+    state: _State,
+    j: int,
     slide: tuple[Change, Change],
     counted: bool,
-) -> Progress:
-    """Fit a point, and then do for y alone what `remove` and `add` do."""
-    y, fits, geometry, width = series
-    first, total, mean, sxy = at
-    j = first + step
+) -> _State:
+    """Fit point j, and then do for y alone what `remove` and `add` do."""
+    y, fits, geometry, width, _ = series
+    total, mean, sxy = state
     store_point(fits, j, _line(geometry, j, mean, sxy, flat))
     old, new = j - width // 2, j + width // 2 + 1
     leaves, enters = slide
@@ -139,8 +135,7 @@ def _slide(
     y_old, y_new = load_point(y, old), load_point(y, new)
     sxy = sxy - _known(geometry, j, GAIN_OUT) * (y_old - mean)
     mean = moved_mean(moved_mean(mean, y_old, leaves), y_new, enters)
-    sxy = sxy + _known(geometry, j, GAIN_IN) * (y_new - mean)
-    return Progress(first, total, mean, sxy)
+    return total, mean, sxy + _known(geometry, j, GAIN_IN) * (y_new - mean)
 
 
 @inlined

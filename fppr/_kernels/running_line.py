@@ -18,6 +18,7 @@ from .lanes import WIDTH, Lanes, load_pairs, load_point, pack, splat, store_half
 from .memory import aligned
 from .window import (
     Change,
+    Total,
     Window,
     add,
     can_count,
@@ -49,7 +50,7 @@ class Lines(NamedTuple):
     """What `cross_validated_lines` finds at n points."""
 
     fits: Floats
-    residuals: Floats  # Absolute, and each as if its point had been left out.
+    residuals: Floats  # After a spare row: absolute, and each as if its point had been left out.
     geometry: Floats
     pairs: Floats  # Work space: x beside y, so that one load brings both.
 
@@ -64,29 +65,26 @@ def cross_validated_lines(
     points: Points, y: Floats, widths: _Triple, lead: int, out: Lines
 ) -> None:
     """Fit y in windows of three rising widths. The first `lead` points only fill them."""
-    n = y.size
+    x, pairs = points.x, out.pairs.flat
+    for j in range(y.size):
+        pairs[2 * j], pairs[2 * j + 1] = x[j], y[j]
     counted = points.counted and can_count(y)
-    small, middle, large = widths
-    width = pack(small, middle, large, middle)
-    zero = residual = splat(0.0)
+    zero, (small, middle, large) = splat(0.0), widths
     window = filled = Window(zero, zero, zero, zero, zero)
     for first, last in ((0, small), (small, middle), (middle, large)):
-        filled = fill_window(points, y, filled, min(first, n), last, counted)
-        window = choose(width >= last, filled, window)
+        filled = fill_window(points, y, filled, first, last, counted)
+        window = choose(pack(small, middle, large, middle) >= last, filled, window)
 
-    x, pairs = points.x, out.pairs.flat
-    for j in range(n):
-        pairs[2 * j], pairs[2 * j + 1] = x[j], y[j]
-    start = 0
-    while start < n:
-        a, b, c = _offsets(small, n, start), _offsets(middle, n, start), _offsets(large, n, start)
-        stop = min(min(a[2], b[2]), min(c[2], lead if start < lead else n))
-        stretch = start, stop, (a[0], b[0], c[0]), (a[1], b[1], c[1])
+    n, first, residual = y.size, 0, zero
+    while first < n:  # In a stretch of points, the same lanes slide throughout.
+        a, b, c = _offsets(small, n, first), _offsets(middle, n, first), _offsets(large, n, first)
+        last = min(min(a[2], b[2]), min(c[2], lead if first < lead else n))
+        stretch = first, last, (a[0], b[0], c[0]), (a[1], b[1], c[1])
         if counted:
-            window, residual = _slide_counted(points, y, window, residual, stretch, out)
+            window, residual = _slide_counted(points, window, residual, stretch, out)
         else:
-            window, residual = _slide_weighted(points, y, window, residual, stretch, out)
-        start, residual = stop, zero if stop == lead else residual
+            window, residual = _slide_weighted(points, window, residual, stretch, out)
+        first, residual = last, zero if last == lead else residual
 
 
 @kernel
@@ -96,12 +94,14 @@ def fill_window(
     """Add the points from `first` to `last` to a window that holds those before them."""
     x, weights = points.x, points.weights
     last = min(last, x.size)
-    counted_from = max(first, 1) if counted else last  # Zero has no reciprocal.
-    for i in range(first, counted_from):
-        change = weighted_change(window.weight, load_point(weights, i))
-        window, _ = add(window, load_point(x, i), load_point(y, i), change)
-    before = count(window.weight)
-    for i in range(counted_from, last):
+    if not counted:
+        for i in range(first, last):
+            change = weighted_change(window.weight, load_point(weights, i))
+            window, _ = add(window, load_point(x, i), load_point(y, i), change)
+        return window
+    some = count(splat(max(first, 1)))  # The first point's gain is 0, whatever it is divided by.
+    before = Total(window.weight, some.reciprocal, some.correction)
+    for i in range(first, last):
         change = Change(splat(1.0), before, count(before.value + 1.0), True)
         window, _ = add(window, load_point(x, i), load_point(y, i), change)
         before = change.after
@@ -123,29 +123,28 @@ def _offsets(width: int, n: int, j: int) -> _Triple:
 
 @kernel
 def _slide_counted(
-    points: Points, y: Floats, window: Window, residual: Lanes, stretch: _Stretch, out: Lines
+    points: Points, window: Window, residual: Lanes, stretch: _Stretch, out: Lines
 ) -> tuple[Window, Lanes]:
-    return _slide(points, y, window, residual, stretch, out, True)
+    return _slide(points, window, residual, stretch, out, True)
 
 
 @kernel
 def _slide_weighted(
-    points: Points, y: Floats, window: Window, residual: Lanes, stretch: _Stretch, out: Lines
+    points: Points, window: Window, residual: Lanes, stretch: _Stretch, out: Lines
 ) -> tuple[Window, Lanes]:
-    return _slide(points, y, window, residual, stretch, out, False)
+    return _slide(points, window, residual, stretch, out, False)
 
 
 @inlined
 def _slide(
     points: Points,
-    y: Floats,
     window: Window,
     residual: Lanes,
     stretch: _Stretch,
     out: Lines,
     counted: bool,
 ) -> tuple[Window, Lanes]:
-    """Fit a stretch of points. Where a residual is undefined, the one before it stands."""
+    """Fit a stretch of points."""
     weights, flat = points.weights, points.flat
     fits, residuals, geometry, pairs = out.fits, out.residuals, out.geometry, out.pairs
     first, last, old, new = stretch
@@ -155,7 +154,7 @@ def _slide(
     error = slack = splat(0.0)
     for j in range(first, last):
         residual = _residual(error, slack, residual)  # A step late, or it would hold up the loop.
-        store_point(residuals, max(j - 1, 0), residual)
+        store_point(residuals, j, residual)
         offset = pairs.flat[2 * j] - mean_x
         fit = where(sxx > flat, sxy / sxx, 0.0) * offset + mean_y
         leverage = where(total > 0.0, 1.0 / total, 0.0)
@@ -179,12 +178,13 @@ def _slide(
         store_half(geometry, GEOMETRY_SIZE * j + GAIN_IN, gain)
         _, mean_x, mean_y, sxx, sxy = slid if counted else choose(slides, slid, window)
     residual = _residual(error, slack, residual)
-    store_point(residuals, last - 1, residual)
+    store_point(residuals, last, residual)
     return Window(total, mean_x, mean_y, sxx, sxy), residual
 
 
 @inlined
 def _residual(error: Lanes, slack: Lanes, previous: Lanes) -> Lanes:
+    """Where a residual is undefined, the one before it stands."""
     return where(slack > 0.0, abs(error) / slack, previous)
 
 

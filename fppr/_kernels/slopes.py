@@ -101,14 +101,17 @@ def ridge_slopes(
     height = _pool(x, f, v, pooling_fraction * spread(x) * 2.0, pools)
     runs = 1  # Rounding can leave neighbouring pools at one position; the first speaks for them.
     for k in range(1, height):
-        if pools[k, 0] != pools[runs - 1, 0]:
-            store_point(pools, runs, load_point(pools, k))
+        pool = load_point(pools, k)
+        if lane(pool, 0) != lane(load_point(pools, runs - 1), 0):
+            store_point(pools, runs, pool)
             runs += 1
-    for k in range(runs):
-        below, above = max(k - 1, 0), min(k + 1, runs - 1)
-        slope = 0.0  # With fewer than three runs, R stops with an error.
-        if runs > 1:
-            slope = (pools[above, 1] - pools[below, 1]) / (pools[above, 0] - pools[below, 0])
-        end = pools[k + 1, 3] if k + 1 < runs else x.size
-        for i in range(np.uint64(pools[k, 3]), np.uint64(end)):
+    end = np.uint64(x.size)
+    above = pool = load_point(pools, runs - 1)
+    for k in range(runs - 1, -1, -1):
+        below = load_point(pools, max(k - 1, 0))
+        change = above - below
+        slope = lane(change, 1) / lane(change, 0) if runs > 1 else 0.0  # R stops below three.
+        start = np.uint64(np.int64(lane(pool, 3)))
+        for i in range(start, end):
             slopes[order[i]] = slope
+        above, pool, end = pool, below, start
