@@ -17,8 +17,9 @@ from ._arguments import (
     check_weights,
 )
 from ._constants import BASS_FLOOR, FLATNESS, LARGE_SPAN, Generation, generation
+from ._kernels.flags import went_out_of_range
 from ._kernels.jit import Floats, Smoothed, inlined, kernel
-from ._kernels.lanes import WIDTH
+from ._kernels.lanes import HAS_FMA, WIDTH
 from ._kernels.memory import aligned
 from ._kernels.passes import Pass, fit_ends, possible_steps, slide_counted, slide_weighted
 from ._kernels.references import reference
@@ -27,7 +28,6 @@ from ._kernels.slopes import spread
 from ._kernels.sorting import SortSpace, break_ties, has_ties, sort
 from ._kernels.ties import Ties, average_ties, find_ties
 from ._kernels.vectors import dot, gather
-from ._kernels.window import can_count
 from ._scaling import binary_exponent
 from ._warnings import warn, warn_of_tiny_weights
 
@@ -106,7 +106,7 @@ def supsmu(
         if not np.isfinite(smooth).all():
             raise ValueError("the smooth overflows: x, y or wt spans too many orders of magnitude")
     if wt is not None:
-        _warn_of_weights(weights, _width(span or constants.small_span, x.size))
+        _warn_of_weights(weights, smoother.widths[0])
     if not has_ties(x):
         return Smooth(x, smooth)
     first_of_run = np.append(True, x[1:] != x[:-1])
@@ -120,6 +120,7 @@ class Supersmoother(NamedTuple):
     bass: float
     small_span: float
     middle_span: float
+    widths: tuple[int, int, int]  # Of the first three lines.
     unit_weights: bool
     lines: Lines
     errors: Floats  # (n, 4): the smoothed residuals at each span.
@@ -138,8 +139,9 @@ class Supersmoother(NamedTuple):
         lines = Lines.allocate(n, residuals=shared[lead - 1 :])
         chosen, blend = lines.pairs.reshape(2, n)  # Free by the time that these are needed.
         spans = constants.small_span, constants.middle_span
+        small, middle, large = (_width(span or each, n) for each in (*spans, LARGE_SPAN))
         work = lines, shared[:n], chosen, blend, np.ones((3, 3, WIDTH)), Ties.allocate(n)
-        return cls(span, bass, *spans, unit_weights, *work)
+        return cls(span, bass, *spans, (small, middle, large), unit_weights, *work)
 
 
 @kernel
@@ -147,44 +149,44 @@ def supersmooth(
     smoother: Supersmoother, x: Floats, y: Floats, weights: Floats, out: Floats
 ) -> Smoothed:
     """Smooth y at sorted x, not all equal. R reports 0 degrees of freedom for this smoother."""
-    smoother = reference(smoother)
-    n, lines, ties, tied = x.size, smoother.lines, smoother.ties, has_ties(x)
+    smoother, tied = reference(smoother), has_ties(x)
     if tied:
-        find_ties(x, ties)
-    points = reference(Points(x, weights, _flat(x), smoother.unit_weights and can_count(x)))
-    small, middle = _width(smoother.small_span, n), _width(smoother.middle_span, n)
-    fixed = _width(smoother.span, n)
-    widths = (
-        (fixed, fixed, fixed) if smoother.span > 0.0 else (small, middle, _width(LARGE_SPAN, n))
-    )
-    cross_validated_lines(points, y, widths, 0, lines)
-    if tied:
-        average_ties(ties, weights, lines.fits, 0, n)
-    if smoother.span > 0.0:
-        for j in range(n):
-            out[j] = lines.fits[j, 0]
-        return 0.0, True
-
-    counted = points.counted and can_count(lines.residuals[1:])
-    _smooth_with_best_spans(smoother, points, small, middle, tied, counted, out)
+        find_ties(x, smoother.ties)
+    flat = _flat(x)
+    if smoother.unit_weights and HAS_FMA:  # Divide the fast way, and see that it was exact.
+        went_out_of_range()
+        _smooth_points(smoother, reference(Points(x, weights, flat, True)), y, tied, out)
+        if not went_out_of_range():
+            return 0.0, True
+    _smooth_points(smoother, reference(Points(x, weights, flat, False)), y, tied, out)
     return 0.0, True
 
 
-@inlined
+@kernel
+def _smooth_points(
+    smoother: Supersmoother, points: Points, y: Floats, tied: bool, out: Floats
+) -> None:
+    fits = smoother.lines.fits
+    cross_validated_lines(points, y, smoother.widths, 0, smoother.lines)
+    if tied:
+        average_ties(smoother.ties, points.weights, fits, 0, y.size)
+    if smoother.span > 0.0:
+        for j in range(y.size):
+            out[j] = fits[j, 0]
+    else:
+        _smooth_with_best_spans(smoother, points, tied, out)
+
+
+@kernel
 def _smooth_with_best_spans(
-    smoother: Supersmoother,
-    points: Points,
-    small: int,
-    middle: int,
-    tied: bool,
-    counted: bool,
-    out: Floats,
+    smoother: Supersmoother, points: Points, tied: bool, out: Floats
 ) -> None:
     """Smooth the residuals and choose spans; smooth those and blend the fits; smooth the blend.
 
     Each pass needs its input only a window ahead, so the three run as a pipeline.
     """
     n, lines, ties, weights = out.size, smoother.lines, smoother.ties, points.weights
+    small, middle, _ = smoother.widths
     at_middle, paused = lines.geometry[1:], smoother.paused
     errors = reference(Pass(lines.residuals[1:], smoother.errors, at_middle, middle, paused[0]))
     spans = reference(Pass(smoother.spans, out, at_middle, middle, paused[1]))
@@ -192,18 +194,17 @@ def _smooth_with_best_spans(
     chunk = 22 + n // 64
     i = j = k = chosen = blended = 0  # How far the three passes, and what feeds them, have come.
     while True:
-        i = fit_ends(points, errors, i, n, counted)
+        i = fit_ends(points, errors, i, n)
         if chosen < i:
             first = chosen
             chosen = average_ties(ties, weights, errors.fits, first, i) if tied else i
             _choose_spans(smoother, errors.fits, first, chosen, spans.y)
-        j = fit_ends(points, spans, j, chosen, counted)
+        j = fit_ends(points, spans, j, chosen)
         if blended < j:
             first = blended
             blended = average_ties(ties, weights, out, first, j) if tied else j
             _blend(smoother, lines.fits, out, first, blended, blend.y)
-            counted = counted and can_count(blend.y[first:blended])
-        k = fit_ends(points, blend, k, blended, counted)
+        k = fit_ends(points, blend, k, blended)
         if k == n:
             break
         steps = (
@@ -211,7 +212,7 @@ def _smooth_with_best_spans(
             min(possible_steps(spans, j, chosen), chunk),
             min(possible_steps(blend, k, blended), chunk),
         )
-        if counted:
+        if points.counted:
             slide_counted(points, (errors, spans, blend), (i, j, k), steps)
         else:
             slide_weighted(points, (errors, spans, blend), (i, j, k), steps)
@@ -220,7 +221,6 @@ def _smooth_with_best_spans(
         average_ties(ties, weights, out, 0, n)
 
 
-@kernel
 def _width(span: float, n: int) -> int:
     """Return the number of points in a running line."""
     return 2 * max(2, int(0.5 * span * n + 0.5)) + 1

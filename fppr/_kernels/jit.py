@@ -17,6 +17,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+from llvmlite import ir
 from numba.core import cgutils, types
 from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import as_numba_type, lower_builtin
@@ -48,6 +49,7 @@ def kernel(function: _Function) -> _Function:
         convention, shape = context.call_conv, (signature.return_type, signature.args)
         address = emit_lookup(context, builder, functools.partial(_address, call, signature.args))
         callee = builder.inttoptr(address, convention.get_function_type(*shape).as_pointer())
+        values = [_without_owner(builder, *pair) for pair in zip(shape[1], values, strict=True)]
         status, result = convention.call_function(builder, callee, *shape, values)
         with cgutils.if_unlikely(builder, status.is_error):
             convention.return_status_propagate(builder, status)
@@ -104,6 +106,13 @@ def _without_garbage_collection() -> Iterator[None]:
     finally:
         if enabled:
             gc.enable()
+
+
+def _without_owner(builder: Any, kind: Any, value: Any) -> Any:
+    """Leave undefined the two fields of an array that only reference counting reads."""
+    for field in (0, 1) if isinstance(kind, types.Array) else ():
+        value = builder.insert_value(value, value.type.elements[field](ir.Undefined), field)
+    return value
 
 
 def _offer_to_kernels(call: Any, result_type: Callable[[_Types], Any], emit: Any) -> None:

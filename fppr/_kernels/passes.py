@@ -33,23 +33,23 @@ _State = tuple[Lanes, Lanes, Lanes]
 
 
 @inlined
-def fit_ends(points: Points, series: Pass, done: int, known: int, counted: bool) -> int:
+def fit_ends(points: Points, series: Pass, done: int, known: int) -> int:
     """Fit the points at which the window stands still, if the pass has come to any.
 
     `known` points of ``series.y`` may be read. Returns the pass's progress.
     """
     n, width = points.x.size, series.width
     at_end = known >= min(width, n) if done == 0 else done == n - width // 2 - 1
-    return _fit_end(points, series, done, counted) if at_end else done
+    return _fit_end(points, series, done) if at_end else done
 
 
 @kernel
-def _fit_end(points: Points, series: Pass, first: int, counted: bool) -> int:
+def _fit_end(points: Points, series: Pass, first: int) -> int:
     n, width = points.x.size, series.width
     if first == 0:
         zero = splat(0.0)
         empty = Window(zero, zero, zero, zero, zero)
-        window = fill_window(points, series.y, empty, 0, width, counted)
+        window = fill_window(points, series.y, empty, 0, width)
         _pause(series.paused, (window.weight, window.mean_y, window.sxy))
     last = width // 2 if first == 0 and width < n else n
     geometry, fits, flat = series.geometry, series.fits, points.flat

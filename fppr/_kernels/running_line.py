@@ -21,7 +21,6 @@ from .window import (
     Total,
     Window,
     add,
-    can_count,
     choose,
     count,
     counted_slide,
@@ -43,7 +42,7 @@ class Points(NamedTuple):
     x: Floats  # Sorted.
     weights: Floats
     flat: float  # A window whose Sxx is no more than this gets no slope.
-    counted: bool  # Whether all weights are 1 and x passes `can_count`.
+    counted: bool  # Whether to take all weights as 1, and divide as `window.divide` does.
 
 
 class Lines(NamedTuple):
@@ -68,11 +67,10 @@ def cross_validated_lines(
     x, pairs = points.x, out.pairs.flat
     for j in range(y.size):
         pairs[2 * j], pairs[2 * j + 1] = x[j], y[j]
-    counted = points.counted and can_count(y)
     zero, (small, middle, large) = splat(0.0), widths
     window = filled = Window(zero, zero, zero, zero, zero)
     for first, last in ((0, small), (small, middle), (middle, large)):
-        filled = fill_window(points, y, filled, first, last, counted)
+        filled = fill_window(points, y, filled, first, last)
         window = choose(pack(small, middle, large, middle) >= last, filled, window)
 
     n, first, residual = y.size, 0, zero
@@ -80,7 +78,7 @@ def cross_validated_lines(
         a, b, c = _offsets(small, n, first), _offsets(middle, n, first), _offsets(large, n, first)
         last = min(min(a[2], b[2]), min(c[2], lead if first < lead else n))
         stretch = first, last, (a[0], b[0], c[0]), (a[1], b[1], c[1])
-        if counted:
+        if points.counted:
             window, residual = _slide_counted(points, window, residual, stretch, out)
         else:
             window, residual = _slide_weighted(points, window, residual, stretch, out)
@@ -88,13 +86,11 @@ def cross_validated_lines(
 
 
 @kernel
-def fill_window(
-    points: Points, y: Floats, window: Window, first: int, last: int, counted: bool
-) -> Window:
+def fill_window(points: Points, y: Floats, window: Window, first: int, last: int) -> Window:
     """Add the points from `first` to `last` to a window that holds those before them."""
     x, weights = points.x, points.weights
     last = min(last, x.size)
-    if not counted:
+    if not points.counted:
         for i in range(first, last):
             change = weighted_change(window.weight, load_point(weights, i))
             window, _ = add(window, load_point(x, i), load_point(y, i), change)

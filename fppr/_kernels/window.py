@@ -8,8 +8,8 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from .jit import Floats, inlined, kernel
-from .lanes import HAS_FMA, Lanes, fused_multiply_add, splat, where
+from .jit import inlined
+from .lanes import Lanes, fused_multiply_add, where
 
 
 class Window(NamedTuple):
@@ -34,7 +34,7 @@ class Change(NamedTuple):
     weight: Lanes
     before: Total
     after: Total
-    counted: bool  # Whether all weights are 1, and the data pass `can_count`.
+    counted: bool  # Whether all weights are 1, so that totals are counts for `divide`.
 
 
 @inlined
@@ -51,22 +51,10 @@ def divide(numerator: Lanes, divisor: Total) -> Lanes:
     Before its one rounding, the sum is within 2**-103 of the quotient q, relatively. A
     midpoint between two doubles has 54 significant bits, so its multiple by the count has at
     least that many, whereas the numerator has 53. Hence q misses every midpoint by at least
-    2**-54 / count, relatively, and for counts below 2**48 the sum rounds as q does.
+    2**-54 / count, relatively, and for counts below 2**48 the sum rounds as q does. All this holds
+    unless a result underflows or overflows, which the caller must rule out.
     """
     return fused_multiply_add(numerator, divisor.reciprocal, numerator * divisor.correction)
-
-
-@kernel
-def can_count(values: Floats) -> bool:
-    """Tell whether `divide` is fast here, and safe from underflow and overflow on these values.
-
-    Cancellation can leave a numerator of some 2**-150 of the least value, but no less.
-    """
-    ordinary, entries = 0, values.flat
-    for i in range(values.size):
-        size = abs(entries[i])
-        ordinary += (size < 1e150) & ((size > 1e-150) | (size == 0.0))
-    return HAS_FMA and ordinary == values.size
 
 
 @inlined
