@@ -16,7 +16,18 @@ from numpy.typing import NDArray
 
 from ._constants import Generation
 from ._kernels.jit import Floats, Smoothed, inlined, kernel
-from ._kernels.lanes import WIDTH, Lanes, lane, load, load_four, pack, splat, store, store_four, transpose
+from ._kernels.lanes import (
+    WIDTH,
+    Lanes,
+    lane,
+    load,
+    load_four,
+    pack,
+    splat,
+    store,
+    store_four,
+    transpose,
+)
 from ._kernels.memory import aligned
 from ._kernels.polynomial import Polynomial, fit_polynomial
 from ._kernels.vectors import copy, fill

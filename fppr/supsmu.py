@@ -140,8 +140,9 @@ class Supersmoother(NamedTuple):
         chosen, blend = lines.pairs.reshape(2, n)  # Free by the time that these are needed.
         spans = constants.small_span, constants.middle_span
         small, middle, large = (_width(span or each, n) for each in (*spans, LARGE_SPAN))
-        work = lines, shared[:n], chosen, blend, np.ones((3, 3, WIDTH)), Ties.allocate(n)
-        return cls(span, bass, *spans, (small, middle, large), unit_weights, *work)
+        settings = span, bass, *spans, (small, middle, large), unit_weights
+        paused = np.ones((3, 3, WIDTH))
+        return cls(*settings, lines, shared[:n], chosen, blend, paused, Ties.allocate(n))
 
 
 @kernel

@@ -7,6 +7,8 @@ import numpy as np
 import pytest
 
 from fppr._kernels import lanes, window
+from fppr._kernels.flags import went_out_of_range
+from fppr._kernels.jit import kernel
 from fppr._kernels.lanes import lane, load, load_column, load_point, store, store_point, where
 
 from .reference.compare import assert_same_bits
@@ -36,30 +38,60 @@ def test_operators():
     assert_same_bits(out, expected)
 
 
-def move(matrix, first):
-    out = np.zeros((5, 6))
+def move(matrix, pairs):
+    out = np.zeros((8, 6))
     lanes.prefetch(matrix, 10**6, 0)
-    store(out, 0, 1, load(matrix, 1, first))
-    store(out, 1, 0, load_column(matrix, 2))
+    store(out, 0, 1, load(matrix, 1, 2))
+    store(out, 1, 0, load_column(matrix, 1, 2))
     store(out, 2, 0, load_point(matrix[0], 3))
     store(out, 3, 2, lanes.pack(1, 2, lane(load(matrix, 0, 0), 3), 4) + lanes.splat(0.5))
     store_point(out[4], 5, load(matrix, 2, 1))
+    lanes.store_half(out[4], 1, load(matrix, 2, 1))
+    lanes.store_four(out[5], 2, lanes.load_four(matrix[3], 1))
+    for k, column in enumerate(lanes.load_pairs(pairs, 3, 0, 1)):
+        store(out, 6 + k, 0, column)
     return out
 
 
 def test_loads_and_stores():
-    assert numba.njit(move)(np.arange(18.0).reshape(3, 6), 2).tolist() == [
+    moved = numba.njit(move)(np.arange(30.0).reshape(5, 6), np.arange(8.0).reshape(4, 2))
+    assert moved.tolist() == [
         [0, 8, 9, 10, 11, 0],
-        [2, 8, 14, 14, 0, 0],
+        [8, 14, 20, 26, 0, 0],
         [3, 3, 3, 3, 0, 0],
         [0, 0, 1.5, 2.5, 3.5, 4.5],
-        [0, 0, 0, 0, 0, 13],
+        [0, 13, 14, 0, 0, 13],
+        [0, 0, 19, 20, 21, 22],
+        [6, 0, 2, 0, 0, 0],
+        [7, 1, 3, 1, 0, 0],
     ]
 
 
 def test_loads_obey_bounds_checking():
-    with pytest.raises(IndexError):
-        numba.njit(move, boundscheck=True)(np.zeros((3, 6)), 3)
+    checked = numba.njit(move, boundscheck=True)
+    checked(np.zeros((5, 6)), np.zeros((4, 2)))
+    for matrix, pairs in [((5, 5), (4, 2)), ((4, 6), (4, 2)), ((5, 6), (3, 2))]:
+        with pytest.raises(IndexError):
+            checked(np.zeros(matrix), np.zeros(pairs))
+
+
+@pytest.mark.parametrize("values", [np.zeros(8)[::2], np.zeros(4, np.float32)])
+def test_only_contiguous_doubles_are_loaded(values):
+    with pytest.raises(TypeError, match="contiguous array of doubles"):
+        numba.njit(lambda given: lane(lanes.load_four(given, 0), 0))(values)
+
+
+def test_transpose():
+    @numba.njit
+    def transposed(a):
+        out = np.empty((4, 4))
+        rows = load_point(a, 0), load_point(a, 1), load_point(a, 2), load_point(a, 3)
+        for k, column in enumerate(lanes.transpose(*rows)):
+            store_point(out, k, column)
+        return out
+
+    square = np.arange(16.0).reshape(4, 4)
+    assert np.array_equal(transposed(square), square.T)
 
 
 @numba.njit
@@ -83,7 +115,19 @@ def test_division_by_a_count_is_correctly_rounded():
     assert_same_bits(out, numerators / counts)
 
 
-@pytest.mark.parametrize("extreme", [1e-200, 1e200, np.inf, np.nan])
-def test_extreme_values_are_divided_plainly(extreme):
-    assert window.can_count(np.array([0.0, -1.0, 1e100])) == lanes.HAS_FMA
-    assert not window.can_count(np.array([0.0, -1.0, extreme]))
+@kernel
+def product(left: float, right: float) -> float:
+    return left * right
+
+
+@kernel
+def is_out_of_range(left: float, right: float) -> bool:
+    went_out_of_range()
+    product(left, right)
+    return went_out_of_range()
+
+
+@pytest.mark.parametrize("extreme", [1e-200, 1e200])
+def test_underflow_and_overflow_are_noticed(extreme):
+    assert is_out_of_range(extreme, extreme) == lanes.HAS_FMA
+    assert not is_out_of_range(extreme, 1 / 3)

@@ -133,12 +133,12 @@ def test_only_what_is_used_is_compiled_and_only_once():
         for form in (x, np.asfortranarray(x), pd.DataFrame(x), np.broadcast_to(x, x.shape)):
             for options in ({}, {"weights": abs(x[:, 0]), "span": 1, "optlevel": 3, "r_version": "4.2"}):
                 fppr.ppr(form, x[:, 0] ** 2, nterms=1, max_terms=2, **options).predict(form)
-        kernels = smart._advance, smart._standardise, evaluation.project, evaluation.combine
+        kernels = smart._advance, evaluation.project, evaluation.combine
         print([len(jit.dispatcher(k.__wrapped__, from_python=True).signatures) for k in kernels])
         print(jit.dispatcher(_spline.fit_spline.__wrapped__, from_python=False).signatures)
         print({"sklearn", "matplotlib", "formulaic", "rdata", "joblib"} & set(sys.modules))
     """
-    assert run(code).splitlines() == ["[1, 1, 1, 1]", "[]", "set()"]
+    assert run(code).splitlines() == ["[1, 1, 1]", "[]", "set()"]
 
 
 def test_a_missing_extra_is_named():

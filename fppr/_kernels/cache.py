@@ -14,7 +14,7 @@ import numba
 from numba.core.caching import FunctionCache, NullCache
 
 _PACKAGE = Path(__file__).parent.parent
-_COMPILED_SOURCES = "_kernels/* _constants _spline _workspace smart supsmu".split()
+_COMPILED_SOURCES = ["_kernels/*", "_constants", "_spline", "_workspace", "smart", "supsmu"]
 
 
 def digest(content: bytes) -> str:

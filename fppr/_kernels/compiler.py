@@ -23,11 +23,11 @@ _IDLE_PASSES = {
     "InlineClosureLikes", "WithLifting", "NopythonRewrites", "IRLegalization", "AnnotateTypes",
 }  # fmt: skip
 
-_operator_types: dict[Any, Any] = {}
+_signatures: dict[Any, Any] = {}
 
 
 class _RememberingTyper:
-    """A typing context that resolves an operator once for the same operands.
+    """A typing context that resolves a function or operator once for the same operands.
 
     numba tries every definition of ``+`` again at each ``+``, ufuncs and dates included.
     """
@@ -39,13 +39,12 @@ class _RememberingTyper:
         return getattr(self._context, name)
 
     def resolve_function_type(self, function: Any, operands: Any, keywords: Any) -> Any:
+        if keywords:
+            return self._context.resolve_function_type(function, operands, keywords)
         key = function, tuple(operands)
-        if keywords or key not in _operator_types:
-            signature = self._context.resolve_function_type(function, operands, keywords)
-            if keywords:
-                return signature
-            _operator_types[key] = signature
-        return _operator_types[key]
+        if key not in _signatures:
+            _signatures[key] = self._context.resolve_function_type(function, operands, keywords)
+        return _signatures[key]
 
 
 class _Unoptimised(codegen.JITCodeLibrary):

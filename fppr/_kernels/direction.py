@@ -12,7 +12,18 @@ import numpy as np
 
 from .interrupts import count_work
 from .jit import Floats, inlined, kernel
-from .lanes import WIDTH, Lanes, lane, load, load_four, load_point, prefetch, store, store_four, store_point
+from .lanes import (
+    WIDTH,
+    Lanes,
+    lane,
+    load,
+    load_four,
+    load_point,
+    prefetch,
+    store,
+    store_four,
+    store_point,
+)
 from .memory import aligned
 from .vectors import dot, fill
 
@@ -129,7 +140,7 @@ def _panel(column: int) -> int:
 
 @kernel
 def _add_products(left: Floats, right: Floats, rows: int, gram: Floats) -> None:
-    """Add ``right.T @ left``, of two blocks, to the lower triangle of `gram`, in tiles of 4 by 8."""
+    """Add ``right.T @ left``, of two blocks, to the lower triangle of `gram`, in 4 by 8 tiles."""
     for k in range(0, len(gram), WIDTH):
         for j in range(0, k, 2 * WIDTH):
             near, far = _load_tile(gram, k, j), _load_tile(gram, k, j + WIDTH)

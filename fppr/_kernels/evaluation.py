@@ -7,7 +7,17 @@ import math
 import numpy as np
 
 from .jit import Floats, Rows, inlined, kernel
-from .lanes import WIDTH, load, load_column, load_four, load_point, prefetch, splat, store_four, transpose
+from .lanes import (
+    WIDTH,
+    load,
+    load_column,
+    load_four,
+    load_point,
+    prefetch,
+    splat,
+    store_four,
+    transpose,
+)
 from .vectors import dot
 
 _ROWS_AHEAD = 32

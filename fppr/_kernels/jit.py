@@ -55,7 +55,7 @@ def kernel(function: _Function) -> _Function:
             convention.return_status_propagate(builder, status)
         return result
 
-    _offer_to_kernels(call, lambda _: _result_type(function), emit)
+    offer_to_kernels(call, lambda _: _result_type(function), emit)
     return cast(_Function, call)
 
 
@@ -73,7 +73,7 @@ def inlined(function: _Function) -> _Function:
         context.add_linking_libs([code.library])
         return context.call_internal(builder, code.fndesc, signature, values)
 
-    _offer_to_kernels(call, lambda arguments: compiled(arguments).signature.return_type, emit)
+    offer_to_kernels(call, lambda arguments: compiled(arguments).signature.return_type, emit)
     return cast(_Function, call)
 
 
@@ -115,7 +115,9 @@ def _without_owner(builder: Any, kind: Any, value: Any) -> Any:
     return value
 
 
-def _offer_to_kernels(call: Any, result_type: Callable[[_Types], Any], emit: Any) -> None:
+def offer_to_kernels(call: Any, result_type: Callable[[_Types], Any], emit: Any) -> None:
+    """Let compiled code use `call`, for which `emit` writes LLVM's code."""
+
     class Typing(AbstractTemplate):
         key = staticmethod(call)
 

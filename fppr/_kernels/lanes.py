@@ -11,15 +11,19 @@ compiled code. Those that touch arrays obey ``NUMBA_BOUNDSCHECK``.
 
 from __future__ import annotations
 
+import functools
 import operator
 from collections.abc import Callable
+from itertools import starmap
 from typing import Annotated, Any, TypeAlias
 
 import llvmlite.binding
 import numba
 from llvmlite import ir
 from numba.core import cgutils, types
-from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numba.extending import lower_builtin, models, register_model, type_callable
+
+from .jit import offer_to_kernels
 
 WIDTH = 4
 
@@ -50,9 +54,39 @@ class _VectorModel(models.PrimitiveModel):
         super().__init__(manager, kind, ir.VectorType(kind.element, WIDTH))
 
 
-_lanes = _LanesType("Lanes")
-_mask = _MaskType("LaneMask")
+_lanes, _mask = _LanesType("Lanes"), _MaskType("LaneMask")
+_number, _index, _nothing = types.float64, types.intp, types.void
 Lanes: TypeAlias = Annotated[Any, _lanes]
+
+
+class _Array:
+    """An operand that is a contiguous array of doubles."""
+
+    def __init__(self, context: Any, builder: Any, kind: Any, value: Any) -> None:
+        if kind.layout != "C" or kind.dtype != _number:
+            raise TypeError(f"lanes need a contiguous array of doubles, not {kind}")
+        self.is_matrix, self._builder = kind.ndim == 2, builder
+        self._view = context.make_array(kind)(context, builder, value)
+        self._locate = functools.partial(
+            cgutils.get_item_pointer, context, builder, kind, self._view
+        )
+        self._checks = context.enable_boundscheck
+
+    def entry(self, *index: Any, checked: bool = True) -> Any:
+        return self._locate(index, boundscheck=checked and self._checks)
+
+    def entries(self, *index: Any, shape: Any = _DOUBLES) -> Any:
+        """Return the address of a vector that starts at an entry."""
+        if self._checks:
+            self.entry(*index[:-1], self._builder.add(index[-1], cgutils.intp_t(shape.count - 1)))
+        return self._builder.bitcast(self.entry(*index), shape.as_pointer())
+
+    def row(self, index: Any, shape: Any = _DOUBLES) -> Any:
+        """Return the address of a row that is one vector long, so that the stride is a constant."""
+        if self._checks:
+            self.entry(index, cgutils.intp_t(shape.count - 1))
+        rows = self._builder.bitcast(self._view.data, shape.as_pointer())
+        return self._builder.gep(rows, [index], source_etype=shape)
 
 
 def _vector(builder: Any, elements: list[Any]) -> Any:
@@ -62,67 +96,46 @@ def _vector(builder: Any, elements: list[Any]) -> Any:
     return vector
 
 
-def _vectors(context: Any, builder: Any, kinds: Any, values: Any) -> list[Any]:
-    """Return the operands as vectors, repeating those that are numbers."""
-    return [
-        value
-        if kind == _lanes
-        else _vector(builder, [context.cast(builder, value, kind, types.float64)] * WIDTH)
-        for kind, value in zip(kinds, values, strict=True)
-    ]
-
-
 def _shuffle(builder: Any, left: Any, right: Any, *positions: int) -> Any:
-    return builder.shuffle_vector(
-        left, right, ir.VectorType(cgutils.int32_t, len(positions))(list(positions))
-    )
+    mask = ir.VectorType(cgutils.int32_t, len(positions))(list(positions))
+    return builder.shuffle_vector(left, right, mask)
 
 
-def _call(builder: Any, name: str, operands: list[Any]) -> Any:
-    kind = ir.FunctionType(_DOUBLES, [_DOUBLES] * len(operands))
+def _call(builder: Any, name: str, result: Any, *operands: Any) -> Any:
+    kind = ir.FunctionType(result, [operand.type for operand in operands])
     return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), operands)
 
 
-def _address(context: Any, builder: Any, kind: Any, array: Any, index: list[Any]) -> Any:
-    view = context.make_array(kind)(context, builder, array)
-    return cgutils.get_item_pointer(
-        context, builder, kind, view, index, boundscheck=context.enable_boundscheck
-    )
+def _converting(emit: Callable[..., Any], *wanted: Any) -> Callable[..., Any]:
+    """Wrap ``emit(builder, *operands)`` for numba, with the operands made the `wanted` kinds."""
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        def convert(value: Any, given: Any, kind: Any) -> Any:
+            if kind is _Array:
+                return _Array(context, builder, given, value)
+            if kind == _lanes and given != _lanes:
+                return _vector(builder, [convert(value, given, _number)] * WIDTH)
+            return context.cast(builder, value, given, kind)
+
+        return emit(builder, *starmap(convert, zip(values, signature.args, wanted, strict=True)))
+
+    return lower
 
 
-def _slice_address(
-    context: Any, builder: Any, kind: Any, array: Any, index: list[Any], shape: Any = _DOUBLES
-) -> Any:
-    if context.enable_boundscheck:
-        last = builder.add(index[-1], index[-1].type(shape.count - 1))
-        _address(context, builder, kind, array, [*index[:-1], last])
-    return builder.bitcast(_address(context, builder, kind, array, index), shape.as_pointer())
+def _operation(result: Any, *wanted: Any) -> Callable[[Callable[..., Any]], Any]:
+    """Let kernels call a function that emits LLVM's code. They leave out its first argument."""
 
+    def define(emit: Callable[..., Any]) -> Any:
+        offer_to_kernels(emit, lambda _: result, _converting(emit, *wanted))
+        return emit
 
-def _point_address(
-    context: Any, builder: Any, kind: Any, array: Any, point: Any, row: Any = _DOUBLES
-) -> Any:
-    if context.enable_boundscheck:
-        _address(context, builder, kind, array, [point, point.type(row.count - 1)])
-    data = context.make_array(kind)(context, builder, array).data  # The stride is known.
-    return builder.gep(builder.bitcast(data, row.as_pointer()), [point], source_etype=row)
-
-
-def _holds_doubles(kind: Any, *dimensions: int) -> bool:
-    contiguous = isinstance(kind, types.Array) and kind.layout == "C"
-    return contiguous and kind.dtype == types.float64 and kind.ndim in dimensions
+    return define
 
 
 def _define_operator(symbol: Any, result: Any, emit: Callable[..., Any]) -> None:
-    @type_callable(symbol)
-    def _(context: Any) -> Any:
-        return lambda left, right: result if _lanes in (left, right) else None
-
-    @lower_builtin(symbol, _LanesType, _LanesType)
-    @lower_builtin(symbol, _LanesType, types.Number)
-    @lower_builtin(symbol, types.Number, _LanesType)
-    def _(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return emit(builder, *_vectors(context, builder, signature.args, values))
+    type_callable(symbol)(lambda _: lambda a, b: result if _lanes in (a, b) else None)
+    for kinds in ((_lanes, _lanes), (_lanes, types.Number), (types.Number, _lanes)):
+        lower_builtin(symbol, *kinds)(_converting(emit, _lanes, _lanes))
 
 
 def _comparison(name: str) -> Callable[..., Any]:
@@ -138,227 +151,121 @@ _define_operator(operator.eq, _mask, _comparison("=="))
 _define_operator(operator.lt, _mask, _comparison("<"))
 _define_operator(operator.gt, _mask, _comparison(">"))
 _define_operator(operator.ge, _mask, _comparison(">="))
+type_callable(abs)(lambda _: lambda value: _lanes if value == _lanes else None)
 
 
-@type_callable(abs)
-def _type_abs(context: Any) -> Any:
-    return lambda value: _lanes if value == _lanes else None
+@lower_builtin(abs, _lanes)
+def _abs(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    return _call(builder, "llvm.fabs.v4f64", _DOUBLES, *values)
 
 
-@lower_builtin(abs, _LanesType)
-def _emit_abs(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    return _call(builder, "llvm.fabs.v4f64", list(values))
-
-
-@intrinsic
-def splat(typing: Any, value: Any) -> Any:
+@_operation(_lanes, _lanes)
+def splat(builder: Any, value: Any) -> Any:
     """Return four copies of a number."""
-
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return _vectors(context, builder, signature.args, values)[0]
-
-    return _lanes(types.float64), emit
+    return value
 
 
-@intrinsic
-def pack(typing: Any, first: Any, second: Any, third: Any, fourth: Any) -> Any:
+@_operation(_lanes, *[_number] * WIDTH)
+def pack(builder: Any, *numbers: Any) -> Any:
     """Return four numbers as lanes."""
-
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return _vector(builder, values)
-
-    return _lanes(*[types.float64] * WIDTH), emit
+    return _vector(builder, list(numbers))
 
 
-@intrinsic
-def lane(typing: Any, vector: Any, position: Any) -> Any:
+@_operation(_number, _lanes, _index)
+def lane(builder: Any, vector: Any, position: Any) -> Any:
     """Return the number in lane 0, 1, 2 or 3."""
-
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.extract_element(*values)
-
-    return types.float64(_lanes, types.intp), emit
+    return builder.extract_element(vector, position)
 
 
-@intrinsic
-def transpose(typing: Any, first: Any, second: Any, third: Any, fourth: Any) -> Any:
+@_operation(types.UniTuple(_lanes, WIDTH), *[_lanes] * WIDTH)
+def transpose(builder: Any, a: Any, b: Any, c: Any, d: Any) -> Any:
     """Return the four columns of four rows."""
-
-    def emit(context: Any, builder: Any, signature: Any, rows: Any) -> Any:
-        columns = [
-            _shuffle(
-                builder,
-                _shuffle(builder, rows[0], rows[1], odd, odd + 4, odd + 2, odd + 6),
-                _shuffle(builder, rows[2], rows[3], odd, odd + 4, odd + 2, odd + 6),
-                *(half, half + 1, half + 4, half + 5),
-            )
-            for half in (0, 2)
-            for odd in (0, 1)
-        ]
-        return context.make_tuple(builder, signature.return_type, columns)
-
-    return types.UniTuple(_lanes, WIDTH)(*[_lanes] * WIDTH), emit
+    upper = [_shuffle(builder, a, b, k, k + 4, k + 2, k + 6) for k in (0, 1)]
+    lower = [_shuffle(builder, c, d, k, k + 4, k + 2, k + 6) for k in (0, 1)]
+    halves = (0, 1, 4, 5), (2, 3, 6, 7)
+    columns = [_shuffle(builder, upper[k], lower[k], *half) for half in halves for k in (0, 1)]
+    return cgutils.pack_array(builder, columns)
 
 
-@intrinsic
-def where(typing: Any, mask: Any, chosen: Any, otherwise: Any) -> Any:
+@_operation(_lanes, _mask, _lanes, _lanes)
+def where(builder: Any, mask: Any, chosen: Any, otherwise: Any) -> Any:
     """Choose lane by lane, without a branch."""
-
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        options = _vectors(context, builder, signature.args[1:], values[1:])
-        return builder.select(values[0], *options)
-
-    return _lanes(_mask, chosen, otherwise), emit
+    return builder.select(mask, chosen, otherwise)
 
 
-@intrinsic
-def fused_multiply_add(typing: Any, left: Any, right: Any, addend: Any) -> Any:
+@_operation(_lanes, _lanes, _lanes, _lanes)
+def fused_multiply_add(builder: Any, left: Any, right: Any, addend: Any) -> Any:
     """Return ``left * right + addend``, rounded once."""
-
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return _call(builder, "llvm.fma.v4f64", _vectors(context, builder, signature.args, values))
-
-    return _lanes(left, right, addend), emit
+    return _call(builder, "llvm.fma.v4f64", _DOUBLES, left, right, addend)
 
 
-@intrinsic
-def load(typing: Any, matrix: Any, row: Any, first: Any) -> Any:
+@_operation(_lanes, _Array, _index, _index)
+def load(builder: Any, matrix: _Array, row: Any, first: Any) -> Any:
     """Return ``matrix[row, first : first + 4]``."""
-
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.load(_slice_address(context, builder, matrix, values[0], values[1:]), align=8)
-
-    return (_lanes(matrix, types.intp, types.intp), emit) if _holds_doubles(matrix, 2) else None
+    return builder.load(matrix.entries(row, first), align=8)
 
 
-@intrinsic
-def store(typing: Any, matrix: Any, row: Any, first: Any, vector: Any) -> Any:
+@_operation(_nothing, _Array, _index, _index, _lanes)
+def store(builder: Any, matrix: _Array, row: Any, first: Any, vector: Any) -> None:
     """Set ``matrix[row, first : first + 4]``."""
-
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        address = _slice_address(context, builder, matrix, values[0], values[1:3])
-        builder.store(values[3], address, align=8)
-
-    return (
-        (types.void(matrix, types.intp, types.intp, _lanes), emit)
-        if _holds_doubles(matrix, 2)
-        else None
-    )
+    builder.store(vector, matrix.entries(row, first), align=8)
 
 
-@intrinsic
-def load_column(typing: Any, matrix: Any, first: Any, column: Any) -> Any:
-    """Return ``matrix[first : first + 4, column]``."""
-
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        array, top, position = values
-        rows = [builder.add(top, top.type(row)) for row in range(WIDTH)]
-        addresses = [_address(context, builder, matrix, array, [row, position]) for row in rows]
-        return _vector(builder, [builder.load(address) for address in addresses])
-
-    return (_lanes(matrix, types.intp, types.intp), emit) if _holds_doubles(matrix, 2) else None
-
-
-@intrinsic
-def load_point(typing: Any, series: Any, point: Any) -> Any:
-    """Return ``series[point]``: a row of an (n, 4) array, or four copies of a vector's entry."""
-
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        if series.ndim == 2:
-            return builder.load(_point_address(context, builder, series, *values), align=8)
-        address = _address(context, builder, series, values[0], [values[1]])
-        return _vector(builder, [builder.load(address)] * WIDTH)
-
-    return (_lanes(series, types.intp), emit) if _holds_doubles(series, 1, 2) else None
-
-
-@intrinsic
-def load_pairs(typing: Any, pairs: Any, first: Any, second: Any, third: Any) -> Any:
-    """Return the two columns of ``pairs[[first, second, third, second]]``, from an (n, 2) array."""
-
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        a, b, c = (
-            builder.load(_point_address(context, builder, pairs, values[0], row, _PAIR), align=8)
-            for row in values[1:]
-        )
-        outer, inner = _shuffle(builder, a, c, 0, 1, 2, 3), _shuffle(builder, b, b, 0, 1, 2, 3)
-        columns = [_shuffle(builder, outer, inner, k, k + 4, k + 2, k + 6) for k in (0, 1)]
-        return context.make_tuple(builder, signature.return_type, columns)
-
-    signature = types.UniTuple(_lanes, 2)(pairs, *[types.intp] * 3)
-    return (signature, emit) if _holds_doubles(pairs, 2) else None
-
-
-@intrinsic
-def load_four(typing: Any, values: Any, first: Any) -> Any:
+@_operation(_lanes, _Array, _index)
+def load_four(builder: Any, values: _Array, first: Any) -> Any:
     """Return ``values[first : first + 4]``."""
-
-    def emit(context: Any, builder: Any, signature: Any, operands: Any) -> Any:
-        address = _slice_address(context, builder, values, operands[0], operands[1:])
-        return builder.load(address, align=8)
-
-    return (_lanes(values, types.intp), emit) if _holds_doubles(values, 1) else None
+    return builder.load(values.entries(first), align=8)
 
 
-@intrinsic
-def store_four(typing: Any, values: Any, first: Any, vector: Any) -> Any:
+@_operation(_nothing, _Array, _index, _lanes)
+def store_four(builder: Any, values: _Array, first: Any, vector: Any) -> None:
     """Set ``values[first : first + 4]``."""
-
-    def emit(context: Any, builder: Any, signature: Any, operands: Any) -> None:
-        array, index, lanes = operands
-        builder.store(lanes, _slice_address(context, builder, values, array, [index]), align=8)
-
-    return (types.void(values, types.intp, _lanes), emit) if _holds_doubles(values, 1) else None
+    builder.store(vector, values.entries(first), align=8)
 
 
-@intrinsic
-def load_half(typing: Any, values: Any, first: Any) -> Any:
-    """Return ``values[first : first + 2]``, twice over."""
-
-    def emit(context: Any, builder: Any, signature: Any, operands: Any) -> Any:
-        address = _slice_address(context, builder, values, operands[0], operands[1:], _PAIR)
-        half = builder.load(address, align=8)
-        return _shuffle(builder, half, half, 0, 1, 0, 1)
-
-    return (_lanes(values, types.intp), emit) if _holds_doubles(values, 1) else None
-
-
-@intrinsic
-def store_half(typing: Any, values: Any, first: Any, vector: Any) -> Any:
+@_operation(_nothing, _Array, _index, _lanes)
+def store_half(builder: Any, values: _Array, first: Any, vector: Any) -> None:
     """Set ``values[first : first + 2]`` to the first two lanes."""
-
-    def emit(context: Any, builder: Any, signature: Any, operands: Any) -> None:
-        array, index, lanes = operands
-        address = _slice_address(context, builder, values, array, [index], _PAIR)
-        builder.store(_shuffle(builder, lanes, lanes, 0, 1), address, align=8)
-
-    return (types.void(values, types.intp, _lanes), emit) if _holds_doubles(values, 1) else None
+    half = _shuffle(builder, vector, vector, 0, 1)
+    builder.store(half, values.entries(first, shape=_PAIR), align=8)
 
 
-@intrinsic
-def store_point(typing: Any, series: Any, point: Any, vector: Any) -> Any:
+@_operation(_lanes, _Array, _index)
+def load_point(builder: Any, series: _Array, point: Any) -> Any:
+    """Return ``series[point]``: a row of an (n, 4) array, or four copies of a vector's entry."""
+    if series.is_matrix:
+        return builder.load(series.row(point), align=8)
+    return _vector(builder, [builder.load(series.entry(point))] * WIDTH)
+
+
+@_operation(_nothing, _Array, _index, _lanes)
+def store_point(builder: Any, series: _Array, point: Any, vector: Any) -> None:
     """Set ``series[point]``: a row of an (n, 4) array, or a vector's entry from the first lane."""
-
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        if series.ndim == 2:
-            builder.store(values[2], _point_address(context, builder, series, *values[:2]), align=8)
-        else:
-            address = _address(context, builder, series, values[0], [values[1]])
-            builder.store(builder.extract_element(values[2], cgutils.int32_t(0)), address)
-
-    return (types.void(series, types.intp, _lanes), emit) if _holds_doubles(series, 1, 2) else None
+    if series.is_matrix:
+        builder.store(vector, series.row(point), align=8)
+    else:
+        builder.store(builder.extract_element(vector, cgutils.int32_t(0)), series.entry(point))
 
 
-@intrinsic
-def prefetch(typing: Any, matrix: Any, row: Any, column: Any) -> Any:
+@_operation(_lanes, _Array, _index, _index)
+def load_column(builder: Any, matrix: _Array, first: Any, column: Any) -> Any:
+    """Return ``matrix[first : first + 4, column]``."""
+    rows = [builder.add(first, cgutils.intp_t(k)) for k in range(WIDTH)]
+    return _vector(builder, [builder.load(matrix.entry(row, column)) for row in rows])
+
+
+@_operation(types.UniTuple(_lanes, 2), _Array, _index, _index, _index)
+def load_pairs(builder: Any, pairs: _Array, i: Any, j: Any, k: Any) -> Any:
+    """Return the two columns of ``pairs[[i, j, k, j]]``, from an (n, 2) array."""
+    a, b, c = (builder.load(pairs.row(row, _PAIR), align=8) for row in (i, j, k))
+    outer, inner = _shuffle(builder, a, c, 0, 1, 2, 3), _shuffle(builder, b, b, 0, 1, 2, 3)
+    columns = [_shuffle(builder, outer, inner, m, m + 4, m + 2, m + 6) for m in (0, 1)]
+    return cgutils.pack_array(builder, columns)
+
+
+@_operation(_nothing, _Array, _index, _index)
+def prefetch(builder: Any, matrix: _Array, row: Any, column: Any) -> None:
     """Start fetching ``matrix[row, column]`` into the cache. Any index is harmless."""
-
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        view = context.make_array(matrix)(context, builder, values[0])
-        address = cgutils.get_item_pointer(context, builder, matrix, view, values[1:])
-        flags = [cgutils.int32_t(flag) for flag in (0, 3, 1)]  # To read, and keep, as data.
-        kind = ir.FunctionType(ir.VoidType(), [address.type] + [cgutils.int32_t] * 3)
-        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        builder.call(function, [address, *flags])
-
-    return (types.void(matrix, types.intp, types.intp), emit) if _holds_doubles(matrix, 2) else None
+    address = matrix.entry(row, column, checked=False)
+    flags = map(cgutils.int32_t, (0, 3, 1))  # To read, and keep, as data.
+    _call(builder, "llvm.prefetch.p0", ir.VoidType(), address, *flags)
