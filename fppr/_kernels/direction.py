@@ -20,6 +20,7 @@ from .lanes import (
     load_four,
     load_point,
     prefetch,
+    splat,
     store,
     store_four,
     store_point,
@@ -90,21 +91,19 @@ def normal_equations(
 
     for first in range(0, n, _BLOCK_ROWS):
         rows = min(_BLOCK_ROWS, n - first)
-        for k in range(0, width, WIDTH):
-            mean, panel = load_four(means, k), _panel(k)
-            for i in range(rows):
-                prefetch(x, first + _BLOCK_ROWS + i, k)
-                gradient = load_point(slopes, first + i) * load(x, first + i, k) - mean
-                store_point(gradients, panel + i, gradient)
+        _centre_block(x, slopes, means, first, rows, gradients)
         for i in range(rows):
             gradients[i, 0] = residuals[np.uint64(first + i)]
         for k in range(0, 0 if unit_weights else width, WIDTH):
-            panel = _panel(k)
             for i in range(rows):
-                product = load_point(weights, first + i) * load_point(gradients, panel + i)
-                store_point(weighted, panel + i, product)
-        _add_products(gradients if unit_weights else weighted, gradients, rows, gram)
-        count_work(space.tally, rows * width * width // 8)
+                product = load_point(weights, first + i) * load_point(gradients, _panel(k) + i)
+                store_point(weighted, _panel(k) + i, product)
+        for i in range(rows, _BLOCK_ROWS):  # Zeros complete the last block, and change no sum.
+            for k in range(0, width, WIDTH):
+                store_point(gradients, _panel(k) + i, splat(0.0))
+                store_point(weighted, _panel(k) + i, splat(0.0))
+        _add_products(gradients if unit_weights else weighted, gradients, gram)
+        count_work(space.tally, _BLOCK_ROWS * width * width // 8)
 
     diagonal, gradient = space.diagonal, space.iterates[0]
     for k in range(diagonal.size):  # Move the matrix into the corner, and mirror it.
@@ -112,6 +111,27 @@ def normal_equations(
         for j in range(k):
             gram[j, k] = gram[k, j] = gram[k + 1, j + 1] / total_weight
         diagonal[k], gram[k, k] = gram[k + 1, k + 1] / total_weight, 0.0
+
+
+@kernel
+def _centre_block(
+    x: Floats, slopes: Floats, means: Floats, first: int, rows: int, block: Floats
+) -> None:
+    """Set `block` to rows of ``slopes * x - means``. Up to three more repeat the last."""
+    last = first + rows - 1
+    for i in range(0, rows, 4):
+        a = first + i
+        b, c, d = min(a + 1, last), min(a + 2, last), min(a + 3, last)
+        at_a, at_b = load_point(slopes, a), load_point(slopes, b)
+        at_c, at_d = load_point(slopes, c), load_point(slopes, d)
+        for k in range(0, means.size, WIDTH):
+            prefetch(x, a + _ROWS_AHEAD, 4 * k)
+            prefetch(x, a + _ROWS_AHEAD, 4 * k + 8)
+            mean, row = load_four(means, k), _panel(k) + i
+            store_point(block, row, at_a * load(x, a, k) - mean)
+            store_point(block, row + 1, at_b * load(x, b, k) - mean)
+            store_point(block, row + 2, at_c * load(x, c, k) - mean)
+            store_point(block, row + 3, at_d * load(x, d, k) - mean)
 
 
 @kernel
@@ -139,12 +159,12 @@ def _panel(column: int) -> int:
 
 
 @kernel
-def _add_products(left: Floats, right: Floats, rows: int, gram: Floats) -> None:
+def _add_products(left: Floats, right: Floats, gram: Floats) -> None:
     """Add ``right.T @ left``, of two blocks, to the lower triangle of `gram`, in 4 by 8 tiles."""
     for k in range(0, len(gram), WIDTH):
         for j in range(0, k, 2 * WIDTH):
             near, far = _load_tile(gram, k, j), _load_tile(gram, k, j + WIDTH)
-            for i in range(rows):
+            for i in range(_BLOCK_ROWS):
                 factors = load_point(right, _panel(k) + i)
                 near = _plus(near, factors, load_point(left, _panel(j) + i))
                 far = _plus(far, factors, load_point(left, _panel(j) + _BLOCK_ROWS + i))
@@ -152,8 +172,9 @@ def _add_products(left: Floats, right: Floats, rows: int, gram: Floats) -> None:
             _store_tile(gram, k, j + WIDTH, far)
         if k % (2 * WIDTH) == 0:  # Half a tile is left, on the diagonal.
             near = _load_tile(gram, k, k)
-            for i in range(_panel(k), _panel(k) + rows):
-                near = _plus(near, load_point(right, i), load_point(left, i))
+            for i in range(_BLOCK_ROWS):
+                row = _panel(k) + i
+                near = _plus(near, load_point(right, row), load_point(left, row))
             _store_tile(gram, k, k, near)
 
 

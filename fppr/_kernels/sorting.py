@@ -14,9 +14,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .jit import Floats, Rows, inlined, kernel
-from .lanes import WIDTH, lane, load_four, load_point, where
+from .lanes import WIDTH, lane, load_four, load_point, pack, splat, where
 
 _SHORT_RANGE = 11  # Singleton leaves ranges of up to this many elements to insertion.
+_REACH = _SHORT_RANGE - 1
 _DIGIT_BITS = 12  # With more, the places that a radix pass writes to overflow the cache.
 _SPARE_KEY_BITS = 6  # Keys have 2**6 times more levels than points, so few points share one.
 _MOVES_PER_POINT = 8  # Beyond this, insertion would cost more than starting again.
@@ -26,6 +27,7 @@ class SortSpace(NamedTuple):
     """Work arrays for sorting n values."""
 
     entries: NDArray[np.uint64]  # Two rows of keys with their rows, or of positions to swap.
+    padded: Floats  # The first of those rows again, for values between infinities.
     counts: Rows  # A histogram for each digit of the keys.
     pending: Rows  # The ranges that quicksort has yet to partition.
 
@@ -34,7 +36,8 @@ class SortSpace(NamedTuple):
         key_bits = min(n.bit_length() + _SPARE_KEY_BITS, 30)
         digits = 2 if key_bits <= 2 * _DIGIT_BITS else 3
         counts = np.empty((digits, 1 << -(-key_bits // digits)), np.uint32)
-        return cls(np.empty((2, n), np.uint64), counts, np.empty((64, 2), np.uint32))
+        entries = np.empty((2, n + 2 * _REACH + WIDTH), np.uint64)
+        return cls(entries, entries[0].view(np.float64), counts, np.empty((64, 2), np.uint32))
 
 
 @kernel
@@ -173,8 +176,31 @@ def singleton_sort(values: Floats, order: Rows, space: SortSpace) -> None:
             first, last = pending[depth, 0], pending[depth, 1]
         else:
             break
-    # No element leaves its short range, so one pass sorts them all.
-    _insertion_sort(values, order, _SHORT_RANGE * values.size)
+    _sort_short_ranges(values, order, space)
+
+
+@kernel
+def _sort_short_ranges(values: Floats, order: Rows, space: SortSpace) -> None:
+    """Do what Singleton's insertion does, without its unpredictable branches.
+
+    A value moves up past the smaller values after it, and down past the larger ones before it.
+    All of those lie in its own short range.
+    """
+    n, padded, rows = values.size, space.padded, space.entries[1]
+    for i in range(_REACH):
+        padded[i], padded[_REACH + n + i] = -math.inf, math.inf
+    for i in range(n):
+        padded[_REACH + i], rows[i] = values[i], order[i]
+    for first in range(0, n, WIDTH):
+        centre = _REACH + first
+        four, ups = load_four(padded, centre), pack(first, first + 1, first + 2, first + 3)
+        downs = splat(0.0)
+        for distance in range(1, _REACH + 1):
+            ups += where(load_four(padded, centre + distance) < four, 1.0, 0.0)
+            downs += where(load_four(padded, centre - distance) > four, 1.0, 0.0)
+        for k in range(min(WIDTH, n - first)):
+            place = np.uint64(np.int64(lane(ups - downs, k)))
+            values[place], order[place] = lane(four, k), rows[np.uint64(first + k)]
 
 
 @inlined
