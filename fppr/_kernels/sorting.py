@@ -11,6 +11,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import NDArray
 
 from .jit import Floats, Rows, inlined, kernel
@@ -18,6 +19,7 @@ from .lanes import WIDTH, lane, load_four, load_point, pack, splat, where
 
 _SHORT_RANGE = 11  # Singleton leaves ranges of up to this many elements to insertion.
 _REACH = _SHORT_RANGE - 1
+_WORD = 64  # Bits.
 _DIGIT_BITS = 12  # With more, the places that a radix pass writes to overflow the cache.
 _SPARE_KEY_BITS = 6  # Keys have 2**6 times more levels than points, so few points share one.
 _MOVES_PER_POINT = 8  # Beyond this, insertion would cost more than starting again.
@@ -26,7 +28,7 @@ _MOVES_PER_POINT = 8  # Beyond this, insertion would cost more than starting aga
 class SortSpace(NamedTuple):
     """Work arrays for sorting n values."""
 
-    entries: NDArray[np.uint64]  # Two rows of keys with their rows, or of positions to swap.
+    entries: NDArray[np.uint64]  # Two rows of keys with their rows.
     padded: Floats  # The first of those rows again, for values between infinities.
     counts: Rows  # A histogram for each digit of the keys.
     pending: Rows  # The ranges that quicksort has yet to partition.
@@ -162,7 +164,7 @@ def singleton_sort(values: Floats, order: Rows, space: SortSpace) -> None:
     first, last = 0, values.size - 1
     while True:
         if last - first >= _SHORT_RANGE or (first == 0 and last > 0):
-            left_end, right_start = _partition(values, order, first, last, space.entries)
+            left_end, right_start = _partition(values, order, first, last)
             # The longer side waits, which keeps the stack logarithmic.
             if left_end - first > last - right_start:
                 pending[depth, 0], pending[depth, 1] = first, left_end
@@ -211,9 +213,7 @@ def _swap(values: Floats, order: Rows, one: int, other: int) -> None:
 
 
 @inlined
-def _partition(
-    values: Floats, order: Rows, first: int, last: int, stops: NDArray[np.uint64]
-) -> tuple[int, int]:
+def _partition(values: Floats, order: Rows, first: int, last: int) -> tuple[int, int]:
     """Split a range about its median of three; return where the two sides end and start."""
     middle = (first + last) // 2
     if values[first] > values[middle]:
@@ -224,34 +224,35 @@ def _partition(
             _swap(values, order, first, middle)
     pivot = values[middle]
 
-    # The two scans would stop at unpredictable places. Listing those places first needs no
-    # branch, and pairing them off makes the same swaps.
-    upward, downward = stops[0], stops[1]
-    inner = values[first + 1 : last]
+    # The two scans would stop at unpredictable places. Marking those as the bits of a word needs
+    # no branch, and pairing them off makes the same swaps.
+    left, right = first, last  # The last pair that was swapped.
+    low, high = first + 1 - _WORD, last - 1 + _WORD  # Where the two words start.
     ups = downs = np.uint64(0)
-    for i in range(inner.size):
-        value = inner[i]
-        upward[ups] = downward[downs] = first + 1 + i
-        ups += np.uint64(not value < pivot)
-        downs += np.uint64(not value > pivot)
-    left, right = first, last
-    for pair in range(np.int64(min(ups, downs))):
-        up, down = np.int64(upward[pair]), np.int64(downward[np.int64(downs) - 1 - pair])
-        if up >= down:
-            break
-        left, right = up, down  # type: ignore[assignment]
+    while True:
+        while not ups:
+            low += _WORD
+            ups = _stops(values, low, 1, last + 1 - low, pivot)
+        while not downs:
+            high -= _WORD
+            downs = _stops(values, high, -1, high + 1 - first, pivot)
+        up, down = low + np.int64(trailing_zeros(ups)), high - np.int64(trailing_zeros(downs))
+        if up >= down:  # The scans have met, on a copy of the pivot or between two values.
+            return (down - 1, up + 1) if up == down else (max(down, left), min(up, right))
+        left, right = up, down
         _swap(values, order, left, right)
+        ups, downs = ups & (ups - np.uint64(1)), downs & (downs - np.uint64(1))
 
-    while True:  # The scans meet.
-        right -= 1
-        while values[right] > pivot:
-            right -= 1
-        left += 1
-        while values[left] < pivot:
-            left += 1
-        if left > right:
-            return right, left
-        _swap(values, order, left, right)
+
+@inlined
+def _stops(values: Floats, start: int, way: int, count: int, pivot: float) -> np.uint64:
+    """Return a bit for each of the next values, set if a scan up (1) or down (-1) stops there."""
+    word = np.uint64(0)
+    for i in range(min(count, _WORD)):
+        value = values[np.uint64(start + way * i)]
+        passes = value < pivot if way > 0 else value > pivot
+        word |= np.uint64(not passes) << np.uint64(i)
+    return word
 
 
 @kernel
