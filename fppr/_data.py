@@ -230,7 +230,8 @@ def training_from_arrays(x: Any, y: Any, weights: Any, ww: Any) -> Training:
         raise ValueError("y is missing: pass x and y, or a formula and data")
     x_table, y_table = as_table(x, "x"), as_table(align(y, "y", x), "y")
     names, named = names_of(x_table, "X")
-    return training_from_tables(x_table, y_table, Columns(names, named)).reweighted(weights, ww)
+    data = training_from_tables(x_table, y_table, Columns(names, named))
+    return data if weights is None and ww is None else data.reweighted(weights, ww)
 
 
 def training_from_tables(x: Table, y: Table, predictors: Predictors) -> Training:

@@ -30,7 +30,7 @@ from ._kernels.lanes import (
 )
 from ._kernels.memory import aligned
 from ._kernels.polynomial import Polynomial, fit_polynomial
-from ._kernels.vectors import copy, fill
+from ._kernels.vectors import add_up, copy, fill
 
 MAX_BASIS = 15
 _GOLDEN = 0.381966011250105151795
@@ -483,14 +483,11 @@ def _search(spline: Spline, n: int, size: int, margin: int) -> bool:
     runs = spline.runs[: _find_runs(points[_U, :n], knots, size, spline.runs)]
     _normal_equations(knots, runs, points, system.gram, system.rhs)
     _roughness_penalty(knots, size, system.penalty)
-    gram_trace = penalty_trace = total_weight = 0.0
+    gram_trace = penalty_trace = 0.0
     for j in range(margin, size - margin - 1):
         gram_trace += system.gram[j, 0]
         penalty_trace += system.penalty[j, 0]
-    if spline.unit_weights:
-        total_weight = n
-    for i in range(n if spline.cross_validate and not spline.unit_weights else 0):
-        total_weight += points[_WEIGHT, i]
+    total_weight = n if spline.unit_weights else add_up(points[_WEIGHT, :n])
 
     edf = math.nan
     spar = _GOLDEN * 1.5

@@ -27,7 +27,7 @@ from ._kernels.running_line import Lines, Points, cross_validated_lines
 from ._kernels.slopes import spread
 from ._kernels.sorting import SortSpace, break_ties, has_ties, sort
 from ._kernels.ties import Ties, average_ties, find_ties
-from ._kernels.vectors import dot, gather
+from ._kernels.vectors import add_up, dot, gather
 from ._scaling import binary_exponent
 from ._warnings import warn, warn_of_tiny_weights
 
@@ -282,9 +282,7 @@ def _blend(
 @kernel
 def weighted_mean(y: Floats, weights: Floats) -> float:
     """Return the smooth for points that all have the same x."""
-    total = 0.0
-    for weight in weights:
-        total += weight
+    total = add_up(weights)
     return dot(weights, y) / total if total > 0.0 else 0.0
 
 

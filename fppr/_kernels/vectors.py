@@ -42,6 +42,14 @@ def subtract(left: Floats, right: Floats, out: Floats) -> None:
 
 
 @kernel
+def add_up(values: Floats) -> float:
+    total = 0.0
+    for i in range(values.size):
+        total += values[i]
+    return total
+
+
+@kernel
 def dot(left: Floats, right: Floats) -> float:
     total = 0.0
     for i in range(left.size):
