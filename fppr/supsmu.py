@@ -17,11 +17,11 @@ from ._arguments import (
     check_weights,
 )
 from ._constants import BASS_FLOOR, FLATNESS, LARGE_SPAN, Generation, generation
-from ._kernels.flags import went_out_of_range
 from ._kernels.jit import Floats, Smoothed, inlined, kernel
-from ._kernels.lanes import HAS_FMA, WIDTH
+from ._kernels.lanes import WIDTH
 from ._kernels.memory import aligned
 from ._kernels.passes import Pass, fit_ends, possible_steps, slide_counted, slide_weighted
+from ._kernels.processor import HAS_FMA, went_out_of_range
 from ._kernels.references import reference
 from ._kernels.running_line import Lines, Points, cross_validated_lines
 from ._kernels.slopes import spread

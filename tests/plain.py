@@ -150,6 +150,13 @@ def direction_step(x, w, d, r):
     return z
 
 
+def loadings(y, values, w, ww):
+    """Return each response's loading, and then the loss."""
+    found = in_order((w * y * values).T) / in_order(w)
+    squares = in_order((w * (y - np.outer(found, values)) ** 2).T)
+    return [*found, in_order(ww * squares / in_order(w))]
+
+
 def interpolate(knots, values, t):
     if not knots[0] < t < knots[-1]:
         return values[0 if t <= knots[0] else -1]

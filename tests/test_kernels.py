@@ -4,10 +4,12 @@ import numpy as np
 import pytest
 
 import fppr
-from fppr import _spline
+from fppr import _spline, smart
 from fppr._constants import generation
 from fppr._kernels import direction, slopes, sorting
+from fppr._options import Options
 from fppr._ridge_sum import RidgeSum
+from fppr._workspace import allocate
 
 from . import plain
 from .reference.compare import assert_same_bits, quietly
@@ -45,6 +47,24 @@ def test_sort(draw, expect_ties):
         assert order.tolist() == plain.singleton_order(values)
         assert_same_bits(ordered, values[order])
         assert tied == (np.unique(values).size < values.size)
+
+
+@pytest.mark.parametrize("levels", [2, 5, 40])
+def test_sort_of_every_length_around_a_word(levels):
+    rng = np.random.default_rng(levels)
+    for n in range(1, 200):
+        values = rng.integers(0, levels, n).astype(float)
+        assert tuned_sort(values, True)[2].tolist() == plain.singleton_order(values)
+
+
+def test_sort_of_overflowed_projections_keeps_to_the_rows():
+    rng = np.random.default_rng(0)
+    for n in SIZES:
+        for expect_ties in (False, True):
+            infinite = rng.choice([-np.inf, 0, 1, np.inf], n)
+            assert tuned_sort(infinite, expect_ties)[2].tolist() == plain.singleton_order(infinite)
+            undefined = np.where(rng.random(n) < 0.2, np.nan, rng.normal(size=n))
+            assert tuned_sort(undefined, expect_ties)[2].max() < n
 
 
 @every_draw
@@ -91,7 +111,7 @@ def test_slopes(draw):
 def test_direction_step(p, weighted):
     rng = np.random.default_rng(p)
     space = direction.StepSpace.allocate(p)
-    for n in (3, 64, 131):
+    for n in (131, 3, 48, 49, 64):
         x, (d, r) = rng.normal(size=(n, p)), rng.normal(size=(2, n))
         w, step = rng.random(n) if weighted else np.ones(n), np.empty(p)
         problem = direction.padded(x), w, not weighted, plain.in_order(w)
@@ -112,11 +132,34 @@ def test_prediction(draw, rows):
         assert_same_bits(model.predict(x), 1.5 * np.outer(loadings, found) + 1)
 
 
+@pytest.mark.parametrize("p", [1, 3, 4, 5, 8, 13])
+def test_projection(p):
+    rng = np.random.default_rng(p)
+    for n in (1, 4, 7, 70):
+        x, along = rng.normal(size=(n, p)), rng.normal(size=(1, p))
+        model = RidgeSum(along, *[np.ones((1, 1))] * 3, np.ones(1), 1.0)
+        assert_same_bits(model.project(x)[0], plain.in_order((x * along).T))
+
+
+@pytest.mark.parametrize("q", [1, 3, 4, 5, 9])
+def test_loadings(q):
+    rng = np.random.default_rng(q)
+    x, y, values = rng.normal(size=(30, 1)), rng.normal(size=(q, 30)), rng.normal(size=30)
+    w, ww, found = rng.random(30), rng.random(q), np.empty(q)
+    problem = allocate(x, y, w, ww, Options(1).settings(), False)[0]
+    problem.residuals[:] = y
+    loss = smart._fit_loadings(problem, values, found)
+    assert_same_bits([*found, loss], plain.loadings(y, values, w, ww))
+
+
 @pytest.mark.parametrize("n", [9, 15, 62, 301])
-def test_spline_sums(n):
+@pytest.mark.parametrize("weighted", [False, True])
+@pytest.mark.parametrize("gcv", [False, True])
+def test_spline_sums(n, weighted, gcv):
     rng = np.random.default_rng(n)
-    x, y, weights, out = np.sort(rng.normal(size=n)), rng.normal(size=n), rng.random(n), np.empty(n)
-    spline = _spline.Spline.allocate(n, False, 4.0, 1.0, False, generation("4.6"), False)
+    x, y, out = np.sort(rng.normal(size=n)), rng.normal(size=n), np.empty(n)
+    weights = rng.random(n) if weighted else np.ones(n)
+    spline = _spline.Spline.allocate(n, gcv, 4.0, 1.0, not weighted, generation("4.6"), False)
     edf, sound = _spline.fit_spline(spline, x, y, weights, out)
     size, system = min(n, 15), spline.system
     u, root = (x - x[0]) / (x[-1] - x[0]), np.sqrt(weights)

@@ -7,8 +7,6 @@ import numpy as np
 import pytest
 
 from fppr._kernels import lanes, window
-from fppr._kernels.flags import went_out_of_range
-from fppr._kernels.jit import kernel
 from fppr._kernels.lanes import lane, load, load_column, load_point, store, store_point, where
 
 from .reference.compare import assert_same_bits
@@ -113,21 +111,3 @@ def test_division_by_a_count_is_correctly_rounded():
     out = np.empty_like(counts)
     quotients(numerators, counts, out)
     assert_same_bits(out, numerators / counts)
-
-
-@kernel
-def product(left: float, right: float) -> float:
-    return left * right
-
-
-@kernel
-def is_out_of_range(left: float, right: float) -> bool:
-    went_out_of_range()
-    product(left, right)
-    return went_out_of_range()
-
-
-@pytest.mark.parametrize("extreme", [1e-200, 1e200])
-def test_underflow_and_overflow_are_noticed(extreme):
-    assert is_out_of_range(extreme, extreme) == lanes.HAS_FMA
-    assert not is_out_of_range(extreme, 1 / 3)

@@ -109,6 +109,19 @@ def test_the_cache_survives_a_race_and_damage(install):
         assert run(SMALL_JOB, cwd=install) == "0.211"
 
 
+def test_threads_can_compile_at_once(install):
+    code = """
+        import numpy as np
+        from concurrent.futures import ThreadPoolExecutor
+        from fppr import smart
+        many = np.tile([[1.0, 2.0], [0.0, 0.0]], (8, 1, 1))
+        with ThreadPoolExecutor(8) as pool:
+            list(pool.map(lambda loadings: smart._first_loadings(loadings, 1, np.ones(2)), many))
+        print(*set(many[:, 1, 0].round(3)))
+    """
+    assert run(code, cwd=install) == "0.211"
+
+
 def test_an_install_with_nowhere_to_write(install):
     """Files stand where the folders would go, since root could write to read-only ones."""
     for blocked in ("fppr/__pycache__", "fppr/_kernels/__pycache__", "home"):
@@ -128,17 +141,18 @@ def test_only_what_is_used_is_compiled_and_only_once():
     code = """
         import sys, numpy as np, pandas as pd, fppr
         from fppr import _spline, smart
-        from fppr._kernels import evaluation, jit
+        from fppr._kernels import evaluation, jit, ties
         x = np.random.default_rng(0).normal(size=(50, 3))
         for form in (x, np.asfortranarray(x), pd.DataFrame(x), np.broadcast_to(x, x.shape)):
             for options in ({}, {"weights": abs(x[:, 0]), "span": 1, "optlevel": 3, "r_version": "4.2"}):
                 fppr.ppr(form, x[:, 0] ** 2, nterms=1, max_terms=2, **options).predict(form)
         kernels = smart._advance, evaluation.project, evaluation.combine
         print([len(jit.dispatcher(k.__wrapped__, from_python=True).signatures) for k in kernels])
-        print(jit.dispatcher(_spline.fit_spline.__wrapped__, from_python=False).signatures)
+        kernels = smart._backfit, _spline.fit_spline, ties.find_ties
+        print([len(jit.dispatcher(k.__wrapped__, from_python=False).signatures) for k in kernels])
         print({"sklearn", "matplotlib", "formulaic", "rdata", "joblib"} & set(sys.modules))
     """
-    assert run(code).splitlines() == ["[1, 1, 1]", "[]", "set()"]
+    assert run(code).splitlines() == ["[1, 1, 1]", "[1, 0, 0]", "set()"]
 
 
 def test_a_missing_extra_is_named():

@@ -17,8 +17,6 @@ from collections.abc import Callable
 from itertools import starmap
 from typing import Annotated, Any, TypeAlias
 
-import llvmlite.binding
-import numba
 from llvmlite import ir
 from numba.core import cgutils, types
 from numba.extending import lower_builtin, models, register_model, type_callable
@@ -26,14 +24,6 @@ from numba.extending import lower_builtin, models, register_model, type_callable
 from .jit import offer_to_kernels
 
 WIDTH = 4
-
-#: Whether `fused_multiply_add` is one instruction. Otherwise it is correct but very slow.
-HAS_FMA = bool(
-    not numba.config.CPU_NAME
-    and numba.config.CPU_FEATURES is None
-    and numba.config.ENABLE_AVX
-    and llvmlite.binding.get_host_cpu_features().get("fma")
-)
 
 _DOUBLES = ir.VectorType(ir.DoubleType(), WIDTH)
 _PAIR = ir.VectorType(ir.DoubleType(), 2)

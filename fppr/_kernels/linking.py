@@ -17,6 +17,7 @@ from llvmlite import ir
 from numba.core import cgutils
 
 from .cache import digest
+from .processor import keeping_flags
 
 
 def emit_lookup(context: Any, builder: Any, request: Callable[[], int]) -> Any:
@@ -33,9 +34,10 @@ def emit_lookup(context: Any, builder: Any, request: Callable[[], int]) -> Any:
         call = cgutils.get_or_insert_function(module, shape, "PyObject_CallFunction")
         strings = [context.insert_const_string(module, s) for s in ("yn", text.decode())]
         arguments = [context.get_c_value(builder, python.pyobj.pointee, "fppr_link"), *strings]
-        gil = python.gil_ensure()
-        outcome = builder.call(call, [*arguments, builder.ptrtoint(variable, cgutils.intp_t)])
-        python.gil_release(gil)
+        with keeping_flags(builder):
+            gil = python.gil_ensure()
+            outcome = builder.call(call, [*arguments, builder.ptrtoint(variable, cgutils.intp_t)])
+            python.gil_release(gil)
         with cgutils.if_unlikely(builder, cgutils.is_null(builder, outcome)):
             context.call_conv.return_exc(builder)
     return builder.load(variable)

@@ -236,12 +236,17 @@ def _partition(values: Floats, order: Rows, first: int, last: int) -> tuple[int,
         while not downs:
             high -= _WORD
             downs = _stops(values, high, -1, high + 1 - first, pivot)
-        up, down = low + np.int64(trailing_zeros(ups)), high - np.int64(trailing_zeros(downs))
+        up, down = low + _lowest_bit(ups), high - _lowest_bit(downs)
         if up >= down:  # The scans have met, on a copy of the pivot or between two values.
             return (down - 1, up + 1) if up == down else (max(down, left), min(up, right))
         left, right = up, down
         _swap(values, order, left, right)
         ups, downs = ups & (ups - np.uint64(1)), downs & (downs - np.uint64(1))
+
+
+@inlined
+def _lowest_bit(word: np.uint64) -> int:
+    return np.int64(trailing_zeros(word))  # type: ignore[return-value]
 
 
 @inlined
