@@ -34,7 +34,8 @@ def wall_time(call, times=3):
 
 def start_up():
     def rock(cache):
-        environment = os.environ | {"NUMBA_CACHE_DIR": cache}
+        # An installed package has its bytecode; a clone has it only if Python may write.
+        environment = os.environ | {"NUMBA_CACHE_DIR": cache, "PYTHONDONTWRITEBYTECODE": ""}
         return wall_time(
             lambda: subprocess.check_output([sys.executable, ROCK], env=environment), 1
         )
