@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from fppr._kernels import jit
+from fppr._kernels import linking
 from fppr._kernels.jit import inlined, kernel
 from fppr._kernels.processor import HAS_FMA, went_out_of_range
 
@@ -38,14 +38,13 @@ def is_out_of_range(left: float, right: float, then_negate: bool) -> bool:
 
 
 def before_linking(monkeypatch, action):
-    original = jit.dispatcher
+    original = linking.cached_code
 
-    def dispatcher(function, from_python):
-        if not from_python:
-            action()
-        return original(function, from_python=from_python)
+    def cached_code(name, make):
+        action()
+        return original(name, make)
 
-    monkeypatch.setattr(jit, "dispatcher", dispatcher)
+    monkeypatch.setattr(linking, "cached_code", cached_code)
 
 
 @pytest.mark.parametrize("extreme", [1e-200, 1e200])

@@ -97,13 +97,13 @@ def test_an_edit_to_a_callee_in_another_file_is_noticed(install):
     callee = install / "fppr/_kernels/vectors.py"
     callee.write_text(callee.read_text().replace("out[i] += factor * vector[i]", "out[i] += 100"))
     assert (before, run(SMALL_JOB, cwd=install)) == ("0.211", "102.0")
-    assert len(list(install.rglob("*add_multiple*.nbi"))) == 1  # The outdated code is gone.
+    assert len(list(install.rglob("add_multiple*.nbo"))) == 1  # The outdated code is gone.
 
 
 def test_the_cache_survives_a_race_and_damage(install):
     racers = [start(SMALL_JOB, cwd=install) for _ in range(2)]
     assert [racer.communicate()[0].strip() for racer in racers] == ["0.211"] * 2
-    for pattern in ("*add_multiple*.nbc", "*first_loadings*.nbi"):
+    for pattern in ("add_multiple*.nbo", "*first_loadings*.nbc", "*first_loadings*.nbi"):
         (file,) = install.rglob(pattern)
         file.write_bytes(file.read_bytes()[:40])
         assert run(SMALL_JOB, cwd=install) == "0.211"
@@ -128,7 +128,7 @@ def test_an_install_with_nowhere_to_write(install):
         (install / blocked).touch()
     home = str(install / "home")
     assert run(SMALL_JOB, cwd=install, HOME=home, XDG_CACHE_HOME=home) == "0.211"
-    assert not list(install.rglob("*.nbi"))
+    assert not list(install.rglob("*.nb?"))
 
 
 @posix_only
@@ -140,16 +140,16 @@ def test_a_terminal_is_told_once_why_it_waits(install):
 def test_only_what_is_used_is_compiled_and_only_once():
     code = """
         import sys, numpy as np, pandas as pd, fppr
-        from fppr import _spline, smart
-        from fppr._kernels import evaluation, jit, ties
+        from fppr import smart
+        from fppr._kernels import evaluation, jit, linking
         x = np.random.default_rng(0).normal(size=(50, 3))
         for form in (x, np.asfortranarray(x), pd.DataFrame(x), np.broadcast_to(x, x.shape)):
             for options in ({}, {"weights": abs(x[:, 0]), "span": 1, "optlevel": 3, "r_version": "4.2"}):
                 fppr.ppr(form, x[:, 0] ** 2, nterms=1, max_terms=2, **options).predict(form)
         kernels = smart._advance, evaluation.project, evaluation.combine
-        print([len(jit.dispatcher(k.__wrapped__, from_python=True).signatures) for k in kernels])
-        kernels = smart._backfit, _spline.fit_spline, ties.find_ties
-        print([len(jit.dispatcher(k.__wrapped__, from_python=False).signatures) for k in kernels])
+        print([len(jit.dispatcher(k.__wrapped__).signatures) for k in kernels])
+        linked = [name.rpartition("_")[0] for name in linking.addresses]
+        print([linked.count(name) for name in ("_backfit", "fit_spline", "find_ties")])
         print({"sklearn", "matplotlib", "formulaic", "rdata", "joblib"} & set(sys.modules))
     """
     assert run(code).splitlines() == ["[1, 1, 1]", "[1, 0, 0]", "set()"]

@@ -6,7 +6,9 @@ inlined. Here a kernel is optimised once, together with what it inlines.
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import contextlib
+import gc
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import llvmlite.binding
@@ -47,12 +49,12 @@ class _RememberingTyper:
         return _signatures[key]
 
 
-class _Unoptimised(codegen.JITCodeLibrary):
+class _EntryCode(codegen.JITCodeLibrary):
+    """A kernel that Python calls."""
+
     def _optimize_functions(self, module: Any) -> None:
         module.data_layout = str(self.codegen.target_data)
 
-
-class _KernelCode(_Unoptimised):
     def _optimize_final_module(self) -> None:
         tuning = llvmlite.binding.create_pipeline_tuning_options(speed_level=2)
         tuning.loop_vectorization, tuning.slp_vectorization = True, False
@@ -61,19 +63,29 @@ class _KernelCode(_Unoptimised):
         builder.getModulePassManager().run(self._final_module, builder)
 
 
-class _InlinedCode(_Unoptimised):
-    def _optimize_final_module(self) -> None:
-        pass
+class _LinkedCode(_EntryCode):
+    """A kernel that other kernels call. numba does not load it."""
 
     def _finalize_final_module(self) -> None:
         self._finalized = True
 
+    def object_file(self, function: str, name: str) -> bytes:
+        self.finalize()
+        self._final_module.get_function(function).name = name
+        return self.codegen._tm.emit_object(self._final_module)
+
+
+class _InlinedCode(_LinkedCode):
+    def _optimize_final_module(self) -> None:
+        pass
+
 
 class KernelCompiler(compiler.CompilerBase):
     def define_pipelines(self) -> list[Any]:
-        state = self.state
+        state, flags = self.state, self.state.flags
         state.typingctx = _RememberingTyper(state.typingctx)
-        kind = _InlinedCode if state.flags.forceinline else _KernelCode
+        for_kernels = _InlinedCode if flags.forceinline else _LinkedCode
+        kind = for_kernels if flags.no_cpython_wrapper else _EntryCode
         state.library = kind(state.targetctx.codegen(), state.func_id.func_qualname)
         state.library.enable_object_caching()
         pipeline = compiler.DefaultPassBuilder.define_nopython_pipeline(state)
@@ -82,12 +94,35 @@ class KernelCompiler(compiler.CompilerBase):
         return [pipeline]
 
 
+@contextlib.contextmanager
+def without_garbage_collection() -> Iterator[None]:
+    """Pause the collector, which would spend seconds scanning the compiler's live objects."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
+
+
 def compile_for_inlining(function: Callable[..., Any], argument_types: tuple[Any, ...]) -> Any:
+    return _compile(function, argument_types, None, forceinline=True)
+
+
+@without_garbage_collection()
+def compile_for_linking(function: Callable[..., Any], signature: Any, name: str) -> bytes:
+    """Return an object file that defines `name`."""
+    code = _compile(function, signature.args, signature.return_type, forceinline=False)
+    return code.library.object_file(code.fndesc.llvm_func_name, name)
+
+
+def _compile(function: Any, argument_types: Any, result_type: Any, forceinline: bool) -> Any:
     target, flags = registry.cpu_target, compiler.Flags()
-    only_inlined = {"forceinline": True, "no_cpython_wrapper": True}
-    target.options.parse_as_flags(flags, OPTIONS | only_inlined | {"nopython": True})
+    options = {"forceinline": forceinline, "no_cpython_wrapper": True, "nopython": True}
+    target.options.parse_as_flags(flags, OPTIONS | options)
     flags.no_compile = True
     contexts = target.typing_context, target.target_context
     return compiler.compile_extra(
-        *contexts, function, argument_types, None, flags, {}, pipeline_class=KernelCompiler
+        *contexts, function, argument_types, result_type, flags, {}, pipeline_class=KernelCompiler
     )

@@ -8,11 +8,9 @@ or weights never waits for the code that handles them.
 
 from __future__ import annotations
 
-import contextlib
 import functools
-import gc
 import typing
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
@@ -23,8 +21,14 @@ from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import as_numba_type, lower_builtin
 from numpy.typing import NDArray
 
-from .cache import KernelCache
-from .compiler import OPTIONS, KernelCompiler, compile_for_inlining
+from .cache import EntryCache, digest
+from .compiler import (
+    OPTIONS,
+    KernelCompiler,
+    compile_for_inlining,
+    compile_for_linking,
+    without_garbage_collection,
+)
 from .linking import emit_lookup
 
 Floats = NDArray[np.float64]
@@ -43,11 +47,13 @@ def kernel(function: _Function) -> _Function:
 
     @functools.wraps(function)
     def call(*arguments: Any) -> Any:
-        return dispatcher(function, from_python=True)(*arguments)
+        return dispatcher(function)(*arguments)
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         convention, shape = context.call_conv, (signature.return_type, signature.args)
-        address = emit_lookup(context, builder, functools.partial(_address, call, signature.args))
+        name = _linked_name(function, signature.args)
+        make = functools.partial(_object_file, call, signature.args, name)
+        address = emit_lookup(context, builder, name, make)
         callee = builder.inttoptr(address, convention.get_function_type(*shape).as_pointer())
         values = [_without_owner(builder, *pair) for pair in zip(shape[1], values, strict=True)]
         status, result = convention.call_function(builder, callee, *shape, values)
@@ -78,34 +84,23 @@ def inlined(function: _Function) -> _Function:
 
 
 @functools.cache
-def dispatcher(function: Callable[..., Any], from_python: bool) -> Any:
-    """Return numba's dispatcher. Without an entry from Python, it compiles faster."""
-    options = OPTIONS | {"no_cpython_wrapper": not from_python, "pipeline_class": KernelCompiler}
-    made = numba.njit(**options)(function)
-    made._cache = KernelCache(function, f"from_python={from_python}")
-    made.compile = _without_garbage_collection()(made.compile)
+def dispatcher(function: Callable[..., Any]) -> Any:
+    """Return numba's dispatcher, through which Python calls a kernel."""
+    made = numba.njit(**OPTIONS, pipeline_class=KernelCompiler)(function)
+    made._cache = EntryCache(function)
+    made.compile = without_garbage_collection()(made.compile)
     return made
 
 
-@functools.cache
-def _address(call: Any, argument_types: _Types) -> int:
-    """Compile or load a kernel for other kernels to call."""
-    compiler = dispatcher(call.__wrapped__, from_python=False)
-    compiler.compile(_result_type(call.__wrapped__)(*argument_types))
-    code = compiler.overloads[argument_types]
-    return code.library.get_pointer_to_function(code.fndesc.llvm_func_name)
+def _linked_name(function: Any, argument_types: _Types) -> str:
+    code = function.__code__
+    identity = function.__module__, code.co_code, code.co_consts, argument_types
+    return f"{function.__name__}_{digest(repr(identity).encode())}"
 
 
-@contextlib.contextmanager
-def _without_garbage_collection() -> Iterator[None]:
-    """Pause the collector, which would spend seconds scanning the compiler's live objects."""
-    enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if enabled:
-            gc.enable()
+def _object_file(call: Any, argument_types: _Types, name: str) -> bytes:
+    function = call.__wrapped__  # Pickle finds `call` by its name, but not what it wraps.
+    return compile_for_linking(function, _result_type(function)(*argument_types), name)
 
 
 def _without_owner(builder: Any, kind: Any, value: Any) -> Any:

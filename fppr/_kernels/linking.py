@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import base64
 import ctypes
+import functools
 import pickle
 from collections.abc import Callable
 from typing import Any
@@ -15,24 +16,27 @@ from typing import Any
 import llvmlite.binding
 from llvmlite import ir
 from numba.core import cgutils
+from numba.core.compiler_lock import global_compiler_lock
 
-from .cache import digest
+from .cache import cached_code
 from .processor import keeping_flags
 
+addresses: dict[str, int] = {}  # Of the kernels that are linked, by name.
 
-def emit_lookup(context: Any, builder: Any, request: Callable[[], int]) -> Any:
-    """Emit code for the address that `request` returns. It is pickled, and called only once."""
-    module, text = builder.module, base64.b64encode(pickle.dumps(request))
-    name = f"callee_{digest(text)}"
-    if name not in module.globals:
-        cgutils.add_global_variable(module, cgutils.intp_t, name).linkage = "internal"
-    variable = module.globals[name]
+
+def emit_lookup(context: Any, builder: Any, name: str, make: Callable[[], bytes]) -> Any:
+    """Emit code for the address of `name`. `make` is pickled, and returns its object file."""
+    module = builder.module
+    if f"{name}.address" not in module.globals:
+        cgutils.add_global_variable(module, cgutils.intp_t, f"{name}.address").linkage = "internal"
+    variable = module.globals[f"{name}.address"]
 
     with cgutils.if_unlikely(builder, cgutils.is_null(builder, builder.load(variable))):
         python = context.get_python_api(builder)
         shape = ir.FunctionType(python.pyobj, [python.pyobj, python.cstring], var_arg=True)
         call = cgutils.get_or_insert_function(module, shape, "PyObject_CallFunction")
-        strings = [context.insert_const_string(module, s) for s in ("yn", text.decode())]
+        request = "ssn", name, base64.b64encode(pickle.dumps(make)).decode()
+        strings = [context.insert_const_string(module, text) for text in request]
         arguments = [context.get_c_value(builder, python.pyobj.pointee, "fppr_link"), *strings]
         with keeping_flags(builder):
             gil = python.gil_ensure()
@@ -43,8 +47,20 @@ def emit_lookup(context: Any, builder: Any, request: Callable[[], int]) -> Any:
     return builder.load(variable)
 
 
-def _link(request: bytes, variable: int) -> None:
-    ctypes.c_size_t.from_address(variable).value = pickle.loads(base64.b64decode(request))()
+@functools.cache
+def _loader() -> Any:
+    machine = llvmlite.binding.Target.from_default_triple().create_target_machine(jit=True)
+    return llvmlite.binding.create_mcjit_compiler(llvmlite.binding.parse_assembly(""), machine)
+
+
+def _link(name: str, make: str, variable: int) -> None:
+    with global_compiler_lock:
+        if name not in addresses:
+            code = cached_code(name, lambda: pickle.loads(base64.b64decode(make))())
+            _loader().add_object_file(llvmlite.binding.ObjectFileRef.from_data(code))
+            _loader().finalize_object()
+            addresses[name] = _loader().get_function_address(name)
+    ctypes.c_size_t.from_address(variable).value = addresses[name]
 
 
 llvmlite.binding.add_symbol("fppr_link", id(_link))
