@@ -11,7 +11,6 @@ compiled code. Those that touch arrays obey ``NUMBA_BOUNDSCHECK``.
 
 from __future__ import annotations
 
-import functools
 import operator
 from collections.abc import Callable
 from itertools import starmap
@@ -50,33 +49,34 @@ Lanes: TypeAlias = Annotated[Any, _lanes]
 
 
 class _Array:
-    """An operand that is a contiguous array of doubles."""
+    """An operand that is an array."""
 
     def __init__(self, context: Any, builder: Any, kind: Any, value: Any) -> None:
-        if kind.layout != "C" or kind.dtype != _number:
-            raise TypeError(f"lanes need a contiguous array of doubles, not {kind}")
-        self.is_matrix, self._builder = kind.ndim == 2, builder
+        self.is_matrix, self._kind = kind.ndim == 2, kind
+        self._context, self._builder, self._checks = context, builder, context.enable_boundscheck
         self._view = context.make_array(kind)(context, builder, value)
-        self._locate = functools.partial(
-            cgutils.get_item_pointer, context, builder, kind, self._view
-        )
-        self._checks = context.enable_boundscheck
 
     def entry(self, *index: Any, checked: bool = True) -> Any:
-        return self._locate(index, boundscheck=checked and self._checks)
+        array = self._context, self._builder, self._kind, self._view
+        return cgutils.get_item_pointer(*array, index, boundscheck=checked and self._checks)
 
     def entries(self, *index: Any, shape: Any = _DOUBLES) -> Any:
         """Return the address of a vector that starts at an entry."""
         if self._checks:
             self.entry(*index[:-1], self._builder.add(index[-1], cgutils.intp_t(shape.count - 1)))
-        return self._builder.bitcast(self.entry(*index), shape.as_pointer())
+        return self._as_vector(self.entry(*index), shape)
 
     def row(self, index: Any, shape: Any = _DOUBLES) -> Any:
         """Return the address of a row that is one vector long, so that the stride is a constant."""
         if self._checks:
             self.entry(index, cgutils.intp_t(shape.count - 1))
-        rows = self._builder.bitcast(self._view.data, shape.as_pointer())
-        return self._builder.gep(rows, [index], source_etype=shape)
+        first = self._as_vector(self._view.data, shape)
+        return self._builder.gep(first, [index], source_etype=shape)
+
+    def _as_vector(self, address: Any, shape: Any) -> Any:
+        if self._kind.layout != "C" or self._kind.dtype != _number:
+            raise TypeError(f"lanes need a contiguous array of doubles, not {self._kind}")
+        return self._builder.bitcast(address, shape.as_pointer())
 
 
 def _vector(builder: Any, elements: list[Any]) -> Any:

@@ -15,7 +15,7 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import NDArray
 
 from .jit import Floats, Rows, inlined, kernel
-from .lanes import WIDTH, lane, load_four, load_point, pack, splat, where
+from .lanes import WIDTH, lane, load_four, load_point, pack, prefetch, splat, where
 
 _SHORT_RANGE = 11  # Singleton leaves ranges of up to this many elements to insertion.
 _REACH = _SHORT_RANGE - 1
@@ -114,6 +114,7 @@ def radix_sort(values: Floats, ordered: Floats, order: Rows, space: SortSpace) -
             place = places[entry >> shift & mask]
             places[entry >> shift & mask] = place + 1
             spare[place] = entry
+            prefetch(space.entries, (digit + 1) % 2, place + 16)  # Two lines on, in `spare`.
         entries, spare = spare, entries
 
     for i in range(n):
