@@ -4,6 +4,7 @@ python -m benchmarks.against_r [--seeds 3] [--only TEXT] [--chart FILE]
 """
 
 import argparse
+import os
 import statistics
 import sys
 
@@ -74,6 +75,8 @@ def main():
     parser.add_argument("--chart", help="write a bar chart to this file")
     arguments = parser.parse_args()
 
+    if hasattr(os, "sched_setaffinity"):  # R inherits this, so both meet the same load.
+        os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
     ratios = {}
     with RSession(time_limit=900) as r:
         r_version = r.call("describe")["version"][0]

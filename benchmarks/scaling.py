@@ -17,7 +17,7 @@ from pathlib import Path
 import numpy as np
 
 import fppr
-from benchmarks.timing import cpu_time, hardware
+from benchmarks.timing import hardware
 from benchmarks.workloads import regression
 
 ROCK = Path(__file__).parent.parent / "examples" / "rock.py"
@@ -32,34 +32,43 @@ def wall_time(call, times=3):
     return min(seconds)
 
 
+def in_turn(calls, times):
+    """Return each call's timings. Taking turns spreads the machine's load over all of them."""
+    return zip(*([wall_time(call, 1) for call in calls] for _ in range(times)), strict=True)
+
+
 def start_up():
-    def rock(cache):
+    def python(cache, *arguments):
         # An installed package has its bytecode; a clone has it only if Python may write.
         environment = os.environ | {"NUMBA_CACHE_DIR": cache, "PYTHONDONTWRITEBYTECODE": ""}
-        return wall_time(
-            lambda: subprocess.check_output([sys.executable, ROCK], env=environment), 1
-        )
+        return lambda: subprocess.check_output([sys.executable, *arguments], env=environment)
 
-    first, later = [], []
+    compiling, later, imports = [], [], []
     for _ in range(3):
         with tempfile.TemporaryDirectory() as cache:
-            first.append(rock(cache))
-            later.append(rock(cache))
-    compiling = sorted(cold - warm for cold, warm in zip(first, later, strict=True))
+            first = wall_time(python(cache, ROCK), 1)
+            warm, bare = in_turn(
+                [python(cache, ROCK), python(cache, "-c", "import numba, pandas")], 3
+            )
+        compiling.append(first - statistics.median(warm))
+        later += warm
+        imports += bare
     yield "Compiling at first use, three runs", ", ".join(f"{s:.1f}" for s in compiling) + " s"
-    yield "A later process: import and fit the rock data", f"{statistics.median(later):.2f} s"
+    whole, share = statistics.median(later), statistics.median(imports)
+    result = f"{whole:.2f} s; importing numba and pandas alone, {share:.2f} s"
+    yield "A later process: import and fit the rock data, median of nine", result
 
 
-def smooths_time(n):
-    """Time a fit whose steps do not depend on n: y is linear, so it takes exactly two smooths."""
+def fit_of_two_smooths(n):
+    """Return a fit whose steps do not depend on n: y is linear, so it takes exactly two smooths."""
     x = np.random.default_rng(0).normal(size=(n, 10))
     y = x @ np.arange(10.0) + np.random.default_rng(1).normal(size=n)
-    return min(cpu_time(lambda: fppr.ppr(x, y, nterms=1), 0.5) for _ in range(3))
+    return lambda: fppr.ppr(x, y, nterms=1)
 
 
 def growth():
-    ratio = smooths_time(1_000_000) / smooths_time(100_000)
-    yield "Time of the same steps at n = 1e6 over n = 1e5", f"{ratio:.1f}"
+    small, large = map(min, in_turn([fit_of_two_smooths(n) for n in (100_000, 1_000_000)], 15))
+    yield "Time of the same steps at n = 1e6 over n = 1e5", f"{large / small:.1f}"
     x, y = regression(1_000_000, 10, 1, np.random.default_rng(0))
     tracemalloc.start()
     fppr.ppr(x, y, nterms=3, max_terms=6)
@@ -93,8 +102,8 @@ def threads():
         return fppr.ppr(x, y, nterms=3, max_terms=6)
 
     with ThreadPoolExecutor(2) as pool:
-        ratio = wall_time(lambda: list(pool.map(fit, range(2))), 9) / wall_time(fit, 9)
-    yield "Two fits on two threads over one fit, n = 1e4", f"{ratio:.2f}"
+        alone, together = map(min, in_turn([fit, lambda: list(pool.map(fit, range(2)))], 50))
+    yield "Two fits on two threads over one fit, n = 1e4", f"{together / alone:.2f}"
     one, two = (
         wall_time(lambda k=k: fppr.ppr_ensemble(x, y, n_jobs=k, progress=False), 2) for k in (1, 2)
     )
