@@ -194,7 +194,9 @@ def _add_term(
     problem: Problem, terms: Terms, work: Work, term: int, previous: float
 ) -> tuple[float, bool]:
     """Fit a new term; return the loss, and whether another should follow."""
-    _first_loadings(terms.loadings, term, problem.ww)
+    terms.loadings[term, 0] = 1.0
+    if problem.ww.size > 1:
+        _first_loadings(terms.loadings, term, problem.ww)
     left = loss = _fit_term(problem, terms, work, term, term, _NEW_TERM)
     _add_to_residuals(problem.residuals, -1.0, terms.loadings[term], terms.values[term])
     is_last = term + 1 == terms.losses.size
