@@ -93,6 +93,7 @@ def dispatcher(function: Callable[..., Any]) -> Any:
 
 
 def _linked_name(function: Any, argument_types: _Types) -> str:
+    """Return a name that is the same in every process, unlike numba's."""
     code = function.__code__
     identity = function.__module__, code.co_code, code.co_consts, argument_types
     return f"{function.__name__}_{digest(repr(identity).encode())}"
