@@ -59,15 +59,15 @@ def start_up():
     yield "A later process: import and fit the rock data, median of nine", result
 
 
-def fit_of_two_smooths(n):
-    """Return a fit whose steps do not depend on n: y is linear, so it takes exactly two smooths."""
+def fit_of_fixed_steps(n):
+    """Return a fit of a linear y, which takes seven smooths at both of the sizes timed."""
     x = np.random.default_rng(0).normal(size=(n, 10))
     y = x @ np.arange(10.0) + np.random.default_rng(1).normal(size=n)
     return lambda: fppr.ppr(x, y, nterms=1)
 
 
 def growth():
-    small, large = map(min, in_turn([fit_of_two_smooths(n) for n in (100_000, 1_000_000)], 15))
+    small, large = map(min, in_turn([fit_of_fixed_steps(n) for n in (100_000, 1_000_000)], 15))
     yield "Time of the same steps at n = 1e6 over n = 1e5", f"{large / small:.1f}"
     x, y = regression(1_000_000, 10, 1, np.random.default_rng(0))
     tracemalloc.start()
