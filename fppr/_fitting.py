@@ -72,7 +72,7 @@ def _warn_before(data: Training, options: Options) -> None:
             f"the weights average {_mean_weight(data):.3g}, and gcvspline takes their sum for the "
             "sample size. Unless they count repeated rows, divide them by their mean."
         )
-    if data.x[0, 0] == data.x[-1, 0] and (data.x == data.x[0]).all():
+    if (data.x[0] == data.x[-1]).all() and (data.x == data.x[0]).all():
         warn("every column of x is constant, so the model is the mean of y. Check the predictors.")
     elif data.x.shape[1] > 1 and not options.standardize:
         _warn_of_dwarfing_columns(data)

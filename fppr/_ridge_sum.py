@@ -50,7 +50,8 @@ class RidgeSum(NamedTuple):
     def predict(self, x: Floats) -> Floats:
         """Return the predictions, (q, n). They are NaN where a row is not finite."""
         n = len(x)
-        # An index costs a pass over the knots, which a few rows would not repay.
+        # An index costs a pass over the knots, which a few rows would not repay. Cells are
+        # numbered in 31 bits.
         cells = min(4 * self.knots.shape[1], 2**30) if 20 * n > self.knots.shape[1] else 0
         indexes = np.zeros((len(self.knots), cells + 2), np.uint32)
         for knots, index in zip(self.knots, indexes, strict=True):

@@ -487,7 +487,8 @@ def _search(spline: Spline, n: int, size: int, margin: int) -> bool:
     for j in range(margin, size - margin - 1):
         gram_trace += system.gram[j, 0]
         penalty_trace += system.penalty[j, 0]
-    total_weight = n if spline.unit_weights else add_up(points[_WEIGHT, :n])
+    weighted_gcv = spline.cross_validate and not spline.unit_weights  # Only GCV reads the total.
+    total_weight = add_up(points[_WEIGHT, :n]) if weighted_gcv else n
 
     edf = math.nan
     spar = _GOLDEN * 1.5

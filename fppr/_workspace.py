@@ -13,6 +13,7 @@ from ._kernels.jit import Floats, Rows
 from ._kernels.lanes import WIDTH
 from ._kernels.polynomial import Polynomial
 from ._kernels.sorting import SortSpace
+from ._kernels.vectors import add_up
 from ._spline import Spline
 from .supsmu import Supersmoother
 
@@ -107,7 +108,7 @@ def allocate(
         means=np.empty(q),
         scale=np.empty(1),
         residuals=np.empty((q, n)),
-        total_weight=float(n) if unit_weights else _sum_in_order(weights),
+        total_weight=float(n) if unit_weights else add_up(weights),
         unit_weights=unit_weights,
         optlevel=settings.optlevel,
         constants=settings.constants,
@@ -145,11 +146,6 @@ def allocate(
         smoother=_smoother(n, settings, problem),
     )
     return problem, terms, work
-
-
-def _sum_in_order(values: Floats) -> float:
-    with np.errstate(over="ignore"):
-        return float(values.cumsum()[-1])  # numpy's sum is pairwise.
 
 
 def _smoother(n: int, settings: Settings, problem: Problem) -> Smoother:

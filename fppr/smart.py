@@ -195,7 +195,7 @@ def _add_term(
 ) -> tuple[float, bool]:
     """Fit a new term; return the loss, and whether another should follow."""
     terms.loadings[term, 0] = 1.0
-    if problem.ww.size > 1:
+    if problem.ww.size > 1:  # One response would get that 1 anyway, after a wait to compile.
         _first_loadings(terms.loadings, term, problem.ww)
     left = loss = _fit_term(problem, terms, work, term, term, _NEW_TERM)
     _add_to_residuals(problem.residuals, -1.0, terms.loadings[term], terms.values[term])
@@ -243,7 +243,7 @@ def _drop_term(problem: Problem, terms: Terms, work: Work, count: int) -> float:
         leaving = term if scores[term] > scores[leaving] else leaving
     for term in range(count):
         rivals += not scores[term] < scores[leaving]
-    if rivals > 1:  # R's sort decides a tie.
+    if rivals > 1:  # R's sort decides a tie. Without one, it need not be compiled.
         singleton_sort(scores, order, work.sorting)
         leaving = order[-1]
     loss = _leave_out(problem, terms, count, leaving)

@@ -10,6 +10,7 @@ from fppr._kernels import direction, slopes, sorting
 from fppr._options import Options
 from fppr._ridge_sum import RidgeSum
 from fppr._workspace import allocate
+from fppr.supsmu import Supersmoother, supersmooth
 
 from . import plain
 from .reference.compare import assert_same_bits, quietly
@@ -94,6 +95,18 @@ def test_supersmoother(draw, kind):
         expected = plain.supersmoother(x, y[order], np.ones(x.size) if wt is None else wt[order])
         distinct = np.unique(x, return_index=True)[1]
         assert_same_bits(quietly(fppr.supsmu, x, y, wt).y, expected[distinct])
+
+
+@pytest.mark.parametrize("extreme", [1e-200, 1e200, np.inf, np.nan])
+@pytest.mark.parametrize("place", [0, 50, 99])
+def test_extreme_values_are_smoothed_as_by_plain_division(extreme, place):
+    rng = np.random.default_rng(place)
+    x, y, smooths = np.sort(rng.normal(size=100)), rng.normal(size=100), np.empty((2, 100))
+    y[place] = extreme
+    for unit_weights, out in zip((True, False), smooths, strict=True):
+        smoother = Supersmoother.allocate(100, 0.0, 0.0, unit_weights, generation("4.6"))
+        supersmooth(smoother, x, y, np.ones(100), out)
+    assert_same_bits(*smooths)
 
 
 @every_draw

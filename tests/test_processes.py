@@ -142,17 +142,20 @@ def test_only_what_is_used_is_compiled_and_only_once():
         import sys, numpy as np, pandas as pd, fppr
         from fppr import smart
         from fppr._kernels import evaluation, jit, linking
+        loaded, load = [], linking.cached_code
+        linking.cached_code = lambda name, make: loaded.append(name) or load(name, make)
         x = np.random.default_rng(0).normal(size=(50, 3))
         for form in (x, np.asfortranarray(x), pd.DataFrame(x), np.broadcast_to(x, x.shape)):
             for options in ({}, {"weights": abs(x[:, 0]), "span": 1, "optlevel": 3, "r_version": "4.2"}):
                 fppr.ppr(form, x[:, 0] ** 2, nterms=1, max_terms=2, **options).predict(form)
         kernels = smart._advance, evaluation.project, evaluation.combine
         print([len(jit.dispatcher(k.__wrapped__).signatures) for k in kernels])
-        linked = [name.rpartition("_")[0] for name in linking.addresses]
-        print([linked.count(name) for name in ("_backfit", "fit_spline", "find_ties")])
+        linked = [name.rpartition("_")[0] for name in loaded]
+        print(list(map(linked.count, ["_standardise", "_backfit", "fit_spline", "find_ties"])))
+        print(len(loaded) == len(set(loaded)))
         print({"sklearn", "matplotlib", "formulaic", "rdata", "joblib"} & set(sys.modules))
     """
-    assert run(code).splitlines() == ["[1, 1, 1]", "[1, 0, 0]", "set()"]
+    assert run(code).splitlines() == ["[1, 1, 1]", "[1, 1, 0, 0]", "True", "set()"]
 
 
 def test_a_missing_extra_is_named():

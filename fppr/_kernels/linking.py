@@ -21,8 +21,6 @@ from numba.core.compiler_lock import global_compiler_lock
 from .cache import cached_code
 from .processor import keeping_flags
 
-addresses: dict[str, int] = {}  # Of the kernels that are linked, by name.
-
 
 def emit_lookup(context: Any, builder: Any, name: str, make: Callable[[], bytes]) -> Any:
     """Emit code for the address of `name`. `make` is pickled, and returns its object file."""
@@ -55,12 +53,12 @@ def _loader() -> Any:
 
 def _link(name: str, make: str, variable: int) -> None:
     with global_compiler_lock:
-        if name not in addresses:
+        loader = _loader()
+        if not loader.get_function_address(name):
             code = cached_code(name, lambda: pickle.loads(base64.b64decode(make))())
-            _loader().add_object_file(llvmlite.binding.ObjectFileRef.from_data(code))
-            _loader().finalize_object()
-            addresses[name] = _loader().get_function_address(name)
-    ctypes.c_size_t.from_address(variable).value = addresses[name]
+            loader.add_object_file(llvmlite.binding.ObjectFileRef.from_data(code))
+            loader.finalize_object()
+        ctypes.c_size_t.from_address(variable).value = loader.get_function_address(name)
 
 
 llvmlite.binding.add_symbol("fppr_link", id(_link))
