@@ -19,8 +19,7 @@ import numba
 from numba.core.caching import FunctionCache, NullCache
 from numba.core.registry import cpu_target
 
-_PACKAGE = Path(__file__).parent.parent
-_COMPILED_SOURCES = ["_kernels/*", "_constants", "_spline", "_workspace", "smart", "supsmu"]
+from .sources import compiled_sources
 
 
 def digest(content: bytes) -> str:
@@ -28,11 +27,7 @@ def digest(content: bytes) -> str:
 
 
 # Read at import: if the files are upgraded later, this process still compiles the old code.
-_SOURCES = digest(
-    b"".join(
-        p.read_bytes() for stem in _COMPILED_SOURCES for p in sorted(_PACKAGE.glob(f"{stem}.py"))
-    )
-)
+_SOURCES = digest(b"".join(compiled_sources().values()))
 
 
 def cached_code(name: str, make: Callable[[], bytes]) -> bytes:
