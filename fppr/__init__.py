@@ -4,18 +4,19 @@ from importlib import import_module as _import_module
 from importlib.util import find_spec as _find_spec
 from typing import TYPE_CHECKING as _TYPE_CHECKING
 
-from ._classify import PPRClassification, ppr_classify
-from ._cv import PPRCrossValidation, ppr_cv
-from ._ensemble import ppr_ensemble
-from ._ensemble_model import PPREnsemble
-from ._extras import require as _require
-from ._model import PPRModel
-from ._ppr import ppr
-from ._report import Summary
-from ._rock import load_rock
-from ._storage.models import load
-from ._storage.rds import read_rds
-from ._warnings import PPRWarning
+from . import _old_names  # noqa: F401
+from ._base.extras import require as _require
+from ._base.warnings import PPRWarning
+from ._display.summary import Summary
+from ._from_r.rds import read_rds
+from ._inputs.rock import load_rock
+from ._models.classification import PPRClassification, ppr_classify
+from ._models.cross_validation import PPRCrossValidation, ppr_cv
+from ._models.ensemble.fit import ppr_ensemble
+from ._models.ensemble.model import PPREnsemble
+from ._models.ppr import ppr
+from ._models.regression import PPRModel
+from ._storage.records import load
 from .supsmu import Smooth, supsmu
 
 if _TYPE_CHECKING:

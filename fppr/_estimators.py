@@ -17,12 +17,12 @@ from sklearn.utils.class_weight import compute_sample_weight
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from ._arguments import as_vector, check_lengths
-from ._classify import ppr_classify
-from ._cv import ppr_cv
-from ._ensemble import ppr_ensemble
-from ._kernels.jit import Floats
-from ._ppr import ppr
+from ._base.arrays import Floats
+from ._base.tables import as_vector, check_lengths
+from ._models.classification import ppr_classify
+from ._models.cross_validation import ppr_cv
+from ._models.ensemble.fit import ppr_ensemble
+from ._models.ppr import ppr
 
 
 class _Estimator(BaseEstimator):

@@ -14,25 +14,31 @@ another model. Every sum and product here is therefore taken in R's order.
 
 from __future__ import annotations
 
+import functools
 import math
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numba.extending import overload, register_jitable
 
-from ._constants import HUGE, TINY
-from ._kernels.compiler import OPTIONS
-from ._kernels.direction import conjugate_gradients, normal_equations
-from ._kernels.evaluation import combine, project
-from ._kernels.interrupts import count_work
-from ._kernels.jit import Floats, Rows, Smoothed, inlined, kernel
-from ._kernels.lanes import WIDTH, lane, load_column, splat
-from ._kernels.polynomial import Polynomial, fit_polynomial
-from ._kernels.references import reference
-from ._kernels.slopes import ridge_slopes
-from ._kernels.sorting import ranks_alike, singleton_sort, sort
-from ._kernels.vectors import (
+from ._base.arrays import Floats, Rows
+from ._jit.interrupts import count_work
+from ._jit.lanes import WIDTH, lane, splat
+from ._jit.loads import load_column
+from ._jit.marks import by_type, inlined
+from ._jit.modes import LeftHalfDone, kernel, kernel_with_state
+from ._jit.shortcuts import reference
+from ._numerics.constants import HUGE, TINY
+from ._numerics.direction import conjugate_gradients, normal_equations
+from ._numerics.evaluation import combine, project
+from ._numerics.options import Options
+from ._numerics.polynomial import Polynomial, fit_polynomial
+from ._numerics.ridge_sum import RidgeSum
+from ._numerics.slopes import ridge_slopes
+from ._numerics.smoother import Smoother
+from ._numerics.sorting import ranks_alike, singleton_sort, sort
+from ._numerics.spline import Spline, fit_spline
+from ._numerics.vectors import (
     add_multiple,
     centre,
     copy,
@@ -46,19 +52,25 @@ from ._kernels.vectors import (
     scatter,
     subtract,
 )
-from ._ridge_sum import RidgeSum
-from ._spline import Spline, fit_spline
-from ._workspace import SOUND, STALE, UNFITTED, Problem, Settings, Smoother, Terms, Work, allocate
+from ._numerics.workspace import SOUND, STALE, UNFITTED, Problem, Terms, Work, allocate
 from .supsmu import Supersmoother, supersmooth, weighted_mean
 
 __all__: list[str] = []  # `fppr.ppr` is the public way in.
+
+SMOOTHERS = {
+    "supsmu": Smoother(Supersmoother, supersmooth),
+    "spline": Smoother(Spline, fit_spline),
+    "gcvspline": Smoother(Spline, fit_spline),
+    "poly": Smoother(Polynomial, fit_polynomial),
+}
+_smooth = by_type({smoother.space: smoother.smooth for smoother in SMOOTHERS.values()})
 
 _STANDARDISE, _GROW, _POLISH, _PRUNE, _FINISHED = range(5)
 _EVENTS = {_GROW: "added a term", _POLISH: "backfitted", _PRUNE: "dropped a term"}
 
 _ROUND_LIMIT = 20
+_FULL_LEVEL = 3  # The optlevel at which a direction is turned until it converges.
 _EXACT_LOSS = 1e-20  # Below this, further terms only fit rounding error, however they do it.
-_NEW_TERM = 4  # In place of an optimisation level: as level 3, but with no direction to start from.
 
 Reporter = Callable[[str], None]
 
@@ -83,22 +95,31 @@ class Run:
         y: Floats,
         weights: Floats,
         ww: Floats,
-        settings: Settings,
+        options: Options,
         repair: bool,
         report: Reporter | None,
     ) -> None:
-        self._problem, self._terms, self._work = allocate(x, y, weights, ww, settings, repair)
+        smoother = SMOOTHERS[options.sm_method]
+        self._allocate = functools.partial(allocate, x, y, weights, ww, options, smoother, repair)
         self._report = report
+        self._start()
+
+    def _start(self) -> None:
+        self._problem, self._terms, self._work = self._allocate()
         self._stage, self._count, self._loss = _STANDARDISE, 0, 0.0
 
     def solution(self, size: int) -> Solution | None:
         """Go on to a model of `size` terms, and return it if it is sound. Sizes must fall."""
         while not _has_arrived(self._stage, self._count, size):
             event = _EVENTS.get(self._stage)
-            self._stage, self._count, self._loss = _advance(
-                self._problem, self._terms, self._work,
-                self._stage, self._count, self._loss, size, self._report is not None,
-            )  # fmt: skip
+            try:
+                self._stage, self._count, self._loss = _advance(
+                    self._problem, self._terms, self._work,
+                    self._stage, self._count, self._loss, size, self._report is not None,
+                )  # fmt: skip
+            except LeftHalfDone:
+                self._start()
+                continue
             if self._report and event:
                 self._report(f"{event}: terms = {self._count}, gof = {self._gof(self._loss):.7g}")
         return self._collect(max(size, self._count)) if self._is_sound() else None
@@ -129,7 +150,7 @@ class Run:
         return Solution(model, count, fitted, self._gof(self._loss), gofn, terms.edf[:size].copy())
 
 
-@register_jitable(**OPTIONS)
+@inlined
 def _has_arrived(stage: int, count: int, size: int) -> bool:
     return stage == _FINISHED or (stage == _PRUNE and count <= size)
 
@@ -139,7 +160,7 @@ def _stalled(before: float, after: float, problem: Problem) -> bool:
     return after <= 0.0 or (before - after) / before < problem.constants.tolerance
 
 
-@kernel
+@kernel_with_state
 def _advance(
     problem: Problem,
     terms: Terms,
@@ -183,9 +204,10 @@ def _standardise(problem: Problem) -> bool:
         means[k] = dot(weights, y[k]) / problem.total_weight
         copy(y[k], residuals[k])
         variance += problem.ww[k] * centre(residuals[k], means[k], weights) / problem.total_weight
-    problem.scale[0] = scale = math.sqrt(variance)
-    for k in range(len(y) if scale > 0.0 else 0):
-        multiply(residuals[k], 1.0 / scale)
+    problem.scale[0] = scale = np.sqrt(variance)
+    if scale > 0.0:
+        for k in range(len(y)):
+            multiply(residuals[k], 1.0 / scale)
     return 0.0 < scale < math.inf
 
 
@@ -197,7 +219,7 @@ def _add_term(
     terms.loadings[term, 0] = 1.0
     if problem.ww.size > 1:  # One response would get that 1 anyway, after a wait to compile.
         _first_loadings(terms.loadings, term, problem.ww)
-    left = loss = _fit_term(problem, terms, work, term, term, _NEW_TERM)
+    left = loss = _fit_term(problem, terms, work, term, term, _FULL_LEVEL)
     _add_to_residuals(problem.residuals, -1.0, terms.loadings[term], terms.values[term])
     is_last = term + 1 == terms.losses.size
     if term > 0 and not is_last and problem.optlevel > 0:
@@ -223,7 +245,7 @@ def _first_loadings(loadings: Floats, term: int, ww: Floats) -> None:
         for k in range(q):
             overlap += ww[k] * new[k] * loadings[j, k]
             norm += ww[k] * (loadings[j, k] * loadings[j, k])
-        add_multiple(new, -(overlap / math.sqrt(norm)), loadings[j])
+        add_multiple(new, -(overlap / np.sqrt(norm)), loadings[j])
     for k in range(1, q):
         if abs(new[k] - new[k - 1]) > TINY:
             return
@@ -311,9 +333,9 @@ def _copy_term(terms: Terms, source: int, slot: int) -> None:
 def _fit_term(
     problem: Problem, terms: Terms, work: Work, slot: int, source: int, level: int
 ) -> float:
-    """Fit the term in `slot`, which is new or a copy of `source`, and return the loss left."""
+    """Fit the term in `slot`, a copy of `source` or else new, and return the loss left."""
     loadings, target = terms.loadings[slot], work.target
-    cold = level == _NEW_TERM
+    cold = slot == source  # A new term has no direction to start from.
     edf = terms.edf[0 if cold else source :]
     loss = HUGE
     for _ in range(_ROUND_LIMIT + 1):
@@ -383,8 +405,8 @@ def _fit_ridge(
     target, slopes, step, trial = work.target, work.slopes, work.step, work.trial_direction
     weights, constants = problem.weights, problem.constants
     direction, values = terms.directions[slot], terms.values[slot]
-    step_limit = level - 1 if level < 3 else _ROUND_LIMIT
-    shortest = 1.0 if level < 3 else constants.shortest_step
+    step_limit = level - 1 if level < _FULL_LEVEL else _ROUND_LIMIT
+    shortest = 1.0 if level < _FULL_LEVEL else constants.shortest_step
 
     # R normalises the direction here and again for the first trial. Each can move a last bit.
     copy(direction, trial)
@@ -393,7 +415,7 @@ def _fit_ridge(
         _step(problem, work, target, trial)
     if not normalise(trial) and problem.repair:
         for k in range(trial.size):  # Unequal entries, to avoid a symmetric dead end.
-            trial[k] = 1.0 / math.sqrt(k + 1)
+            trial[k] = 1.0 / np.sqrt(k + 1)
 
     fill(step, 0.0)
     best, factor, rounds, status = HUGE, 1.0, 0, UNFITTED
@@ -429,7 +451,7 @@ def _fit_ridge(
     terms.status[slot] = status
     squares = centre(values, dot(weights, values) / problem.total_weight, weights)
     if squares > 0.0:
-        multiply(values, 1.0 / math.sqrt(squares / problem.total_weight))
+        multiply(values, 1.0 / np.sqrt(squares / problem.total_weight))
 
 
 @inlined
@@ -484,20 +506,3 @@ def _smooth_trial(
         error = target[i] - smooth[i]
         squares += weights[i] * (error * error)
     return squares / problem.total_weight, sound
-
-
-def _smooth(smoother: Smoother, x: Floats, y: Floats, weights: Floats, out: Floats) -> Smoothed:
-    """Apply the smoother. Exists only in compiled code."""
-    raise TypeError("_smooth can only be called from a kernel")
-
-
-@overload(_smooth, inline="always", jit_options=OPTIONS, strict=False)
-def _choose_smoother(smoother: Any, x: Any, y: Any, weights: Any, out: Any) -> Any:
-    """Choose by type while compiling, so that only the smoother in use is ever compiled."""
-    kernels: dict[type, Any] = {
-        Supersmoother: supersmooth,
-        Spline: fit_spline,
-        Polynomial: fit_polynomial,
-    }
-    chosen = kernels[smoother.target.instance_class]
-    return lambda smoother, x, y, weights, out: chosen(smoother, x, y, weights, out)

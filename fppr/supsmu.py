@@ -8,28 +8,25 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ._arguments import (
-    as_vector,
-    check_flag,
-    check_lengths,
-    check_number,
-    check_span,
-    check_weights,
-)
-from ._constants import BASS_FLOOR, FLATNESS, LARGE_SPAN, Generation, generation
-from ._kernels.jit import Floats, Smoothed, inlined, kernel
-from ._kernels.lanes import WIDTH
-from ._kernels.memory import aligned
-from ._kernels.passes import Pass, fit_ends, possible_steps, slide_counted, slide_weighted
-from ._kernels.processor import HAS_FMA, went_out_of_range
-from ._kernels.references import reference
-from ._kernels.running_line import Lines, Points, cross_validated_lines
-from ._kernels.slopes import spread
-from ._kernels.sorting import SortSpace, break_ties, has_ties, sort
-from ._kernels.ties import Ties, average_ties, find_ties
-from ._kernels.vectors import add_up, dot, gather
-from ._scaling import binary_exponent
-from ._warnings import warn, warn_of_tiny_weights
+from ._base.arguments import check_flag, check_number, check_span
+from ._base.arrays import Floats
+from ._base.tables import as_vector, check_lengths, check_weights
+from ._base.warnings import warn, warn_of_tiny_weights
+from ._jit.lanes import WIDTH
+from ._jit.marks import inlined
+from ._jit.modes import kernel
+from ._jit.shortcuts import reference, went_out_of_range
+from ._numerics.constants import BASS_FLOOR, FLATNESS, LARGE_SPAN, generation
+from ._numerics.memory import aligned
+from ._numerics.options import Options
+from ._numerics.passes import Pass, fit_ends, possible_steps, slide_counted, slide_weighted
+from ._numerics.running_line import Lines, Points, cross_validated_lines
+from ._numerics.scaling import binary_exponent
+from ._numerics.slopes import spread
+from ._numerics.smoother import Smoothed
+from ._numerics.sorting import SortSpace, break_ties, has_ties, sort
+from ._numerics.ties import Ties, average_ties, find_ties
+from ._numerics.vectors import add_up, dot, gather
 
 __all__ = ["Smooth", "supsmu"]
 
@@ -88,15 +85,15 @@ def supsmu(
     >>> y.round(1)
     array([-0.8,  5. , 10.9, 17.2, 23.6])
     """
-    constants = generation(r_version)
-    span = check_span(span)
-    bass = check_number(bass, "bass", 0, 10)
+    generation(r_version)
+    span, bass = check_span(span), check_number(bass, "bass", 0, 10)
+    options = Options(nterms=1, span=span, bass=bass, r_version=r_version)
     periodic = check_flag(periodic, "periodic")
     x, y, weights = _sorted_rows(*_finite_rows(x, y, wt))
     if periodic and (x[0] < 0 or x[-1] > 1):
         raise ValueError(f"x must lie in [0, 1] when periodic=True; it spans [{x[0]}, {x[-1]}]")
 
-    smoother = Supersmoother.allocate(x.size, span, bass, wt is None, constants)
+    smoother = Supersmoother.allocate(x.size, options, unit_weights=wt is None, repair=False)
     smooth = _smooth_any_rows(smoother, x, y, weights, periodic)
     if not np.isfinite(smooth).all():  # The sums overflowed, as R's do.
         x_shift, y_shift, w_shift = map(binary_exponent, (x, y, weights))
@@ -130,19 +127,33 @@ class Supersmoother(NamedTuple):
     ties: Ties
 
     @classmethod
-    def allocate(
-        cls, n: int, span: float, bass: float, unit_weights: bool, constants: Generation
-    ) -> Supersmoother:
+    def allocate(cls, n: int, options: Options, unit_weights: bool, repair: bool) -> Supersmoother:
         # Each error overwrites a residual that has left the window, and is still in the cache.
         lead = n // 8 + 3
         shared = aligned(lead + n, WIDTH)
         lines = Lines.allocate(n, residuals=shared[lead - 1 :])
         chosen, blend = lines.pairs.reshape(2, n)  # Free by the time that these are needed.
-        spans = constants.small_span, constants.middle_span
-        small, middle, large = (_width(span or each, n) for each in (*spans, LARGE_SPAN))
-        settings = span, bass, *spans, (small, middle, large), unit_weights
-        paused = np.ones((3, 3, WIDTH))
-        return cls(*settings, lines, shared[:n], chosen, blend, paused, Ties.allocate(n))
+        constants = options.constants
+        spans = constants.small_span, constants.middle_span, LARGE_SPAN
+        small, middle, large = (_width(options.span or span, n) for span in spans)
+        return cls(
+            span=options.span,
+            bass=options.bass,
+            small_span=constants.small_span,
+            middle_span=constants.middle_span,
+            widths=(small, middle, large),
+            unit_weights=unit_weights,
+            lines=lines,
+            errors=shared[:n],
+            spans=chosen,
+            blend=blend,
+            paused=np.ones((3, 3, WIDTH)),
+            ties=Ties.allocate(n),
+        )
+
+    @staticmethod
+    def vectors(options: Options) -> int:
+        return 20
 
 
 @kernel
@@ -154,7 +165,7 @@ def supersmooth(
     if tied:
         find_ties(x, smoother.ties)
     flat = _flat(x)
-    if smoother.unit_weights and HAS_FMA:  # Divide the fast way, and see that it was exact.
+    if smoother.unit_weights:  # Count the points, and see that `window.divide` stayed exact.
         went_out_of_range()
         _smooth_points(smoother, reference(Points(x, weights, flat, True)), y, tied, out)
         if not went_out_of_range():

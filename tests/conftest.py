@@ -1,6 +1,11 @@
+import shutil
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
+
+import fppr
 
 
 @pytest.fixture
@@ -17,3 +22,11 @@ def frame(xy):
     x, y = xy
     table = pd.DataFrame(x, columns=list("abc"), index=[f"r{i}" for i in range(100)])
     return table.assign(g=np.resize(["u", "v", "w"], 100), y=y)
+
+
+@pytest.fixture
+def install(tmp_path):
+    """A copy of the package, with no compiled code."""
+    source = Path(fppr.__file__).parent
+    shutil.copytree(source, tmp_path / "fppr", ignore=shutil.ignore_patterns("__pycache__"))
+    return tmp_path

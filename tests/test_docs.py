@@ -9,7 +9,7 @@ import pytest
 
 import fppr
 from fppr._formula.expressions import DOCUMENTED
-from fppr._storage import models, values
+from fppr._storage import records, values
 
 from .reference.compare import EXACT_PLATFORM
 
@@ -41,7 +41,12 @@ def test_nothing_is_left_out():
     expected = {
         "reference.md": [*fppr.__all__, *members, *inspect.signature(fppr.ppr).parameters],
         "formulas.md": DOCUMENTED,
-        "file-format.md": [*models._RECORDS, *values._TYPES],
+        "file-format.md": [*records._KINDS, *values._TYPES],
     }
     for page, names in expected.items():
         assert [name for name in names if not re.search(rf"`{name}[`(]", text(page))] == []
+
+
+def test_the_file_format_lists_each_records_fields():
+    rows = dict(re.findall(r"^\| `([\w-]+)` \| (.*) \|$", text("file-format.md"), re.MULTILINE))
+    assert rows == {tag: ", ".join(kind.fields) for tag, kind in records._KINDS.items()}

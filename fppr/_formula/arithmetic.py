@@ -13,8 +13,9 @@ from typing import Any
 
 import numpy as np
 
-from .._constants import since_4_6
-from .._kernels.jit import Floats
+from .._base.arrays import Floats
+from .._numerics.constants import since_4_6
+from .._numerics.extended import extended, long_sum
 
 
 def c_library(exact: Callable[..., float], fast: Any) -> Callable[..., Floats]:
@@ -51,26 +52,22 @@ def powers(x: Floats, degrees: range, r_version: str) -> Floats:
     return np.array([power(x, np.array(float(degree)), r_version) for degree in degrees])
 
 
-def _long_sum(values: Any) -> np.longdouble:
-    return np.cumsum(values, dtype=np.longdouble)[-1]
-
-
 def _dot(left: Floats, right: Floats) -> float:
     return float(np.cumsum(left * right)[-1])
 
 
 def column_mean(x: Floats) -> float:
-    return float(_long_sum(x) / x.size)
+    return float(long_sum(x) / x.size)
 
 
 def root_mean_square(x: Floats) -> float:
-    return math.sqrt(float(_long_sum(x * x)) / max(1, x.size - 1))
+    return math.sqrt(float(long_sum(x * x)) / max(1, x.size - 1))
 
 
 def _mean(x: Floats) -> float:
     """Return R's ``mean``, which corrects itself with a second pass."""
-    rough = _long_sum(x) / x.size
-    return float(rough + _long_sum(x - rough) / x.size)
+    rough = long_sum(x) / x.size
+    return float(rough + long_sum(extended(x) - rough) / x.size)
 
 
 def orthogonal_polynomials(
@@ -96,9 +93,9 @@ def orthogonal_polynomials(
     for k, mirror in reversed(list(enumerate(reflections))):
         for polynomial in polynomials:
             _reflect(polynomial[k:], mirror)
-    norms = [float(_long_sum(z * z)) for z in polynomials]
+    norms = [float(long_sum(z * z)) for z in polynomials]
     shifts = [
-        float(_long_sum(x * (z * z))) / norm + centre
+        float(long_sum(x * (z * z))) / norm + centre
         for z, norm in zip(polynomials, norms, strict=True)
     ]
     return (polynomials.T / np.sqrt(norms))[:, 1:], shifts[:degree], [1.0, *norms]

@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from .._arguments import as_table, check_finite, listing
-from .._extras import require
+from .._base.extras import require
+from .._base.tables import as_table, check_finite
+from .._base.text import listing
 from .arithmetic import orthogonal_polynomials
 from .values import Matrix
 

@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._arguments import Table, is_pandas, listing
-from .._data import as_frame
-from .._kernels.jit import Floats
-from .._limits import check_memory
-from .._warnings import warn
+from .._base.arrays import Floats
+from .._base.limits import check_memory
+from .._base.tables import Table, as_frame, is_pandas
+from .._base.text import listing
+from .._base.warnings import warn
 from .contrasts import coding
 from .expressions import Evaluator, State
 from .syntax import parse

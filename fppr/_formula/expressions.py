@@ -13,8 +13,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from .._arguments import check_whole, listing
-from .._kernels.jit import Floats
+from .._base.arguments import check_whole
+from .._base.arrays import Floats
+from .._base.text import listing
 from . import arithmetic
 from .arithmetic import c_library
 from .syntax import Node

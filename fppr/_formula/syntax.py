@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from .._report import format_numbers
+from .._base.text import format_numbers
 
 _NAME = r"(?:[^\W\d]|\.(?!\d))[\w.]*"
 _TOKEN = re.compile(

@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from .._extras import require
-from .._warnings import warn
+from .._base.extras import require
+from .._base.warnings import warn
 from .syntax import Node
 
 Term = list[tuple[int, bool]]  # Each variable's number, and whether it may use contrasts.

@@ -11,8 +11,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from .._arguments import column_values
-from .._kernels.jit import Floats
+from .._base.arrays import Floats
+from .._base.tables import column_values
 from .syntax import number_label
 
 

@@ -1,1 +1,1 @@
-"""Saved models: fppr's own file format, and R's."""
+"""Records to and from a file. Nothing here knows a model's class: models register theirs."""

@@ -1,18 +1,19 @@
 """Runs a case in fppr and compares the result with R's."""
 
+import contextlib
 import platform
+import re
 import warnings
 
 import numpy as np
+import pytest
 
 import fppr
 
 from .formula_cases import data_frame
 
-#: R's results depend on the C library's pow, and on whether R was built to fuse multiply-adds.
-EXACT_PLATFORM = (platform.system(), platform.machine(), platform.libc_ver()[0]) == (
-    "Linux", "x86_64", "glibc",
-)  # fmt: skip
+#: Whether pow, log and the like are those of the R that made the fixtures. All else is portable.
+EXACT_PLATFORM = platform.libc_ver()[0] == "glibc"
 TOLERANCE = 1e-6  # Elsewhere, for well-conditioned cases, relative to the largest entry.
 
 
@@ -31,13 +32,32 @@ def assert_close(ours, theirs, what=""):
 assert_matches = assert_same_bits if EXACT_PLATFORM else assert_close
 
 
+def uses_c_library(case):
+    """Tell whether a case takes a power other than a square, or a logarithm or the like."""
+    formula = case.inputs.get("formula", "")
+    if re.search(r"(log|exp|sin|cos|tan)\w*\(|[^)]\^(?!2)|\)\^\d/|poly\(.*[3-9]", formula):
+        return True
+    return case.options.get("bass", 0) > 0 or case.options.get("sm_method", "supsmu") != "supsmu"
+
+
+@contextlib.contextmanager
+def allowing_for_the_c_library(case):
+    """With another C library, count a miss as expected if the case uses that library."""
+    try:
+        yield
+    except AssertionError:
+        if EXACT_PLATFORM or not uses_c_library(case):
+            raise
+        pytest.xfail("this C library rounds otherwise")
+
+
 def quietly(function, *arguments, **options):
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", fppr.PPRWarning)
         return function(*arguments, **options)
 
 
-def check_fit(fit, nterms, outputs, new, compare=assert_matches):
+def check_fit(fit, nterms, outputs, new, compare=assert_same_bits):
     """Compare every component. With optlevel=0, fppr also shows terms that R hides."""
     ours = {
         "alpha": np.asarray(fit.alpha)[:, :nterms],
@@ -50,7 +70,7 @@ def check_fit(fit, nterms, outputs, new, compare=assert_matches):
         compare(ours[name] if name in ours else getattr(fit, name), theirs, name)
 
 
-def check_ppr(case, r_version, compare=assert_matches):
+def check_ppr(case, r_version, compare=assert_same_bits):
     x, y, new = (case.inputs[name] for name in ("x", "y", "new"))
     fit = quietly(fppr.ppr, x, y, r_version=r_version, **case.options)
     check_fit(fit, case.options["nterms"], case.outputs, new, compare)
@@ -58,8 +78,8 @@ def check_ppr(case, r_version, compare=assert_matches):
 
 def check_supsmu(case, r_version):
     smooth = quietly(fppr.supsmu, **case.inputs, **case.options, r_version=r_version)
-    assert_matches(smooth.x, case.outputs["x"], "x")
-    assert_matches(smooth.y, case.outputs["y"], "y")
+    assert_same_bits(smooth.x, case.outputs["x"], "x")
+    assert_same_bits(smooth.y, case.outputs["y"], "y")
 
 
 def check_formula(case, r_version):
@@ -67,6 +87,5 @@ def check_formula(case, r_version):
     data = data_frame(inputs["data"])
     fit = quietly(fppr.ppr, inputs["formula"], data=data, r_version=r_version, **case.options)
     assert fit.xnames == outputs.pop("names")
-    assert_matches(fit.model_matrix, outputs.pop("matrix"), "model matrix")
-    if EXACT_PLATFORM:
-        check_fit(fit, 2, outputs, data_frame(inputs["new"]) if "new" in inputs else None)
+    assert_same_bits(fit.model_matrix, outputs.pop("matrix"), "model matrix")
+    check_fit(fit, 2, outputs, data_frame(inputs["new"]) if "new" in inputs else None)

@@ -10,7 +10,7 @@ import fppr
 from . import store
 from .cases import ASYMMETRIC_LOSS
 from .compare import (
-    EXACT_PLATFORM,
+    allowing_for_the_c_library,
     assert_close,
     assert_same_bits,
     check_fit,
@@ -30,14 +30,16 @@ def stored(name):
 
 @pytest.mark.parametrize(("case", "generation"), stored("ppr"))
 def test_ppr(case, generation):
-    if not EXACT_PLATFORM and not case.name.startswith("stable"):
-        pytest.skip("an ill-conditioned fit, on a platform that rounds otherwise")
-    check_ppr(case, generation)
+    if case.name.startswith("stable"):
+        check_ppr(case, generation, assert_close)
+    with allowing_for_the_c_library(case):
+        check_ppr(case, generation)
 
 
 @pytest.mark.parametrize(("case", "generation"), stored("supsmu"))
 def test_supsmu(case, generation):
-    check_supsmu(case, generation)
+    with allowing_for_the_c_library(case):
+        check_supsmu(case, generation)
 
 
 def test_stable_cases_survive_rounding_level_changes():
@@ -60,7 +62,6 @@ def test_manifest_describes_the_fixtures(generation):
     assert counts["supsmu"] >= 50
 
 
-@pytest.mark.skipif(not EXACT_PLATFORM, reason="the rock fit is ill-conditioned")
 @pytest.mark.parametrize(
     ("options", "printed"),
     [
@@ -82,10 +83,10 @@ def test_the_packaged_rock_data_are_rs():
 
 @pytest.mark.parametrize(("case", "generation"), stored("formula"))
 def test_formula(case, generation):
-    check_formula(case, generation)
+    with allowing_for_the_c_library(case):
+        check_formula(case, generation)
 
 
-@pytest.mark.skipif(not EXACT_PLATFORM, reason="these fits are ill-conditioned")
 @pytest.mark.parametrize(("case", "generation"), stored("classify"))
 def test_classification(case, generation):
     options = dict(case.options)
@@ -93,4 +94,5 @@ def test_classification(case, generation):
     labels = np.array(["a", "b", "c"])[case.inputs["y"].argmax(axis=1)]
     fit = fppr.ppr_classify(case.inputs["x"], labels, loss=loss, r_version=generation, **options)
     assert_same_bits(fit.ww, ww)
-    check_fit(fit.regression, 2, case.outputs, case.inputs["new"])
+    with allowing_for_the_c_library(case):
+        check_fit(fit.regression, 2, case.outputs, case.inputs["new"])

@@ -37,7 +37,7 @@ def test_ppr(r, seed):
             outputs = r.call("fit_ppr_if_defined", options=case.options, **case.inputs)
         except RError:
             outputs = None
-        if outputs is None:  # R stopped or complained. test_faults.py covers these kinds.
+        if outputs is None:  # R stopped or complained. models/test_faults.py covers these kinds.
             unanswered.append(case.name)
         else:
             check_ppr(case._replace(outputs=outputs), r.version)

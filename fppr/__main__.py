@@ -1,0 +1,50 @@
+"""``python -m fppr`` compiles everything ahead, and prints what a bug report needs."""
+
+from __future__ import annotations
+
+import itertools
+import platform
+from importlib.metadata import version
+
+import numpy as np
+
+from . import __version__, ppr, ppr_ensemble, supsmu
+from ._base.warnings import collect_warnings
+from ._jit.cache import folder
+from ._jit.modes import mode
+from .smart import SMOOTHERS
+
+
+def compile_everything() -> None:
+    """Make small fits that between them reach every kernel."""
+    rng = np.random.default_rng(0)
+    smooth, y = rng.normal(size=(60, 3)), rng.normal(size=(60, 5))
+    for x, weights in itertools.product((smooth, smooth.round()), (None, 1 + rng.random(60))):
+        for periodic, bass in itertools.product((False, True), (0, 5)):
+            supsmu(
+                x[:, 0] % 1 / 2 + (x[:, 1] > 0) / 2, y[:, 0], weights, periodic=periodic, bass=bass
+            )
+        supsmu(x[:, 0] * 0, y[:, 0], weights)
+        # Few rows need repairs, and a constant x has its own smooth.
+        for method, rows in itertools.product(SMOOTHERS, (x, x[:4], x[:2], x * 0)):
+            n = len(rows)
+            given = None if weights is None else weights[:n]
+            fit = ppr(rows, y[:n], weights=given, nterms=1, max_terms=3, sm_method=method, bass=5)
+            fit.predict(rows)
+    ppr_ensemble(smooth, y[:, 0], folds=2, repeats=1, progress=False)
+
+
+def main() -> None:
+    print(f"fppr {__version__}")
+    for package in ("numba", "llvmlite", "numpy", "scipy", "pandas"):
+        print(f"{package} {version(package)}")
+    print(f"Python {platform.python_version()} on {platform.platform()}", flush=True)
+    if mode() != "python":
+        with collect_warnings():
+            compile_everything()
+    print(f"mode: {mode()}")
+    print(f"cache: {(mode() != 'python' and folder()) or 'none'}")
+
+
+if __name__ == "__main__":
+    main()

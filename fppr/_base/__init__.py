@@ -1,0 +1,1 @@
+"""What every layer may use: array types, argument checks, warnings, limits and extras."""

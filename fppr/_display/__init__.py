@@ -1,0 +1,1 @@
+"""Text, HTML and plots, from plain data. Nothing here knows a model's class."""

@@ -1,0 +1,1 @@
+"""Turns fits that R saved into models."""

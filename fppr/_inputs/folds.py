@@ -1,0 +1,68 @@
+"""Splits rows into folds."""
+
+from __future__ import annotations
+
+import numbers
+from typing import Any
+
+import numpy as np
+
+from .._base.arguments import check_whole
+from .._base.arrays import Positions
+from .task import Task
+from .training import Training
+
+Split = tuple[Positions, Positions]  # Training rows, held-out rows.
+
+
+def generator(random_state: Any) -> np.random.Generator:
+    if isinstance(random_state, np.random.RandomState):
+        return np.random.default_rng(random_state.randint(2**31, size=4))
+    if not (random_state is None or isinstance(random_state, np.random.Generator)):
+        random_state = check_whole(random_state, "random_state", 0)
+    return np.random.default_rng(random_state)
+
+
+def random_folds(task: Task, folds: int, rng: np.random.Generator) -> list[Split]:
+    """Deal out the rows of positive weight: in whole groups if any, else evenly by class."""
+    rows = np.flatnonzero(task.data.weights)
+    units = rows if task.groups is None else task.groups[rows]
+    distinct, unit_of_row = np.unique(units, return_inverse=True)
+    if distinct.size < folds:
+        what = "rows of positive weight" if task.groups is None else "groups"
+        raise ValueError(
+            f"folds={folds} needs at least that many {what}, but there are {distinct.size}"
+        )
+    order = rng.permutation(distinct.size)
+    if task.classes and task.groups is None:
+        order = order[np.argsort(task.data.y[:, rows[order]].argmax(axis=0), kind="stable")]
+    fold_of_row = (np.argsort(order) % folds)[unit_of_row]
+    return [(rows[fold_of_row != fold], rows[fold_of_row == fold]) for fold in range(folds)]
+
+
+def read_folds(task: Task, folds: Any, rng: np.random.Generator) -> list[Split]:
+    """Read a number of folds, a scikit-learn splitter, or pairs of row positions."""
+    if isinstance(folds, (numbers.Number, str)) or folds is None:
+        return random_folds(task, check_whole(folds, "folds", 2), rng)
+    data = task.data
+    if hasattr(folds, "split"):
+        y = data.y.argmax(axis=0) if task.classes else data.responses.wrap(data.y, None)
+        folds = folds.split(data.x, y, task.groups)
+    splits = [(_positions(train, data), _positions(test, data)) for train, test in folds]
+    if len(splits) < 2:
+        raise ValueError("folds must give at least two splits, for a standard error")
+    if any(np.intersect1d(train, test).size for train, test in splits):
+        raise ValueError("folds has a split that trains on some of its held-out rows")
+    return splits
+
+
+def _positions(rows: Any, data: Training) -> Positions:
+    n, positions = len(data.x), np.asarray(rows)
+    if positions.dtype == bool and positions.shape == (n,):
+        positions = np.flatnonzero(positions)
+    usable = positions.ndim == 1 and positions.size and positions.dtype.kind in "iu"
+    if not (usable and positions.min() >= 0 and positions.max() < n):
+        raise ValueError(f"each side of a split in folds must list row positions from 0 to {n - 1}")
+    if not data.weights[positions].any():
+        raise ValueError("one side of a split in folds has only rows of zero weight")
+    return positions

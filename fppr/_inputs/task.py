@@ -1,0 +1,158 @@
+"""The one way from a fit's arguments, as arrays or as a formula, to checked training data."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from .._base.arguments import check_choice
+from .._base.arrays import Positions
+from .._base.tables import Table, align, as_table, check_lengths, is_pandas
+from .._formula.values import Factor, Matrix, array_of
+from .classes import Classes, as_labels, encode, holds_categories
+from .formula_call import FormulaCall
+from .training import Columns, Training, names_of, training_from_tables
+
+
+class Task(NamedTuple):
+    data: Training
+    classes: Classes | None  # None in a regression.
+    groups: Positions | None  # For each row, a number that it shares with its group.
+
+
+def read_task(
+    x: Any,
+    y: Any = None,
+    *,
+    task: str,
+    r_version: str,
+    weights: Any = None,
+    ww: Any = None,
+    loss: Any = None,
+    weighting: str = "corrected",
+    groups: Any = None,
+    data: Any = None,
+    subset: Any = None,
+    na_action: str = "omit",
+    contrasts: Any = None,
+) -> Task:
+    """Read the data. `x` holds the predictors, or is a formula or a `FormulaCall`.
+
+    With ``task="auto"``, text, categories and booleans are classes.
+    """
+    check_choice(task, "task", ("auto", "regression", "classification"))
+    if isinstance(x, str):
+        if y is not None and data is not None:
+            raise ValueError("with a formula, the response comes from data; do not pass y as well")
+        data = y if data is None else data
+        x = FormulaCall.capture(x, data, weights, subset, na_action, contrasts, r_version)
+    else:
+        _refuse_formula_arguments(data, subset, na_action, contrasts)
+    source = _Formula(x) if isinstance(x, FormulaCall) else _Arrays(x, y, weights)
+
+    labels = _class_labels(source, task)
+    if labels is None:
+        if loss is not None or weighting != "corrected":
+            raise ValueError("loss and weighting are for classes: pass task='classification'")
+        classes, training = None, source.training(source.response(), ww)
+    else:
+        if ww is not None:
+            raise ValueError("ww is for a regression; for classes it follows from weights and loss")
+        classes, indicators = encode(labels, source.response_name, loss, weighting)
+        training = source.training(
+            indicators._replace(labels=labels.index if is_pandas(y) else None), None
+        )
+        training = training.reweighted(training.weights, classes.response_weights(training))
+    if groups is None:
+        return Task(training, classes, None)
+    groups = source.per_row(groups, "groups", training)
+    if groups.isna().any():
+        raise ValueError("groups has a missing value")
+    return Task(training, classes, pd.factorize(groups, sort=True)[0])
+
+
+def _refuse_formula_arguments(data: Any, subset: Any, na_action: str, contrasts: Any) -> None:
+    given = {"data": data, "subset": subset, "contrasts": contrasts}
+    given["na_action"] = None if na_action == "omit" else na_action
+    for name, value in given.items():
+        if value is not None:
+            raise ValueError(f"{name} goes with a formula, such as 'y ~ a + b', but x is not one")
+
+
+def _class_labels(source: _Arrays | _Formula, task: str) -> pd.Series | None:
+    """Return the class labels, or None if this is a regression."""
+    if task == "regression":
+        return None
+    try:
+        labels = source.labels()
+    except ValueError:
+        if task == "auto":  # Several responses, or an error that the regression will name.
+            return None
+        raise
+    return labels if task == "classification" or holds_categories(labels) else None
+
+
+class _Arrays:
+    """Data given as arrays, lists or data frames."""
+
+    response_name = "y"
+
+    def __init__(self, x: Any, y: Any, weights: Any) -> None:
+        if y is None:
+            raise ValueError("y is missing: pass x and y, or a formula and data")
+        self._x, self._y, self._weights = as_table(x, "x"), align(y, "y", x), weights
+
+    def labels(self) -> pd.Series:
+        return as_labels(self._y, "y")
+
+    def response(self) -> Table:
+        return as_table(self._y, "y")
+
+    def training(self, y: Table, ww: Any) -> Training:
+        data = training_from_tables(self._x, y, Columns(*names_of(self._x, "X")))
+        return data if self._weights is None and ww is None else data.reweighted(self._weights, ww)
+
+    def per_row(self, values: Any, name: str, data: Training) -> pd.Series:
+        """Read a label for each fitted row."""
+        labels = as_labels(data.per_row(values, name), name)
+        check_lengths({"x": data.x, name: labels})
+        return labels
+
+
+class _Formula:
+    """Data given as a formula and a data frame."""
+
+    def __init__(self, call: FormulaCall) -> None:
+        self._call, self._frame = call, call.frame()
+        self.response_name = self._frame.response_name
+
+    def labels(self) -> pd.Series:
+        return self._frame.labels()
+
+    def response(self) -> Table:
+        response, x = self._frame.response, self._frame.x
+        if isinstance(response, Factor):
+            raise ValueError(
+                f"the response {self.response_name} holds text or categories; "
+                "use fppr.ppr_classify for those"
+            )
+        names = response.names if isinstance(response, Matrix) else [self.response_name]
+        values = array_of(response).reshape(len(x.values), -1)
+        return Table(values, list(names), x.labels, not isinstance(response, Matrix))
+
+    def training(self, y: Table, ww: Any) -> Training:
+        frame = self._frame
+        data = training_from_tables(frame.x, y, frame.design)
+        data = data._replace(labels=frame.shown, kept=frame.kept, call=self._call)
+        return data.reweighted(frame.weights, ww)
+
+    def per_row(self, values: Any, name: str, data: Training) -> pd.Series:
+        """Read a column's name, or a label for each row of the data, and keep the fitted rows."""
+        table: Any = self._call.data
+        if isinstance(values, str) and values not in table.columns:
+            raise ValueError(f"{name} names {values!r}, which is not a column of data")
+        given = table[values] if isinstance(values, str) else align(values, name, table)
+        labels = as_labels(given, name)
+        check_lengths({"data": table, name: labels})
+        return labels.iloc[self._frame.rows]

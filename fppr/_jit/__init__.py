@@ -1,0 +1,1 @@
+"""How kernels are compiled. No other folder imports numba or llvmlite."""

@@ -1,1 +1,0 @@
-"""Small compiled building blocks. They allocate nothing and fill their output arguments."""

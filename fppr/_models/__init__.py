@@ -1,0 +1,1 @@
+"""Each kind of model: its call, its fit and its result."""

@@ -1,0 +1,1 @@
+"""Many fits on subsamples, combined by their held-out error."""

@@ -1,0 +1,85 @@
+"""What an ensemble's members say about the variables and the directions."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ..._base.arrays import Floats, Positions
+from ..._inputs.training import Training
+from ..._numerics.ridge_sum import RidgeSum
+
+_MOST_ROWS = 1000  # Of each fold.
+_MOST_DIRECTIONS = 3
+
+
+def permutation_importance(
+    data: Training,
+    models: Sequence[RidgeSum],
+    held_out: Sequence[Positions],
+    rng: np.random.Generator,
+) -> Floats:
+    """Return, (models, variables), how much shuffling a variable adds to the held-out error.
+
+    The unit is the variance of y. All the columns of a variable are shuffled together.
+    """
+    mean = np.average(data.y, axis=1, weights=data.weights, keepdims=True)
+    size = np.abs(data.y - mean).max() or 1.0  # Keeps the squares finite.
+
+    def error(predicted: Floats, rows: Positions | slice) -> float:
+        squares = (data.ww[:, None] * ((data.y[:, rows] - predicted) / size) ** 2).sum(axis=0)
+        return float(np.average(squares, weights=data.weights[rows]))
+
+    groups = data.predictors.groups
+    rises = np.empty((len(models), len(groups)))
+    for model, candidates, rise in zip(models, held_out, rises, strict=True):
+        rows = rng.permutation(candidates)[:_MOST_ROWS]
+        x = model.scaling.apply(data.x[rows]) if model.scaling else data.x[rows]
+        plain = model._replace(scaling=None)
+        baseline = error(plain.predict(x), rows)
+        for k, (_, columns) in enumerate(groups):
+            original = x[:, columns]
+            x[:, columns] = rng.permutation(original)
+            rise[k] = error(plain.predict(x), rows) - baseline
+            x[:, columns] = original
+    return rises / (error(mean, slice(None)) or 1.0)
+
+
+class Directions(NamedTuple):
+    """The leading directions, for standardised predictors, and how well members agree on them."""
+
+    means: Floats  # (k, p), each of length 1.
+    spreads: Floats  # (k, p): standard deviations across members.
+    cosines: Floats  # (k, members): between each member's direction and the mean.
+
+
+def match_directions(members: Sequence[RidgeSum], ww: Floats) -> Directions:
+    """Pair up the members' terms, whatever their signs and order, and average the leading ones."""
+    everyone = np.array([member.directions for member in members])
+    everyone /= np.maximum(np.linalg.norm(everyone, axis=2, keepdims=True), 1e-300)
+    sizes = np.array([(ww * member.loadings**2).sum(axis=1) for member in members])
+    count = max(1, min(_MOST_DIRECTIONS, np.count_nonzero(sizes, axis=1).min()))
+    leading = [own[np.argsort(-size)[:count]] for own, size in zip(everyone, sizes, strict=True)]
+
+    # Start from the member whose leading directions the others share most.
+    means = max(leading, key=lambda reference: (_matched(reference, everyone) * reference).sum())
+    for _ in range(2):
+        means = _matched(means, everyone).mean(axis=0)
+        means /= np.maximum(np.linalg.norm(means, axis=1, keepdims=True), 1e-300)
+    means *= np.sign(means[np.arange(count), np.abs(means).argmax(axis=1)])[:, None]
+    matched = _matched(means, everyone)
+    return Directions(means, matched.std(axis=0, ddof=1), (matched * means).sum(axis=2).T)
+
+
+def _matched(reference: Floats, everyone: Floats) -> Floats:
+    """Return each member's directions in the order and with the signs nearest to `reference`."""
+    from scipy.optimize import linear_sum_assignment
+
+    matched = []
+    for directions in everyone:
+        cosines = reference @ directions.T
+        rows, columns = linear_sum_assignment(np.abs(cosines), maximize=True)
+        matched.append(np.copysign(1.0, cosines[rows, columns])[:, None] * directions[columns])
+    return np.array(matched)

@@ -1,0 +1,105 @@
+"""The kinds of member in an ensemble, and how one is fitted."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..._base.arguments import check_flag
+from ..._base.arrays import Floats, Positions
+from ..._base.warnings import collect_warnings
+from ..._inputs.options import read_options
+from ..._inputs.training import Columns, Training
+from ..._numerics.direction import StepSpace, conjugate_gradients, normal_equations, padded
+from ..._numerics.options import Options
+from ..._numerics.ridge_sum import RidgeSum
+from ..._numerics.scaling import Scaling
+from ..fitting import fit_path
+
+DEFAULTS: tuple[Mapping[str, Any], ...] = (
+    {"nterms": 1, "sm_method": "spline", "df": 3, "shrink": True, "extrapolate": True},
+    {"nterms": 1, "sm_method": "spline", "df": 2, "extrapolate": True},
+    {"nterms": 2, "sm_method": "poly", "degree": 2},
+    {"nterms": 2, "sm_method": "spline", "df": 4},
+    {"nterms": 3, "max_terms": 6},
+    {"nterms": 5, "max_terms": 6, "sm_method": "spline", "df": 6},
+)
+_KNOTS = 256  # For each ridge function, so that an ensemble does not grow with n.
+
+
+class Configuration(NamedTuple):
+    options: Options
+    shrink: bool  # Whether directions are confined to those of ridge regression.
+    extrapolate: bool  # Whether ridge functions go on rising beyond the training rows.
+
+    def __str__(self) -> str:
+        extras = [f"{name}=True" for name in ("shrink", "extrapolate") if getattr(self, name)]
+        return ", ".join(self.options._replace(standardize=False).as_arguments() + extras)
+
+
+def read_configurations(given: Sequence[Mapping[str, Any]] | None) -> list[Configuration]:
+    given = DEFAULTS if given is None else given
+    if not (given and all(isinstance(options, Mapping) for options in given)):
+        raise ValueError("configurations must be a list of dicts of options for ppr")
+    configurations = []
+    for changes in map(dict, given):
+        flags = [check_flag(changes.pop(name, False), name) for name in ("shrink", "extrapolate")]
+        options = read_options(changes, Options(nterms=1, standardize=True))
+        if not (options.standardize and options.optlevel):
+            raise ValueError("configurations cannot set standardize=False or optlevel=0")
+        configurations.append(Configuration(options, *flags))
+    return configurations
+
+
+def fit_member(data: Training, rows: Positions, configuration: Configuration) -> RidgeSum:
+    sample, options = data.rows(rows), configuration.options
+    relative = sample.weights / sample.weights.max()  # Smoothers are not free of their scale.
+    sample = sample._replace(weights=relative / relative.mean())
+    fit = _fit_shrunken if configuration.shrink else _fit
+    return _extended(fit(sample, options).thinned(_KNOTS), configuration.extrapolate)
+
+
+def _fit(data: Training, options: Options) -> RidgeSum:
+    return fit_path(data, options, [options.nterms])[0].model
+
+
+def _fit_shrunken(data: Training, options: Options) -> RidgeSum:
+    """Fit to the projections on each response's ridge-regression direction.
+
+    With few rows for its columns, a direction that least squares is free to choose is mostly
+    noise. einsum, unlike BLAS, sums in one order however many threads a worker has.
+    """
+    scaling = Scaling.learn(data.x, data.weights)
+    x = scaling.apply(data.x)
+    basis = np.array([_ridge_regression(x, y, data.weights) for y in data.y])
+    names = Columns(data.responses.names, True)
+    reduced = data._replace(x=np.einsum("ip,qp->iq", x, basis), predictors=names)
+    with collect_warnings():  # They would speak of the projections; other members speak of x.
+        model = _fit(reduced, options._replace(standardize=False))
+    return model._replace(
+        directions=np.einsum("mq,qp->mp", model.directions, basis), scaling=scaling
+    )
+
+
+def _ridge_regression(x: Floats, y: Floats, weights: Floats) -> Floats:
+    """Return the coefficients, at length 1, under a penalty of 2p/n. The weights average 1."""
+    n, p = x.shape
+    space, direction = StepSpace.allocate(p), np.empty(p)
+    y = y / (np.abs(y).max() or 1.0)
+    normal_equations(padded(x), weights, False, float(n), np.ones(n), y - y.mean(), space)
+    space.diagonal[:] += 2 * p / n
+    conjugate_gradients(space, direction)
+    length = np.sqrt((direction**2).sum())
+    return direction / length if 0 < length < np.inf else np.full(p, p**-0.5)
+
+
+def _extended(model: RidgeSum, extrapolate: bool) -> RidgeSum:
+    """Add a knot half the range beyond each end: on the chord's slope, or else level."""
+    reach = model.knots[:, -1:] / 2 - model.knots[:, :1] / 2
+    rise = (model.values[:, -1:] - model.values[:, :1]) / 2 * extrapolate
+    return model._replace(
+        knots=np.hstack([model.knots[:, :1] - reach, model.knots, model.knots[:, -1:] + reach]),
+        values=np.hstack([model.values[:, :1] - rise, model.values, model.values[:, -1:] + rise]),
+    )

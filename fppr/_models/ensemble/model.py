@@ -1,0 +1,256 @@
+"""The fitted ensemble that `fppr.ppr_ensemble` returns."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from ..._base.arguments import check_number
+from ..._base.arrays import Floats, Labelled
+from ..._base.tables import Table
+from ..._display.plots import plot_findings
+from ..._display.summary import Section, Summary, table_section
+from ..._inputs.classes import Classes, probabilities
+from ..._inputs.training import Predictors, Responses, check_evaluated
+from ..._numerics.ridge_sum import RidgeSum
+from ..._storage.records import register
+from ..result import Result
+from .conformal import Calibration
+from .insight import Directions
+
+
+class Findings(NamedTuple):
+    """What the held-out rows showed."""
+
+    configurations: list[str]
+    shares: Floats
+    r_squared: Floats  # Of each configuration, and last of the ensemble.
+    variables: list[Hashable]
+    importance: Floats  # (models, variables)
+    directions: Directions
+
+
+class PPREnsemble(Result):
+    """A fitted ensemble. `fppr.ppr_ensemble` makes one. It does not keep the training data.
+
+    Examples
+    --------
+    >>> import fppr, numpy as np
+    >>> x = np.random.default_rng(0).normal(size=(200, 3))
+    >>> fppr.ppr_ensemble(x, np.tanh(x[:, 1])).importance.index[0]
+    'X2'
+    """
+
+    def __init__(
+        self,
+        call: str,
+        predictors: Predictors,
+        responses: Responses,
+        classes: Classes | None,
+        models: list[RidgeSum],
+        calibration: Calibration,
+        findings: Findings,
+    ) -> None:
+        self._call, self._predictors, self._responses = call, predictors, responses
+        self._classes, self._models = classes, models
+        self._calibration, self._findings = calibration, findings
+
+    @property
+    def classes(self) -> NDArray[Any] | None:
+        """The sorted classes, or None for a regression."""
+        return self._classes.labels.to_numpy(copy=True) if self._classes else None
+
+    @property
+    def members(self) -> pd.DataFrame:
+        """For each configuration, its `weight` and its held-out `r_squared`."""
+        found = self._findings
+        columns = {"weight": found.shares, "r_squared": found.r_squared[:-1]}
+        return pd.DataFrame(columns, index=found.configurations)
+
+    @property
+    def r_squared(self) -> float:
+        """The held-out R-squared; a little hopeful, since the weights were learnt from it."""
+        return float(self._findings.r_squared[-1])
+
+    @property
+    def importance(self) -> pd.DataFrame:
+        """Held-out permutation `importance` of each variable, greatest first, with its `spread`.
+
+        It is the rise in mean squared error when the variable is shuffled, over the variance
+        of y. The spread is its standard deviation across folds.
+        """
+        rises, names = (
+            self._findings.importance,
+            pd.Index(self._findings.variables, tupleize_cols=False),
+        )
+        table = pd.DataFrame(
+            {"importance": rises.mean(axis=0), "spread": rises.std(axis=0, ddof=1)}, names
+        )
+        return table.sort_values("importance", ascending=False, kind="stable")
+
+    @property
+    def directions(self) -> pd.DataFrame:
+        """Up to three leading directions of the weightiest configuration, averaged over members.
+
+        They are for standardised predictors, so their entries can be compared.
+        """
+        return self._by_direction(self._findings.directions.means)
+
+    @property
+    def direction_spreads(self) -> pd.DataFrame:
+        """The standard deviation across members of each entry of `directions`."""
+        return self._by_direction(self._findings.directions.spreads)
+
+    @property
+    def stability(self) -> pd.DataFrame:
+        """The mean `cosine` between each direction and the members' (1 is best), with `spread`."""
+        cosines = self._findings.directions.cosines
+        columns = {"cosine": cosines.mean(axis=1), "spread": cosines.std(axis=1, ddof=1)}
+        return pd.DataFrame(columns, index=self.directions.columns)
+
+    def predict(self, new: Any, decision: str = "risk") -> Labelled:
+        """Predict responses or classes.
+
+        Parameters
+        ----------
+        new : array_like of shape (m, p), or DataFrame
+            As for `PPRModel.predict`.
+        decision : {"risk", "argmax"}, default "risk"
+            For classes: that of least expected loss, or the most probable.
+
+        Returns
+        -------
+        ndarray, Series or DataFrame
+
+        Examples
+        --------
+        >>> import fppr
+        >>> fppr.ppr_ensemble(range(40), ["low"] * 20 + ["high"] * 20).predict([3, 35]).tolist()
+        ['low', 'high']
+        """
+        mean, rows = self._mean(new)
+        if self._classes:
+            return self._classes.decide(mean, mean, decision, rows)
+        return self._responses.wrap(mean, rows)
+
+    def predict_proba(self, new: Any) -> Labelled:
+        """Return class probabilities, (m, classes), averaged over the folds' models.
+
+        Examples
+        --------
+        >>> import fppr
+        >>> fppr.ppr_ensemble(range(40), ["a"] * 20 + ["b"] * 20).predict_proba([3]).round()
+        array([[1., 0.]])
+        """
+        if not self._classes:
+            raise ValueError("this ensemble is a regression; fit it with task='classification'")
+        return self._classes.wrap(*self._mean(new))
+
+    def predict_interval(self, new: Any, level: float = 0.9) -> tuple[Labelled, Labelled]:
+        """Return conformal prediction intervals, by the jackknife+-after-bootstrap.
+
+        They aim to cover a share `level` of new rows that are drawn like the training rows, on
+        average over those rows and for each response alone; not at every x.
+
+        Parameters
+        ----------
+        new : array_like of shape (m, p), or DataFrame
+            As for `predict`.
+        level : float, default 0.9
+            Between 0 and 1.
+
+        Returns
+        -------
+        lower, upper
+            Each in the shape of the predictions.
+
+        References
+        ----------
+        Kim, B., Xu, C. and Barber, R. F. (2020). Predictive inference is free with the
+        jackknife+-after-bootstrap. Advances in Neural Information Processing Systems, 33.
+
+        Examples
+        --------
+        >>> import fppr, numpy as np
+        >>> x, noise = np.random.default_rng(0).normal(size=(2, 500))
+        >>> lower, upper = fppr.ppr_ensemble(x, x + noise).predict_interval([0], level=0.95)
+        >>> lower.round(), upper.round()
+        (array([-2.]), array([2.]))
+        """
+        if self._classes:
+            raise ValueError("intervals are for a regression; for classes use predict_proba")
+        if check_number(level, "level", 0, 1) in (0, 1):
+            raise ValueError(f"level must be between 0 and 1, not {level}")
+        table = self._predictors.read(new)
+        lower, upper = self._calibration.interval(np.array(list(self._each(table))), level)
+        return self._responses.wrap(lower, table.labels), self._responses.wrap(upper, table.labels)
+
+    def summary(self) -> Summary:
+        """Return the members' weights, the importances and the stability of the directions.
+
+        Examples
+        --------
+        >>> import fppr
+        >>> "Permutation importance" in str(fppr.ppr_ensemble(range(20), range(20)).summary())
+        True
+        """
+        entries = self.directions.map("{:6.3f}".format) + self.direction_spreads.map(
+            " ({:.3f})".format
+        )
+        members = self.members.round(3).assign(options=self.members.index)
+        sections = [
+            Section(f"Held-out R-squared: {self.r_squared:.3f}"),
+            table_section("Configurations", members.set_axis(range(1, len(members) + 1))),
+            table_section(
+                "Permutation importance, over the variance of y", self.importance.round(3)
+            ),
+            table_section("Leading directions for standardised predictors (spread)", entries),
+            table_section("Stability of the directions across members", self.stability.round(3)),
+        ]
+        return Summary(self._call, sections)
+
+    def plot(self, ax: Any = None) -> Any:
+        """Draw the importances and the leading directions, with spreads, without showing them.
+
+        Parameters
+        ----------
+        ax : array of Axes, optional
+            One for the importances, and one for each direction.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+
+        Examples
+        --------
+        >>> import fppr
+        >>> fppr.ppr_ensemble(range(20), range(20)).plot().axes[0].get_title()
+        'importance'
+        """
+
+        return plot_findings(
+            self.importance, self.directions, self.direction_spreads, self.stability, ax
+        )
+
+    def _by_direction(self, values: Floats) -> pd.DataFrame:
+        columns = [f"direction {number + 1}" for number in range(len(values))]
+        return pd.DataFrame(values.T.copy(), pd.Index(self._predictors.names), columns)
+
+    def _each(self, table: Table) -> Iterator[Floats]:
+        for model in self._models:
+            predicted = check_evaluated(table, model.owned().predict(table.values))
+            yield probabilities(predicted) if self._classes else predicted
+
+    def _mean(self, new: Any) -> tuple[Floats, pd.Index | None]:
+        table = self._predictors.read(new)
+        return np.asarray(sum(each / len(self._models) for each in self._each(table))), table.labels
+
+
+register("ensemble", PPREnsemble, is_model=True)
+register("calibration", Calibration)
+register("findings", Findings)
+register("directions", Directions)

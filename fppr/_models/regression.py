@@ -1,0 +1,409 @@
+"""The fitted model that `fppr.ppr` returns."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Hashable, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .._base.arguments import check_choice, check_flag
+from .._base.arrays import Floats, Labelled
+from .._display.plots import TermView, plot_gofn, plot_residuals, plot_terms
+from .._display.summary import Section, Summary, matrix_section, vector_section
+from .._inputs.options import read_options
+from .._inputs.task import read_task
+from .._inputs.training import Training, check_evaluated
+from .._numerics.options import Options
+from .._storage.checks import require_doubles
+from .._storage.records import register
+from ..smart import Solution
+from ..supsmu import Smooth
+from .fitting import fit_one
+from .result import Result, describe_call
+
+_FORMULA_ARGUMENTS = ("formula", "data", "subset", "na_action", "contrasts")
+
+
+class PPRModel(Result):
+    """A fitted projection pursuit regression. `fppr.ppr` makes one.
+
+    Its components have R's names. Each is a copy, and a pandas object if the input was.
+
+    Examples
+    --------
+    >>> import fppr
+    >>> rock = fppr.load_rock()
+    >>> fit = fppr.ppr(rock[["area", "peri"]], rock["perm"], nterms=1)
+    >>> fit.alpha.round(2)
+          term 1
+    area    0.26
+    peri   -0.96
+    """
+
+    def __init__(self, data: Training, options: Options, solution: Solution) -> None:
+        self._data, self._options, self._solution = data, options, solution
+
+    @property
+    def alpha(self) -> Labelled:
+        """The directions, (p, terms), each of length 1."""
+        alpha = self._solution.model.original_axes()[0].T.copy()
+        if self._data.labels is None:
+            return alpha
+        return pd.DataFrame(alpha, index=pd.Index(self.xnames), columns=self._term_names)
+
+    @property
+    def beta(self) -> Labelled:
+        """The coefficients of the ridge functions: (terms,) for a 1-D y, else (q, terms)."""
+        model, responses = self._solution.model, self._data.responses
+        beta = model.ys * model.loadings.T
+        if self._data.labels is None:
+            return beta[0] if responses.is_vector else beta
+        return responses.wrap(beta, pd.Index(self._term_names)).T
+
+    @property
+    def gof(self) -> float:
+        """The weighted residual sum of squares, with case weights scaled to average 1.
+
+        As in R, this is the loss that the algorithm last recorded, which can differ a little
+        from that of the final model. See `rss`.
+        """
+        return self._solution.gof
+
+    @property
+    def gofn(self) -> Floats:
+        """`gof` for each number of terms from 1 to `ml`; 0 where pruning did not pass."""
+        return self._solution.gofn.copy()
+
+    @property
+    def rss(self) -> float:
+        """The sum of the squared residuals, times the case and response weights as given."""
+        with np.errstate(over="ignore"):
+            squares = (self._data.y - self._solution.fitted) ** 2
+            return float((self._data.ww[:, None] * self._data.weights * squares).sum())
+
+    @property
+    def edf(self) -> Floats:
+        """The degrees of freedom last used in each term's position; 0 with the supersmoother."""
+        return self._solution.edf.copy()
+
+    @property
+    def yb(self) -> Floats:
+        """The weighted mean of each response, (q,)."""
+        return self._solution.model.yb.copy()
+
+    @property
+    def ys(self) -> float:
+        """The root of the responses' total weighted variance."""
+        return self._solution.model.ys
+
+    @property
+    def mu(self) -> int:
+        """The number of terms in the model."""
+        return len(self._solution.model.directions)
+
+    @property
+    def ml(self) -> int:
+        """The number of terms that were allowed to grow: `max_terms`."""
+        return self._solution.gofn.size
+
+    @property
+    def p(self) -> int:
+        """The number of predictors, or of columns in a formula's model matrix."""
+        return len(self._data.predictors.names)
+
+    @property
+    def q(self) -> int:
+        """The number of responses."""
+        return len(self._data.responses.names)
+
+    @property
+    def xnames(self) -> list[Hashable]:
+        """The names of the predictors; "X1", "X2", ... if they had none."""
+        return list(self._data.predictors.names)
+
+    @property
+    def ynames(self) -> list[Hashable]:
+        """The names of the responses; "Y1", "Y2", ... if they had none."""
+        return list(self._data.responses.names)
+
+    @property
+    def ww(self) -> Floats:
+        """The response weights, (q,)."""
+        return self._data.ww.copy()
+
+    @property
+    def fitted_values(self) -> Labelled:
+        """The predictions for the training rows, in the shape of y."""
+        return self._data.wrap(self._solution.fitted.copy())
+
+    @property
+    def residuals(self) -> Labelled:
+        """y minus `fitted_values`."""
+        return self._data.wrap(self._data.y - self._solution.fitted)
+
+    @property
+    def model_matrix(self) -> Labelled:
+        """The predictors that were fitted, (n, p): with a formula, R's model matrix."""
+        x, labels = self._training_x().copy(), self._data.fitted_labels
+        return x if labels is None else pd.DataFrame(x, index=labels, columns=pd.Index(self.xnames))
+
+    @property
+    def ridge_functions(self) -> list[Smooth]:
+        """For each term, the sorted training projections `x` and the ridge function `y` there.
+
+        Each function has weighted mean 0 and variance 1, and is linear between these points.
+        """
+        model = self._solution.model
+        _, shift, stretch = model.original_axes()
+        return list(map(Smooth, (model.knots + shift) * stretch, model.values.copy()))
+
+    def predict(self, new: Any = None) -> Labelled:
+        """Predict the responses.
+
+        Parameters
+        ----------
+        new : array_like of shape (m, p), or DataFrame, optional
+            The rows to predict. Columns are matched by name if both sides have names. By
+            default, the training rows.
+
+        Returns
+        -------
+        ndarray, Series or DataFrame
+            In the shape of y, with NaN for rows that have a missing value. A ridge function
+            is level beyond the range of its training projections.
+
+        Examples
+        --------
+        >>> import fppr
+        >>> fit = fppr.ppr([1, 2, 3], [2, 4, 6], nterms=1)
+        >>> fit.predict([1.5, float("nan"), 10]).round(6)
+        array([ 3., nan,  6.])
+        """
+        if new is None:
+            return self.fitted_values
+        return self._data.responses.wrap(*self._predict(new))
+
+    def project(self, new: Any = None) -> Labelled:
+        """Project rows on the directions: ``new @ alpha``.
+
+        Parameters
+        ----------
+        new : array_like of shape (m, p), or DataFrame, optional
+            As for `predict`.
+
+        Returns
+        -------
+        ndarray or DataFrame of shape (m, terms)
+
+        Examples
+        --------
+        >>> import fppr
+        >>> fppr.ppr([1, 2, 3], [6, 4, 2], nterms=1).project([5])
+        array([[-5.]])
+        """
+        model = self._solution.model.owned()
+        if new is None:
+            projections = self._data.pad(model.project(self._training_x()))
+            labels = self._data.labels
+        else:
+            table = self._data.predictors.read(new)
+            projections, labels = check_evaluated(table, model.project(table.values)), table.labels
+        _, shift, stretch = model.original_axes()
+        values = np.ascontiguousarray(((projections + shift) * stretch).T)
+        return values if labels is None else pd.DataFrame(values, labels, self._term_names)
+
+    def update(self, **changes: Any) -> PPRModel:
+        """Fit again with some arguments of `fppr.ppr` changed, and return the new model.
+
+        Parameters
+        ----------
+        **changes
+            Any arguments of `fppr.ppr`. A formula is given as ``formula=``, and a dot in it
+            stands for that side of the old one.
+
+        Returns
+        -------
+        PPRModel
+
+        Examples
+        --------
+        >>> import fppr
+        >>> fit = fppr.ppr("log(perm) ~ area + peri", data=fppr.load_rock(), nterms=1)
+        >>> fit.update(formula=". ~ . + shape", sm_method="spline").xnames
+        ['area', 'peri', 'shape']
+        """
+        self._training_x()
+        trace = check_flag(changes.pop("trace", False), "trace")
+        about_data = ("x", "y", "weights", "ww", *_FORMULA_ARGUMENTS)
+        data_changes = {name: changes.pop(name) for name in about_data if name in changes}
+        options = read_options(changes, self._options)
+        if self._data.call and options.r_version != self._options.r_version:
+            data_changes["r_version"] = options.r_version  # Powers in a formula depend on it.
+        data = self._updated_data(data_changes, options.r_version)
+        return PPRModel(data, options, fit_one(data, options, trace))
+
+    def summary(self) -> Summary:
+        """Return the goodness of fit, directions and coefficients, laid out as in R.
+
+        Examples
+        --------
+        >>> import fppr
+        >>> fppr.ppr([1, 2, 3], [3, 1, 0], nterms=1).summary()
+        Call:
+        ppr(x, y, nterms=1)
+        <BLANKLINE>
+        Goodness of fit:
+          1 terms
+        0.1666667
+        <BLANKLINE>
+        Projection direction vectors ('alpha'):
+           term 1
+        X1 -1
+        <BLANKLINE>
+        Coefficients of ridge terms ('beta'):
+          term 1
+        1.224745
+        """
+        return Summary(self._call(), self._sections())
+
+    def plot(self, kind: str = "terms", ax: Any = None) -> Any:
+        """Draw the fit with matplotlib, without showing it.
+
+        Parameters
+        ----------
+        kind : {"terms", "gofn", "residuals"}, default "terms"
+            "terms" draws each ridge function over its partial residuals, with the direction
+            beside it. "gofn" draws the goodness of fit against the number of terms.
+            "residuals" draws residuals against fitted values.
+        ax : Axes or array of Axes, optional
+            Where to draw: (terms, 2) axes for "terms", or (terms,) for the ridge functions
+            alone; one for "gofn"; one for each response for "residuals".
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+
+        Examples
+        --------
+        >>> import fppr
+        >>> fit = fppr.ppr("log(perm) ~ area + peri", data=fppr.load_rock(), nterms=2)
+        >>> len(fit.plot().axes)
+        4
+        """
+
+        if check_choice(kind, "kind", ("terms", "gofn", "residuals")) == "terms":
+            return plot_terms(self._term_views(), self.xnames, ax)
+        if kind == "gofn":
+            sizes = np.flatnonzero(self.gofn) + 1
+            if sizes.size == 0:  # Nothing was pruned.
+                return plot_gofn([self.mu], [self.gof], ax)
+            return plot_gofn(sizes, self.gofn[sizes - 1], ax)
+        fitted = self._solution.fitted
+        return plot_residuals(self.ynames, fitted, self._data.y - fitted, ax)
+
+    def __repr__(self) -> str:
+        return repr(Summary(self._call(), self._sections()[:1]))
+
+    @property
+    def _term_names(self) -> list[str]:
+        return term_names(self.mu)
+
+    def _predict(self, new: Any) -> tuple[Floats, pd.Index | None]:
+        """Return the predictions, (q, m), and the labels of the rows."""
+        if new is None:
+            return self._data.pad(self._solution.fitted.copy()), self._data.labels
+        table = self._data.predictors.read(new)
+        predictions = self._solution.model.owned().predict(table.values)
+        return check_evaluated(table, predictions), table.labels
+
+    def _training_x(self) -> Floats:
+        if self._data.x.size == 0:
+            raise ValueError(
+                "this model came from R, which does not keep the training predictors. Pass rows to "
+                "project, or fit the model anew with fppr.ppr."
+            )
+        return self._data.x
+
+    def _fitted_projections(self) -> Floats:
+        """Return the projections, (n, terms), without the rows that were excluded."""
+        kept = self._data.kept
+        return np.asarray(self.project())[slice(None) if kept is None else kept]
+
+    def _term_views(self) -> list[TermView]:
+        """Show each ridge function over what the other terms leave of y, on its own scale.
+
+        Several responses are combined by least squares, as they are when the term is smoothed.
+        """
+        data, solution = self._data, self._solution
+        projections = self._fitted_projections() if data.x.size else None
+        residuals = (data.y - solution.fitted) / (self.ys or 1.0)
+        views = []
+        for term, ridge in enumerate(self.ridge_functions):
+            b, points = solution.model.loadings[term], None
+            if projections is not None and (data.ww * b * b).sum() > 0:
+                t = projections[:, term]
+                points = (
+                    t,
+                    np.interp(t, *ridge) + (data.ww * b) @ residuals / (data.ww * b * b).sum(),
+                )
+            views.append(TermView(ridge, points, np.asarray(self.alpha)[:, term]))
+        return views
+
+    def _call(self) -> str:
+        arguments = self._options.as_arguments()
+        if self._data.ww_rule or (self._data.ww != 1).any():
+            arguments.insert(0, f"ww={self._data.ww_rule!r}" if self._data.ww_rule else "ww=...")
+        return describe_call("ppr", self._data, arguments)
+
+    def _sections(self) -> Sequence[Section]:
+        first, terms = self._options.nterms, self._term_names
+        sizes = [f"{size} terms" for size in range(first, self.ml + 1)]
+        beta_title = "Coefficients of ridge terms ('beta')"
+        sections = [
+            vector_section("Goodness of fit", sizes, self.gofn[first - 1 :]),
+            matrix_section(
+                "Projection direction vectors ('alpha')", self.xnames, terms, self.alpha
+            ),
+            vector_section(beta_title, terms, np.ravel(self.beta))
+            if self.q == 1
+            else matrix_section(beta_title, self.ynames, terms, self.beta),
+        ]
+        if self.edf.any():
+            title = "Equivalent df for ridge terms"
+            sections.append(vector_section(title, terms, self.edf.round(2)))
+        return sections
+
+    def _updated_data(self, changes: dict[str, Any], r_version: str) -> Training:
+        data = self._data
+        read = functools.partial(read_task, task="regression", r_version=r_version)
+        ww = changes.pop("ww", data.ww_rule or (data.ww if (data.ww != 1).any() else None))
+        if data.call is not None and changes:
+            if changes.keys() & {"x", "y"}:
+                raise ValueError("this model has a formula: change formula or data, not x or y")
+            return read(data.call.changed(changes), ww=ww).data
+        if unusable := changes.keys() & set(_FORMULA_ARGUMENTS):
+            raise ValueError(f"{min(unusable)} goes with a formula, but this model has none")
+        kept_weights = data.weights if (data.weights != 1).any() else None
+        if not changes.keys() & {"x", "y"}:
+            return data.reweighted(changes.get("weights", kept_weights), ww)
+        if kept_weights is not None and data.labels is not None:
+            kept_weights = pd.Series(kept_weights, data.labels)  # type: ignore[assignment]
+        x, y = changes.get("x", self.model_matrix), changes.get("y", data.wrap(data.y))
+        updated = read(x, y, weights=changes.get("weights", kept_weights), ww=ww).data
+        return updated if "x" in changes else updated._replace(predictors=data.predictors)
+
+
+def term_names(count: int) -> list[str]:
+    return [f"term {number}" for number in range(1, count + 1)]
+
+
+def _check_loaded(model: PPRModel) -> None:
+    solution = model._solution
+    require_doubles(solution.model, directions=(model.mu, model.p), loadings=(model.mu, model.q))
+    require_doubles(solution, fitted=model._data.y.shape)
+
+
+register("regression", PPRModel, is_model=True, check=_check_loaded)

@@ -1,0 +1,1 @@
+"""The algorithms' building blocks and the other smoothers, on plain arrays."""

@@ -1,0 +1,39 @@
+"""The arguments of `fppr.ppr` that do not describe data."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from .constants import Generation, generation
+
+
+class Options(NamedTuple):
+    """Pickles hold these by position, so a new one goes last, with a default."""
+
+    nterms: int
+    max_terms: int | None = None  # None follows nterms, also through `update`.
+    optlevel: int = 2
+    sm_method: str = "supsmu"
+    bass: float = 0.0
+    span: float = 0.0
+    df: float = 5.0
+    gcvpen: float = 1.0
+    degree: int = 3
+    standardize: bool = False
+    r_version: str = "4.6"
+
+    @property
+    def most_terms(self) -> int:
+        return self.max_terms or self.nterms
+
+    @property
+    def constants(self) -> Generation:
+        return generation(self.r_version)
+
+    def as_arguments(self) -> list[str]:
+        """Return the options that differ from their defaults, as they would be typed."""
+        return [
+            f"{name}={value:g}" if isinstance(value, float) else f"{name}={value!r}"
+            for name, value in self._asdict().items()
+            if value != self._field_defaults.get(name)
+        ]

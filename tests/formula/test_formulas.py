@@ -1,0 +1,182 @@
+"""Formulas on messy data. tests/reference compares their model matrices and fits with R's."""
+
+import math
+import pickle
+
+import formulaic.transforms.contrasts
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+
+import fppr
+
+from ..reference.compare import assert_same_bits, quietly
+
+
+def fit(formula, data, **options):
+    return fppr.ppr(formula, data=data, nterms=1, **options)
+
+
+def test_log_and_exp_are_the_c_librarys():
+    """numpy's own differ in the last bit on processors with AVX-512."""
+    data = pd.DataFrame({"a": np.random.default_rng(0).uniform(0.01, 5, 20_000)}).assign(
+        y=lambda d: d.a
+    )
+    matrix = fit("y ~ log(a) + exp(a)", data).model_matrix
+    assert_same_bits(matrix, [[math.log(a), math.exp(a)] for a in data.a])
+
+
+@pytest.mark.parametrize(
+    "convert",
+    [
+        pd.DataFrame.convert_dtypes,
+        lambda d: d.convert_dtypes(dtype_backend="pyarrow"),
+        lambda d: d.astype(object),
+        lambda d: d.astype({"g": "category"}),
+        lambda d: d.to_dict("list"),
+        pl.from_pandas,
+        lambda d: pl.from_pandas(d).cast({"g": pl.Categorical}),
+        lambda d: pl.from_pandas(d).cast({"g": pl.Enum(["u", "v", "w"])}),
+    ],
+)
+def test_every_kind_of_frame_gives_the_same_bits(frame, convert):
+    data = frame.assign(flag=(frame.c > 0).astype(object))
+    data.loc["r3", "a"] = data.loc["r4", "g"] = data.loc["r5", "flag"] = None
+    clean = fit("y ~ a + g * b + flag", data)
+    other = fit("y ~ a + g * b + flag", convert(data))
+    assert other.xnames == clean.xnames == ["a", "gu", "gv", "gw", "b", "flagTRUE", "gv:b", "gw:b"]
+    assert_same_bits(other.fitted_values, clean.fitted_values)
+    assert_same_bits(other.predict(convert(data)), clean.fitted_values.reindex(data.index))
+
+
+def test_na_action(frame):
+    frame.loc["r7", "a"] = np.nan
+    omitted, excluded = (
+        fit("y ~ a + b", frame, na_action=action) for action in ("omit", "exclude")
+    )
+    assert omitted.residuals.index.equals(frame.index.drop("r7"))
+    pd.testing.assert_series_equal(excluded.residuals, omitted.residuals.reindex(frame.index))
+    assert excluded.project().loc["r7"].isna().all()
+    with pytest.raises(ValueError, match="a has a missing value, first at row 'r7'"):
+        fit("y ~ a + b", frame, na_action="fail")
+
+
+def test_a_removed_column_may_be_of_any_type(frame):
+    dated = frame.assign(day=pd.date_range("2020", periods=100).where(np.arange(100) != 7))
+    assert_same_bits(fit("y ~ . - day", dated).residuals, fit("y ~ .", frame.drop("r7")).residuals)
+    with pytest.raises(ValueError, match="column 'day' holds dates"):
+        fit("y ~ .", dated)
+
+
+def test_rows_lost_to_an_expression_are_reported(frame):
+    with pytest.warns(
+        fppr.PPRWarning, match=rf"log\(a\) is undefined in {(frame.a < 0).sum()} rows"
+    ):
+        fit("y ~ log(a) + b", frame)
+
+
+def test_subset_and_weights_in_every_form(frame):
+    frame["w"] = frame.c.abs()
+    mask = frame.a > 0
+    expected = fppr.ppr(frame.loc[mask, ["a", "b"]], frame.y[mask], weights=frame.w[mask], nterms=1)
+    for subset in ("a > 0", mask, mask[::-1], mask.tolist(), np.flatnonzero(mask)):
+        for weights in ("w", "abs(c)", frame.w.to_numpy(), frame.w.sort_values()):
+            found = fit("y ~ a + b", frame, subset=subset, weights=weights)
+            assert_same_bits(found.fitted_values, expected.fitted_values)
+
+
+def test_levels_at_prediction(frame):
+    frame["k"] = np.resize([4, 6, 8], 100)[::-1]
+    model = fit("y ~ a + g + factor(k)", frame)
+    row = frame.iloc[[1]]
+    for new in (row, row.astype({"k": float, "g": "category"}), row.iloc[0], row.iloc[0].to_dict()):
+        assert_same_bits(model.predict(new), model.fitted_values.iloc[1])
+    assert model.predict(frame[:0]).shape == (0,)
+    assert model.predict(row.assign(g=None)).isna().all()
+    with pytest.raises(ValueError, match="g has levels that training did not have: 'new'"):
+        model.predict(row.assign(g="new"))
+    with pytest.raises(ValueError, match="a held numbers in training"):
+        model.predict(row.assign(a="1.5"))
+    with pytest.raises(ValueError, match="no column 'k'"):
+        model.predict(row.drop(columns="k"))
+
+
+def test_odd_names_and_levels_are_only_text(frame):
+    names = ["a + b", "`tick`", "__import__('os')", "x\\y", 7, "größe"]
+    data = pd.DataFrame({name: frame.a**k for k, name in enumerate(names, 1)}).assign(y=frame.y)
+    model = quietly(fit, "y ~ .", data)
+    assert_same_bits(model.model_matrix, data[names])
+    assert_same_bits(model.predict(data), model.fitted_values)
+
+
+def test_a_thousand_columns():
+    data = pd.DataFrame(np.random.default_rng(0).normal(size=(5, 1201))).add_prefix("x")
+    formula = "x0 ~ " + " + ".join(data.columns[1:])
+    assert quietly(fit, formula, data, optlevel=0).p == 1200
+
+
+def test_the_callers_functions_and_variables(frame, tmp_path):
+    degree, extra = 2, frame.c.to_numpy()  # noqa: F841
+    model = fppr.ppr("y ~ np.tanh(a) + poly(b, degree) + extra", data=frame, nterms=1)
+    assert_same_bits(model.model_matrix.iloc[:, 0], np.tanh(frame.a))
+    new = frame.assign(extra=frame.c)
+    np.testing.assert_allclose(pickle.loads(pickle.dumps(model)).predict(new), model.fitted_values)
+    with pytest.raises(ValueError, match=r"cannot use the function np\.tanh"):
+        model.save(tmp_path / "model")
+    assert not list(tmp_path.iterdir())
+
+
+def test_formulaics_contrasts(frame, tmp_path):
+    frame["h"] = np.resize(list("pqrs"), 100)
+    ours = fit("y ~ a + h + g", frame, contrasts={"g": "contr.sum"})
+    theirs = fit(
+        "y ~ a + h + g", frame, contrasts={"g": formulaic.transforms.contrasts.SumContrasts()}
+    )
+    theirs.save(tmp_path / "model")
+    assert_same_bits(
+        fppr.load(tmp_path / "model").update(data=frame).model_matrix, ours.model_matrix
+    )
+
+
+def test_update(frame):
+    model = fit("y ~ a + b", frame, subset="c > -1")
+    original = frame.copy()
+    frame["a"] = 0.0  # The model has its own copy.
+    assert model.update(formula=". ~ . * c - b:c").xnames == ["a", "b", "c", "a:c"]
+    assert model.update(formula="~ . - b").xnames == ["a"]
+    assert model.update(formula="abs(.) ~ .").ynames == ["abs(y)"]
+    assert_same_bits(model.update(subset=None).residuals, fit("y ~ a + b", original).residuals)
+
+
+@pytest.mark.parametrize(
+    ("formula", "options", "cause"),
+    [
+        ("a + b", {}, "needs a response"),
+        ("~ a", {}, "needs a response"),
+        ("y ~ a +", {}, "incomplete"),
+        ("y ~ a b", {}, "cannot be read at 'b'"),
+        ("y ~ frame$a", {}, "cannot be read"),
+        ("y ~ 1", {}, "no predictors"),
+        ("y ~ a + 2", {}, "not a term"),
+        ("y ~ a + nope", {}, "no column 'nope'"),
+        ("y ~ eval('1')", {}, "no function 'eval'"),
+        ("y ~ log(g)", {}, r"log\(g\).*needs numbers"),
+        ("y ~ poly(a, 100)", {}, "more distinct"),
+        ("y ~ I(1)", {}, "a value for each row"),
+        ("y ~ I(1/(a - a))", {}, "infinite value in column"),
+        ("y ~ " + "(" * 500 + "a" + ")" * 500, {}, "nested too deeply"),
+        ("g ~ a", {}, "use fppr.ppr_classify"),
+        ("y ~ a + g", {"subset": "g == 'u'"}, "fewer than two levels"),
+        ("y ~ a", {"subset": "a > 99"}, "no rows in the subset"),
+        ("y ~ a", {"subset": [100]}, "positions from 0 to 99"),
+        ("y ~ a", {"weights": "w"}, "no column 'w'"),
+        ("y ~ a", {"weights": [1, 2]}, "weights has 2 rows"),
+        ("y ~ a", {"na_action": "pass"}, "na_action"),
+        ("y ~ a", {"contrasts": {"a": "contr.sum"}}, "not a factor"),
+        ("y ~ a", {"contrasts": {"g": "contr.sum"}}, "contrasts names 'g'"),
+    ],
+)
+def test_refusals_name_the_cause(frame, formula, options, cause):
+    with pytest.raises(ValueError, match=cause):
+        fit(formula, frame, **options)

@@ -1,0 +1,59 @@
+"""Pickles that a released fppr made open, and predict what they did."""
+
+import json
+import pickle
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import fppr
+
+from ..reference.compare import assert_same_bits
+
+SAVED = Path(__file__).parent.parent / "saved"
+NEW = pd.DataFrame(json.loads((SAVED / "new.json").read_text()))
+EXPECTED = {
+    f"{path.parent.name}/{name}": expected
+    for path in sorted(SAVED.glob("pickles-*/expected.json"))
+    for name, expected in json.loads(path.read_text()).items()
+}
+
+
+def unpickled(name):
+    return pickle.loads((SAVED / f"{name}.pickle").read_bytes())
+
+
+def numbers(model):
+    new = NEW[list(getattr(model, "feature_names_in_", NEW))]
+    model = model.model if isinstance(model, fppr.PPRCrossValidation) else model
+    if getattr(model, "classes", getattr(model, "classes_", None)) is not None:
+        return np.ravel(model.predict_proba(new))
+    intervals = model.predict_interval(new) if hasattr(model, "predict_interval") else ()
+    return np.ravel([model.predict(new), *intervals])
+
+
+@pytest.mark.parametrize("name", EXPECTED)
+def test_a_model_predicts_the_same_bits(name):
+    model = unpickled(name)
+    for copy in (model, pickle.loads(pickle.dumps(model))):
+        assert_same_bits(numbers(copy), EXPECTED[name]["numbers"])
+        assert str(getattr(copy, "model_", copy).summary()) == EXPECTED[name]["summary"]
+
+
+def test_a_model_can_be_updated_and_saved(tmp_path):
+    model = unpickled("pickles-f8b2449/formula")
+    assert model.update(formula=". ~ a + b", contrasts=None).xnames == ["a", "b"]
+    model = unpickled("pickles-f8b2449/cross-validation")
+    model.save(tmp_path / "model")
+    assert_same_bits(numbers(fppr.load(tmp_path / "model")), numbers(model))
+
+
+def test_the_other_public_objects():
+    others = unpickled("pickles-f8b2449/others")
+    assert str(others["summary"]) == EXPECTED["pickles-f8b2449/arrays"]["summary"]
+    assert isinstance(others["smooth"], fppr.Smooth)
+    assert isinstance(others["warning"], fppr.PPRWarning)
+    assert others["unfitted"].get_params() == fppr.PPRRegressor(nterms=4).get_params()
+    assert [getattr(fppr, f.__name__) for f in others["functions"]] == others["functions"]
