@@ -38,9 +38,10 @@ def in_turn(calls, times):
 
 
 def start_up():
-    def python(cache, *arguments):
+    def python(cache, *arguments, **variables):
         # An installed package has its bytecode; a clone has it only if Python may write.
         environment = os.environ | {"NUMBA_CACHE_DIR": cache, "PYTHONDONTWRITEBYTECODE": ""}
+        environment |= variables
         return lambda: subprocess.check_output([sys.executable, *arguments], env=environment)
 
     compiling, later, imports = [], [], []
@@ -54,6 +55,12 @@ def start_up():
         later += warm
         imports += bare
     yield "Compiling at first use, three runs", ", ".join(f"{s:.1f}" for s in compiling) + " s"
+    with tempfile.TemporaryDirectory() as cache:
+        plain = python(cache, ROCK, FPPR_PLAIN_JIT="1")
+        yield (
+            "The first and a later process in plain mode",
+            f"{wall_time(plain, 1):.0f} s, {wall_time(plain):.2f} s",
+        )
     whole, share = statistics.median(later), statistics.median(imports)
     result = f"{whole:.2f} s; importing numba and pandas alone, {share:.2f} s"
     yield "A later process: import and fit the rock data, median of nine", result
