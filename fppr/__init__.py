@@ -9,6 +9,8 @@ from ._base.extras import require as _require
 from ._base.warnings import PPRWarning
 from ._display.summary import Summary
 from ._from_r.rds import read_rds
+from ._inputs.csv import read_csv
+from ._inputs.factor import factor
 from ._inputs.rock import load_rock
 from ._models.classification import PPRClassification, ppr_classify
 from ._models.cross_validation import PPRCrossValidation, ppr_cv
@@ -32,12 +34,14 @@ __all__ = [
     "PPRWarning",
     "Smooth",
     "Summary",
+    "factor",
     "load",
     "load_rock",
     "ppr",
     "ppr_classify",
     "ppr_cv",
     "ppr_ensemble",
+    "read_csv",
     "read_rds",
     "supsmu",
 ]

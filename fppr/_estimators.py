@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from sklearn.base import (
     BaseEstimator,
     ClassifierMixin,
@@ -16,6 +17,8 @@ from sklearn.base import (
 from sklearn.utils.class_weight import compute_sample_weight
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
+
+from fppr._base.tables import Table, as_table
 
 from ._base.arrays import Floats
 from ._base.tables import as_vector, check_lengths
@@ -38,9 +41,12 @@ class _Estimator(BaseEstimator):
             name: value for name, value in self.get_params(deep=False).items() if name not in ours
         }
 
-    def _training(self, X: Any, y: Any, **checks: Any) -> tuple[Floats, Any]:
+    def _training(self, X: Any, y: Any, **checks: Any) -> tuple[Table, Any]:
+        """Validate the data, and keep the columns' names but not the rows' labels."""
         least = 2 if hasattr(self, "folds") else 1
-        return validate_data(self, X, y, dtype=np.float64, ensure_min_samples=least, **checks)
+        X, y = validate_data(self, X, y, dtype=np.float64, ensure_min_samples=least, **checks)
+        names = getattr(self, "feature_names_in_", None)
+        return Table(X, None if names is None else names.tolist(), None, False), y
 
 
 def _by_position(weights: Any) -> Floats | None:
@@ -50,7 +56,9 @@ def _by_position(weights: Any) -> Floats | None:
 
 class _Regressor(MultiOutputMixin, RegressorMixin, _Estimator):
     def _data(self, X: Any, y: Any, sample_weight: Any) -> dict[str, Any]:
+        names = list(y.columns) if hasattr(y, "columns") else getattr(y, "name", None) and [y.name]
         X, y = self._training(X, y, multi_output=True, y_numeric=True)
+        y = as_table(y, "y")._replace(names=names)
         return {"x": X, "y": y, "weights": _by_position(sample_weight), **self._parameters()}
 
     def predict(self, X: Any) -> Floats:
@@ -64,14 +72,18 @@ class _Classifier(ClassifierMixin, _Estimator):
     decision: str
 
     def _data(self, X: Any, y: Any, sample_weight: Any) -> dict[str, Any]:
+        declared = getattr(getattr(y, "dtype", None), "categories", None)
         X, y = self._training(X, y)
         check_classification_targets(y)
         self.classes_ = np.unique(y)
         weights = _by_position(sample_weight)
         if self.class_weight is not None:
             weights = np.ones(len(y)) if weights is None else weights
-            check_lengths({"X": X, "sample_weight": weights})
+            check_lengths({"X": y, "sample_weight": weights})
             weights = weights * compute_sample_weight(self.class_weight, y)
+        loss = getattr(self, "loss", None)
+        if not (declared is None or loss is None or isinstance(loss, pd.DataFrame)):
+            y = pd.Categorical(y, declared)  # The losses are in this order, as in `ppr_classify`.
         return {"x": X, "y": y, "weights": weights, **self._parameters()}
 
     def predict(self, X: Any) -> Any:
@@ -82,7 +94,7 @@ class _Classifier(ClassifierMixin, _Estimator):
     def predict_proba(self, X: Any) -> Floats:
         """Return the probability of each of `classes_` for each row of X."""
         X = self._new(X)
-        return self.model_.predict_proba(X)
+        return self.model_.predict_proba(X)[:, np.argsort(self.model_.classes)]
 
 
 class _Projector(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _Estimator):
@@ -209,7 +221,7 @@ class PPRRegressorCV(_Regressor, _Projector):
     --------
     >>> import fppr
     >>> fppr.PPRRegressorCV(max_terms=1).fit([[k] for k in range(20)], range(20)).cv_.best
-    {'nterms': 1, 'max_terms': 1}
+    {'nterms': 1, 'max_terms': 1, 'standardize': True}
     """
 
     def __init__(

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import fppr
-from fppr._formula.expressions import DOCUMENTED
+from fppr._formula.functions import DOCUMENTED
 from fppr._storage import records, values
 
 from .reference.compare import EXACT_PLATFORM

@@ -3,6 +3,7 @@
 import pickle
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.base import clone, is_classifier
 from sklearn.calibration import CalibratedClassifierCV
@@ -108,3 +109,15 @@ def test_calibration_and_partial_dependence(xy):
     assert np.corrcoef(found["average"][0], found["grid_values"][0] ** 2)[0, 1] > 0.95
     chances = partial_dependence(fppr.PPRClassifier().fit(x, x[:, 0] > 0), x, [0])["average"][0]
     assert chances[0] < 0.1 < 0.9 < chances[-1]
+
+
+def test_names_and_labelled_options_are_kept(frame):
+    X, y = frame[["a", "b"]], frame[["y", "c"]]
+    model = fppr.PPRRegressor(ww={"c": 1, "y": 9}).fit(X, y).model_
+    assert (model.xnames, model.ynames, model.ww.tolist()) == (["a", "b"], ["y", "c"], [9, 1])
+    labels = frame.g.astype(pd.CategoricalDtype(["w", "u", "v"]))
+    loss = [[0, 9, 9], [1, 0, 1], [1, 1, 0]]
+    estimator = fppr.PPRClassifier(loss=loss).fit(X, labels)
+    function = fppr.ppr_classify(X, labels, nterms=2, loss=loss)
+    assert np.array_equal(estimator.predict_proba(X), function.predict_proba(X)[estimator.classes_])
+    assert estimator.predict(X).tolist() == function.predict(X).tolist()

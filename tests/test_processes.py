@@ -23,7 +23,7 @@ def test_a_missing_extra_is_named():
             except ImportError as error:
                 print(str(error).split("fppr[")[1].split("]")[0])
     """
-    assert run(code).split() == ["plot", "sklearn", "rds", "formula"]
+    assert run(code).split() == ["plot", "sklearn", "rds"]
 
 
 @pytest.mark.slow

@@ -5,7 +5,7 @@ from __future__ import annotations
 import importlib
 from typing import Any
 
-_EXTRAS = {"formulaic": "formula", "matplotlib": "plot", "sklearn": "sklearn", "rdata": "rds"}
+_EXTRAS = {"backports": "rds", "matplotlib": "plot", "sklearn": "sklearn", "rdata": "rds"}
 
 
 def require(module: str) -> Any:
@@ -14,7 +14,7 @@ def require(module: str) -> Any:
         return importlib.import_module(module)
     except ImportError as error:
         package = module.partition(".")[0]
-        extra = _EXTRAS[package]
+        extra = _EXTRAS.get(package, "all")
         raise ImportError(
             f"this needs {package}, which comes with the extra fppr[{extra}]. "
             f'In a copy of fppr, run: pip install ".[{extra}]"'

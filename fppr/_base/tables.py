@@ -7,7 +7,7 @@ import math
 import numbers
 import sys
 from collections import Counter
-from collections.abc import Hashable, Mapping, Sequence, Sized
+from collections.abc import Hashable, Iterable, Mapping, Sequence, Sized
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -57,6 +57,8 @@ def _from_polars(column: Any) -> Any:
 
 def as_table(data: Any, name: str) -> Table:
     """Read one or two dimensions of numbers. A vector becomes one column."""
+    if isinstance(data, Table):
+        return data
     if type(data) is not np.ndarray:
         sparse = sys.modules.get("scipy.sparse")
         if sparse and sparse.issparse(data):
@@ -112,7 +114,7 @@ def _frame_values(frame: pd.DataFrame, name: str) -> Floats:
 def column_values(column: pd.Series, name: str) -> Floats:
     """Read a pandas column of any numeric dtype."""
     if isinstance(column.dtype, pd.CategoricalDtype):
-        raise ValueError(f"{name} is categorical. {_ADVICE}")
+        raise ValueError(f"{name} is categorical{_example(column.cat.categories)}. {_ADVICE}")
     if column.dtype.kind in "fiub":
         return column.to_numpy(np.float64, na_value=np.nan)
     return _array_values(column.to_numpy(), name)
@@ -127,11 +129,21 @@ def _array_values(data: Any, name: str) -> Floats:
         raise ValueError(f"{name} is not rectangular: its rows differ in length") from error
     if isinstance(data, np.ma.MaskedArray) and array.dtype.kind in "fiubO":
         array = np.where(np.ma.getmaskarray(data), np.nan, array)
+    if array.dtype.kind in "OU" and (example := _example(array.flat)):
+        raise ValueError(f"{name} holds text{example}, where a real number is needed. {_ADVICE}")
     if array.dtype.kind == "O":
         return np.array([_number(item, name) for item in array.flat]).reshape(array.shape)
     if array.dtype.kind not in "fiub":
         raise ValueError(f"{name} holds {_KINDS[array.dtype.kind]}. {_ADVICE}")
     return array.astype(np.float64, copy=False)
+
+
+def _example(items: Iterable[Any]) -> str:
+    """Show a cell of text, if there is one: if possible, one that is not a number's spelling."""
+    texts = pd.Series([str(item) for item in items if isinstance(item, str)], dtype=object)
+    if texts.empty:
+        return ""
+    return f", such as {texts[pd.to_numeric(texts, errors='coerce').isna().argmax()]!r}"
 
 
 def _number(item: object, name: str) -> float:

@@ -38,3 +38,10 @@ def format_numbers(values: Iterable[float], digits: int = 7) -> list[str]:
 
 def widest(texts: Iterable[str]) -> int:
     return max(map(len, texts), default=0)
+
+
+def number_label(number: float) -> str:
+    """Write a number as R does, to 15 significant digits."""
+    if abs(number) < 1e5 and number == int(number):
+        return str(int(number))
+    return format_numbers([number], 15)[0].replace("inf", "Inf")

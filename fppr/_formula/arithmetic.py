@@ -1,8 +1,7 @@
 """Numerical functions of formulas, rounded as R rounds them.
 
 numpy's vectorised ``log``, ``exp`` and ``power`` can differ from the C library's in the last
-bit, so finite results come from `math`. R sums in extended precision, and its orthogonal
-polynomials come from Householder reflections, here summed as the reference BLAS sums.
+bit, so finite results come from `math`. R takes sums and remainders in extended precision.
 """
 
 from __future__ import annotations
@@ -14,8 +13,8 @@ from typing import Any
 import numpy as np
 
 from .._base.arrays import Floats
-from .._numerics.constants import since_4_6
-from .._numerics.extended import extended, long_sum
+from .._numerics.constants import is_at_least
+from .._numerics.extended import doubles, extended, long_floor, long_sum
 
 
 def c_library(exact: Callable[..., float], fast: Any) -> Callable[..., Floats]:
@@ -39,8 +38,9 @@ def power(base: Floats, exponent: Floats, r_version: str) -> Floats:
     square = base * base
     if np.all(exponent == 2):
         return square
+    base = base + 0.0  # In R, no power of zero is negative.
     result = np.where(exponent == 2, square, _pow(base, exponent))
-    if since_4_6(r_version):
+    if is_at_least(r_version, 4, 6):
         small = np.abs(base) <= 11
         result = np.where(small & (exponent == 3), square * base, result)
         result = np.where(small & (exponent == 4), square * base * base, result)
@@ -52,10 +52,6 @@ def powers(x: Floats, degrees: range, r_version: str) -> Floats:
     return np.array([power(x, np.array(float(degree)), r_version) for degree in degrees])
 
 
-def _dot(left: Floats, right: Floats) -> float:
-    return float(np.cumsum(left * right)[-1])
-
-
 def column_mean(x: Floats) -> float:
     return float(long_sum(x) / x.size)
 
@@ -64,50 +60,50 @@ def root_mean_square(x: Floats) -> float:
     return math.sqrt(float(long_sum(x * x)) / max(1, x.size - 1))
 
 
-def _mean(x: Floats) -> float:
+def two_pass_mean(x: Floats) -> float:
     """Return R's ``mean``, which corrects itself with a second pass."""
     rough = long_sum(x) / x.size
     return float(rough + long_sum(extended(x) - rough) / x.size)
 
 
-def orthogonal_polynomials(
-    x: Floats, degree: int, r_version: str
-) -> tuple[Floats, list[float], list[float]]:
-    """Return orthonormal polynomials of degree 1 and up at x, and their recurrence's constants."""
-    centre = _mean(x)
-    x = x - centre
-    columns = powers(x, range(degree + 1), r_version)
-    reflections = []
-    for k in range(min(degree + 1, x.size - 1)):
-        length = math.copysign(math.sqrt(_dot(columns[k, k:], columns[k, k:])), columns[k, k])
-        if not 0 < abs(length) < math.inf:
-            raise ValueError("its powers overflow or underflow; rescale the variable")
-        mirror = columns[k, k:] * (1.0 / length)
-        mirror[0] += 1.0
-        for later in columns[k + 1 :]:
-            _reflect(later[k:], mirror)
-        columns[k, k] = -length
-        reflections.append(mirror)
-
-    polynomials = np.where(np.eye(len(columns), x.size) == 1, columns, 0.0)
-    for k, mirror in reversed(list(enumerate(reflections))):
-        for polynomial in polynomials:
-            _reflect(polynomial[k:], mirror)
-    norms = [float(long_sum(z * z)) for z in polynomials]
-    shifts = [
-        float(long_sum(x * (z * z))) / norm + centre
-        for z, norm in zip(polynomials, norms, strict=True)
-    ]
-    return (polynomials.T / np.sqrt(norms))[:, 1:], shifts[:degree], [1.0, *norms]
+def variance(x: Floats) -> float:
+    deviations = extended(x) - two_pass_mean(x)
+    return float(long_sum(deviations * deviations) / (x.size - 1)) if x.size > 1 else math.nan
 
 
-def _reflect(vector: Floats, mirror: Floats) -> None:
-    vector += -_dot(mirror, vector) / mirror[0] * mirror
+def quantiles(x: Floats, shares: Floats) -> Floats:
+    """Return R's default quantiles, which interpolate between the sorted values."""
+    ordered, place = np.sort(x), 1 + (x.size - 1) * shares
+    low, high = (ordered[whole.astype(np.intp) - 1] for whole in (np.floor(place), np.ceil(place)))
+    beyond = place - np.floor(place)
+    return np.where(low == high, low, (1 - beyond) * low + beyond * high)
 
 
-def polynomials_by_recurrence(x: Floats, shifts: list[float], norms: list[float]) -> Floats:
-    """Evaluate at new points the polynomials that `orthogonal_polynomials` found."""
-    columns = [np.ones_like(x), x - shifts[0]]
-    for k in range(1, len(shifts)):
-        columns.append((x - shifts[k]) * columns[k] - norms[k + 1] / norms[k] * columns[k - 1])
-    return np.column_stack(columns[1:]) / np.sqrt(norms[2:])
+def evenly_spaced(first: float, last: float, count: int) -> Floats:
+    step = (last - first) / max(count - 1, 1)
+    return np.append(first + np.arange(count - 1) * step, last if count > 1 else first)
+
+
+def divide_with_remainder(x: Floats, y: Floats) -> tuple[Floats, Floats]:
+    """Return R's ``x %/% y`` and ``x %% y``: a rough quotient, and then a correction."""
+    rough = np.floor(x / y)
+    rest = extended(x) - extended(y) * rough
+    more = long_floor(rest / y)
+    quotient, remainder = rough + more + 0.0, doubles(rest - extended(y) * more) + 0.0
+    opposed = np.sign(x) * np.sign(y) < 0
+    quotient = np.where(np.isfinite(rough), quotient, rough)
+    small = np.abs(x) < np.abs(y)
+    remainder = np.where(small & (np.abs(y) > 2.0**63), np.where(opposed, x + y, x), remainder)
+    return np.where(small, 0.0 - opposed, quotient), remainder
+
+
+def rounded(x: Floats, digits: int) -> Floats:
+    """Take the nearer of the two decimals around x, measured in doubles; in a tie, the even."""
+    if digits == 0:
+        return np.rint(x)
+    size, scale = np.abs(x), 10.0**digits if digits > 0 else 1 / 10.0**-digits
+    steps = np.floor(size * scale)
+    low, high = steps / scale, np.ceil(size * scale) / scale
+    down = (size - low < high - size) | ((size - low == high - size) & (steps % 2 == 0))
+    has_no_more = digits + (np.frexp(size)[1] - 0.5) * math.log10(2) > 15
+    return np.where(has_no_more, x, np.copysign(np.where(down, low, high), x))

@@ -6,16 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from .._base.extras import require
+from .._base.arguments import check_whole
 from .._base.tables import as_table, check_finite
 from .._base.text import listing
-from .arithmetic import orthogonal_polynomials
+from .polynomials import orthogonal_polynomials
 from .values import Matrix
 
-NAMES = ("treatment", "sum", "helmert", "poly", "SAS")
+CONTRASTS = ("treatment", "sum", "helmert", "poly", "SAS")
 
 
-def coding(contrast: Any, levels: list[str], variable: str) -> Matrix:
+def contrast_matrix(contrast: Any, levels: list[str], variable: str, base: int = 1) -> Matrix:
     """Return a row for each level. `contrast` is R's name, a matrix, or one of formulaic's."""
     k = len(levels)
     numbered = [str(number) for number in range(1, k + 1)]
@@ -34,10 +34,11 @@ def coding(contrast: Any, levels: list[str], variable: str) -> Matrix:
 
     name = contrast.removeprefix("contr.")
     if name == "treatment":
-        return Matrix(np.eye(k)[:, 1:].copy(), levels[1:])
+        kept = np.delete(np.arange(k), check_whole(base, "base", 1, k) - 1)
+        return Matrix((np.arange(k)[:, None] == kept) * 1.0, [levels[row] for row in kept])
     if name == "SAS":
         return Matrix(np.eye(k)[:, :-1].copy(), levels[:-1])
-    if name == "poly":  # formulaic's differ from R's in the last bit.
+    if name == "poly":
         if k > 95:
             raise ValueError(
                 f"{variable} has {k} ordered levels, too many for polynomial contrasts"
@@ -45,11 +46,12 @@ def coding(contrast: Any, levels: list[str], variable: str) -> Matrix:
         names = [".L", ".Q", ".C", *(f"^{degree}" for degree in range(4, k))]
         scores = np.arange(1.0, k + 1)  # Their cubes and fourth powers are exact in every R.
         return Matrix(orthogonal_polynomials(scores, k - 1, "4.6")[0], names[: k - 1])
-    if name not in NAMES:
-        known = listing(f"contr.{name}" for name in NAMES)
+    if name not in CONTRASTS:
+        known = listing(f"contr.{name}" for name in CONTRASTS)
         raise ValueError(
             f"the contrasts of {variable} must be a matrix or {known}, not {contrast!r}"
         )
-    library = require("formulaic.transforms.contrasts")
-    scheme = library.SumContrasts() if name == "sum" else library.HelmertContrasts()
-    return Matrix(scheme.get_coding_matrix(levels).to_numpy(np.float64) + 0.0, numbered[:-1])
+    rows, columns = np.ogrid[:k, 1:k]
+    if name == "sum":
+        return Matrix(np.where(rows == k - 1, -1.0, rows == columns - 1), numbered[:-1])
+    return Matrix(np.where(rows < columns, -1.0, (rows == columns) * columns), numbered[:-1])

@@ -4,21 +4,33 @@ from __future__ import annotations
 
 import itertools
 import math
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from .._base.arrays import Floats
 from .._base.limits import check_memory
-from .._base.tables import Table, as_frame, is_pandas
+from .._base.tables import Table, is_pandas
 from .._base.text import listing
 from .._base.warnings import warn
-from .contrasts import coding
-from .expressions import Evaluator, State
-from .syntax import parse
+from .contrasts import contrast_matrix
+from .expressions import CONSTANTS, Evaluator, Memory
+from .functions.table import State
+from .source import Source
+from .syntax import Node, parse
 from .terms import Term
-from .values import Factor, Logical, Matrix, Value, array_of, as_factor, is_missing
+from .values import (
+    Coding,
+    Factor,
+    Logical,
+    Matrix,
+    Value,
+    array_of,
+    as_factor,
+    conformed,
+    is_missing,
+)
 
 
 class Variable(NamedTuple):
@@ -29,41 +41,55 @@ class Variable(NamedTuple):
     levels: list[str] | None = None
     contrasts: Floats | None = None  # None if every term gives the factor a column for each level.
     unused: Sequence[str] = ()  # Levels that were declared, but in no training row.
+    evaluated: str | None = None  # What to evaluate on new rows, if not the expression itself.
 
     def names(self, contrasted: bool) -> list[str]:
         suffixes = self.suffixes if contrasted or self.levels is None else self.levels
         return [self.expression + suffix for suffix in suffixes]
 
 
+def levels_of(value: Value) -> list[str] | None:
+    """Return the levels that a variable's training values give it, if it is a factor."""
+    if not isinstance(value, (Factor, Logical)):
+        return None
+    factor = as_factor(value)
+    return factor.used_levels() if factor.is_text else factor.levels
+
+
+def check_width(values: Sequence[Value], terms: list[Term]) -> None:
+    """Refuse a model matrix that could not be fitted, before any of it is made."""
+    sizes = [len(levels_of(v) or ()) or math.prod(array_of(v).shape[1:]) for v in values]
+    fewer = [size - isinstance(v, (Factor, Logical)) for v, size in zip(values, sizes, strict=True)]
+    width = sum(math.prod(fewer[v] if c else sizes[v] for v, c in term) for term in terms)
+    n = len(array_of(values[0]))
+    # The matrix and two copies; the contrasts, and the Gram matrix of a fit.
+    check_memory(24 * width * (n + width), f"a model matrix of {n:,} rows and {width:,} columns")
+
+
 def describe(expression: str, value: Value, contrast: Any, contrasted: bool) -> Variable:
     """Describe a variable from its training values. `contrast` is the user's choice, or None."""
-    if not isinstance(value, (Factor, Logical)):
+    levels = levels_of(value)
+    if levels is None:
         if contrast is not None:
             raise ValueError(f"contrasts names {expression}, which is not a factor")
         wide = isinstance(value, Matrix) and len(value.names) > 1
         return Variable(expression, value.names if wide else [""])  # type: ignore[union-attr]
-    factor = as_factor(value)
-    used = factor.used_levels()
-    levels = used if factor.is_text else factor.levels
     if len(levels) < 2:
         raise ValueError(f"the factor {expression} has fewer than two levels; drop it")
-    unused = sorted(set(levels) - set(used))
+    factor = as_factor(value)
+    unused = sorted(set(levels) - set(factor.used_levels()))
     if not contrasted:
         return Variable(expression, [], levels, None, unused)
-    check_memory(8 * len(levels) ** 2, f"the factor {expression}, with {len(levels)} levels,")
+    coding = factor.coding if contrast is None and factor.coding else Coding(contrast)
     default = "poly" if factor.ordered else "treatment"
-    matrix = coding(default if contrast is None else contrast, levels, expression)
-    return Variable(expression, matrix.names, levels, matrix.values, unused)
-
-
-def without_intercept(terms: list[Term], is_factor: Sequence[bool]) -> list[Term]:
-    """Give the first factor a column for each level, as R does when there is no intercept."""
-    places = ((k, v) for k, term in enumerate(terms) for v, _ in term if is_factor[v])
-    first = next(places, None)
-    return [
-        [(v, contrasted and (k, v) != first) for v, contrasted in term]
-        for k, term in enumerate(terms)
-    ]
+    chosen = default if coding.contrast is None else coding.contrast
+    matrix = contrast_matrix(chosen, levels, expression, coding.base)
+    count = coding.how_many or (len(levels) - 1 if coding is factor.coding else len(matrix.names))
+    if count > len(matrix.names):
+        raise ValueError(
+            f"{expression} has {len(matrix.names)} contrasts, not {count}; set how.many"
+        )
+    return Variable(expression, matrix.names[:count], levels, matrix.values[:, :count], unused)
 
 
 class Design(NamedTuple):
@@ -74,6 +100,9 @@ class Design(NamedTuple):
     states: dict[str, State]
     outside: Mapping[str, Any]  # Constants and functions from where the formula was written.
     r_version: str
+    columns: list[str] | None = None  # See `Memory`. None in a model from release 0.1.
+    tables: dict[str, list[str]] | None = None
+    offsets: Sequence[str] = ()
 
     @property
     def named(self) -> bool:
@@ -89,32 +118,55 @@ class Design(NamedTuple):
     def groups(self) -> list[tuple[Hashable, list[int]]]:
         """List each column of the data with the columns of the matrix that depend on it."""
         groups: dict[Hashable, list[int]] = {}
-        sources = [parse(variable.expression).names() for variable in self.variables]
+        sources = [self._sources(variable) for variable in self.variables]
         start = 0
         for term in self.terms:
             end = start + self._width(term)
             for name in dict.fromkeys(name for v, _ in term for name in sources[v]):
-                if name not in self.outside and name not in (
-                    "TRUE",
-                    "FALSE",
-                    "True",
-                    "False",
-                    "pi",
-                    "NA",
-                ):
-                    groups.setdefault(name, []).extend(range(start, end))
+                groups.setdefault(name, []).extend(range(start, end))
             start = end
         return list(groups.items())
+
+    def _sources(self, variable: Variable) -> list[str]:
+        """Return the columns that a variable reads, such as ``a``, ``d$b`` or ``X[, 1]``."""
+        pending, found = [parse(variable.evaluated or variable.expression)], []
+        while pending:
+            node = pending.pop()
+            whole = (
+                node.arguments[0] if node.kind == "field" or node.is_operator("[", "[[") else node
+            )
+            if whole.kind == "name" and whole.value in (self.tables or ()):
+                found.append(node.text)
+            elif node.kind == "name" and self._is_column(node.value):
+                found.append(node.value)
+            else:
+                pending.extend(reversed(node.arguments))
+        return found
+
+    def _is_column(self, name: str) -> bool:
+        if self.columns is None:
+            return name not in self.outside and name not in CONSTANTS
+        return name in self.columns
 
     def _width(self, term: Term) -> int:
         return math.prod(len(self.variables[v].names(contrasted)) for v, contrasted in term)
 
     def read(self, new: Any) -> Table:
-        frame = as_frame(new, "new")
-        evaluator = Evaluator(frame, self.outside, self.states, self.r_version)
-        values = [evaluator.variable(parse(variable.expression)) for variable in self.variables]
-        labels = frame.index if is_pandas(new) else None
+        evaluator = self.evaluator(new)
+        values = [evaluator.variable(parse(v.evaluated or v.expression)) for v in self.variables]
+        labels = evaluator.source.frame.index if is_pandas(new) else None
         return Table(self.matrix(values), self.names, labels, False)
+
+    def evaluator(self, new: Any) -> Evaluator:
+        """Return an evaluator of new rows. It has copies, so it teaches the model nothing."""
+        is_first = self.columns is None
+        states = {
+            parse(call).text if is_first else call: dict(state)
+            for call, state in self.states.items()
+        }
+        memory = Memory(states, dict.fromkeys(self.columns or ()), dict(self.tables or {}))
+        source = Source.read(new, memory.tables)
+        return Evaluator(source, self.outside, self.r_version, memory, is_first)
 
     def matrix(self, values: Sequence[Value]) -> Floats:
         n = len(array_of(values[0]))
@@ -152,16 +204,20 @@ def _conform(variable: Variable, value: Value) -> Value:
                 f"{name} had {len(variable.suffixes)} columns in training, but not now"
             )
         return value
-    factor = as_factor(value)
-    used, known = factor.used_levels(), set(variable.levels)
-    if unknown := [level for level in used if level not in known]:
-        raise ValueError(
-            f"{name} has levels that training did not have: {listing(unknown)}. "
-            f"The model knows {listing(variable.levels)}."
-        )
-    if unseen := [level for level in used if level in variable.unused]:
+    factor = conformed(as_factor(value), variable.levels, name)
+    if variable.unused and (unseen := [v for v in factor.used_levels() if v in variable.unused]):
         warn(
             f"no training row had level {listing(unseen)} of {name}, so predictions for it rest "
             "on no data. Do not rely on them."
         )
-    return factor.recoded(variable.levels)
+    return factor
+
+
+def total_offset(evaluator: Evaluator, offsets: Iterable[Node]) -> Floats:
+    total = np.zeros(len(evaluator.source))
+    for node in offsets:
+        value = evaluator.variable(node)
+        if isinstance(value, (Factor, Matrix)):
+            raise ValueError(f"{node} must be one number for each row")
+        total += array_of(value)
+    return total

@@ -5,22 +5,30 @@ Formulas are interpreted from these trees. No text is ever handed to Python's ``
 
 from __future__ import annotations
 
+import functools
 import re
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
-from .._base.text import format_numbers
+from .._base.text import number_label
+from .._numerics.decimals import read_number
 
-_NAME = r"(?:[^\W\d]|\.(?!\d))[\w.]*"
+_NAME = re.compile(r"(?:[^\W\d]|\.(?!\d))[\w.]*")
 _TOKEN = re.compile(
     rf"""\s*(?:
-        (?P<number>(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)L?
-      | (?P<name>{_NAME}) | `(?P<quoted>(?:[^`\\]|\\.)+)`
+        (?P<number>(?:0[xX][\da-fA-F]+(?:\.[\da-f]*p[-+]\d+)?|(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)L?)
+      | (?P<name>{_NAME.pattern}(?:::{_NAME.pattern})?) | `(?P<quoted>(?:[^`\\]|\\.)*)`
       | "(?P<double>(?:[^"\\]|\\.)*)" | '(?P<single>(?:[^'\\]|\\.)*)'
-      | (?P<symbol>%in%|%%|%/%|\*\*|[<>=!]=|[-+*/^:~()<>=!&|,])
+      | (?P<symbol>%in%|%%|%/%|\*\*|\[\[|[<>=!]=|[-+*/^:~()<>=!&|,$\[\]])
     )""",
     re.VERBOSE | re.DOTALL,
 )
+_ESCAPE = re.compile(
+    r"\\(?:([0-7]{1,3})|(x[\da-fA-F]{1,2}|[uU]\{[\da-fA-F]+\}|u[\da-fA-F]{1,4}|U[\da-fA-F]{1,8})|(.))",
+    re.DOTALL,
+)
+_CONTROLS = dict(zip("abfnrtv", "\a\b\f\n\r\t\v", strict=True))
 _BINARY = {"~": 1, "|": 2, "&": 3, "+": 6, "-": 6, "*": 7, "/": 7, ":": 9, "^": 11}
 _BINARY |= dict.fromkeys(("==", "!=", "<", ">", "<=", ">="), 5)
 _BINARY |= dict.fromkeys(("%in%", "%%", "%/%"), 8)
@@ -28,12 +36,28 @@ _UNARY = {"!": 4, "-": 10, "+": 10}
 _UNSPACED = ("/", "^", ":", "%%", "%/%")
 _MOST_NESTED = 100
 
+KEYWORDS = {"if", "else", "repeat", "while", "function", "for", "in", "next", "break"}
 
-class Node(NamedTuple):
-    """A number, string, name, call or operator. Parentheses are the operator "("."""
+
+@dataclass(frozen=True, eq=False)
+class Node:
+    """A part of an expression.
+
+    ========== ================================================================
+    kind       value
+    ========== ================================================================
+    number     The number. "whole" is one that was written with an L.
+    string     The text.
+    name       The name. "dot" is a bare ".", and "empty" a gap, as in X[, 1].
+    call       The function's name.
+    operator   The symbol. Parentheses are "(", and indexing is "[" or "[[".
+    sum        The signs between its arguments, of which there may be thousands.
+    field      The name after the $.
+    ========== ================================================================
+    """
 
     kind: str
-    value: Any
+    value: Any = None
     arguments: tuple[Node, ...] = ()
     keywords: tuple[str, ...] = ()  # For each argument of a call: its name, or "".
 
@@ -44,46 +68,81 @@ class Node(NamedTuple):
             yield node
             pending.extend(reversed(node.arguments))
 
+    @functools.cached_property
     def names(self) -> list[str]:
         return list(dict.fromkeys(node.value for node in self.walk() if node.kind == "name"))
 
-    def chain(self) -> tuple[Node, list[tuple[str, Node]]]:
-        """Unroll ``a + b - c ...``, which can be too long to recurse into."""
-        first, rest = self, []
-        while first.kind == "operator" and first.value in "+-" and len(first.arguments) == 2:
-            rest.append((first.value, first.arguments[1]))
-            first = first.arguments[0]
-        return first, rest[::-1]
+    @functools.cached_property
+    def calls(self) -> list[str]:
+        return list(dict.fromkeys(node.value for node in self.walk() if node.kind == "call"))
+
+    def is_operator(self, *symbols: str) -> bool:
+        return self.kind == "operator" and self.value in symbols
 
     def __str__(self) -> str:
-        first, rest = self.chain()
-        if rest:
-            return " ".join([str(first), *(f"{sign} {term}" for sign, term in rest)])
-        if self.kind == "number":
-            return number_label(self.value)
-        if self.kind == "string":
-            return _quote(self.value, '"')
-        if self.kind == "name":
-            return self.value if re.fullmatch(_NAME, self.value) else _quote(self.value, "`")
-        parts = [str(argument) for argument in self.arguments]
-        if self.kind == "call":
-            named = (f"{k} = {v}" if k else v for k, v in zip(self.keywords, parts, strict=True))
-            return f"{self.value}({', '.join(named)})"
+        return self.text
+
+    @functools.cached_property
+    def text(self) -> str:
+        parts = [argument.text for argument in self.arguments]
+        match self.kind:
+            case "number":
+                return _exact_label(self.value)
+            case "whole":
+                return f"{self.value:.0f}L"
+            case "string":
+                return _quote(self.value, '"')
+            case "name":
+                return _label(self.value)
+            case "dot" | "empty":
+                return "." * (self.kind == "dot")
+            case "field":
+                return f"{parts[0]}${_label(self.value)}"
+            case "sum":
+                rest = (f"{sign} {part}" for sign, part in zip(self.value, parts[1:], strict=True))
+                return " ".join([parts[0], *rest])
+            case "call":
+                named = zip(self.keywords, parts, strict=True)
+                return (
+                    f"{self.value}({', '.join(f'{_label(k)} = {v}' if k else v for k, v in named)})"
+                )
+        if self.value in ("[", "[["):
+            return parts[0] + self.value + ", ".join(parts[1:]) + "]" * len(self.value)
         if len(parts) == 1:
             return f"({parts[0]})" if self.value == "(" else self.value + parts[0]
         return (self.value if self.value in _UNSPACED else f" {self.value} ").join(parts)
 
 
-def number_label(number: float) -> str:
+def in_parentheses(node: Node) -> Node:
+    """Return the node so that it can be an operand."""
+    is_whole = node.kind not in ("operator", "sum") or node.is_operator("(", "[", "[[")
+    return node if is_whole else Node("operator", "(", (node,))
+
+
+def _label(name: str) -> str:
+    is_plain = _NAME.fullmatch(name) and name != "." and name not in KEYWORDS
+    return name if is_plain else _quote(name, "`")
+
+
+def _exact_label(number: float) -> str:
     """Write a number as R does, or with more digits if 15 would change it."""
-    label = format_numbers([number], 15)[0]
-    return label if float(label) == number else repr(float(number))
+    spellings = number_label(number), repr(number), f"{number:.17g}"
+    return next((text for text in spellings if read_number(text) == number), number.hex())
 
 
 def _quote(text: str, mark: str) -> str:
-    return mark + text.replace("\\", "\\\\").replace(mark, "\\" + mark) + mark
+    text = text.replace("\\", "\\\\").replace(mark, "\\" + mark)
+    return mark + text.translate({ord(c): "\\" + letter for letter, c in _CONTROLS.items()}) + mark
 
 
+def _unescaped(escape: re.Match[str]) -> str:
+    octal, hexadecimal, other = escape.groups()
+    if other:
+        return _CONTROLS.get(other, other)
+    return chr(int(octal, 8) if octal else int(hexadecimal[1:].strip("{}"), 16))
+
+
+@functools.lru_cache(maxsize=256)
 def parse(text: str) -> Node:
     parser = _Parser(text)
     tree = parser.expression(0, 0)
@@ -103,7 +162,9 @@ class _Parser:
             kind, content = match.lastgroup, match[match.lastgroup]
             if kind in ("quoted", "double", "single"):
                 kind = "name" if kind == "quoted" else "string"
-                content = re.sub(r"\\(.)", r"\1", content, flags=re.DOTALL)
+                content = _ESCAPE.sub(_unescaped, content)
+            elif content == ".":
+                kind = "dot"
             self.tokens.append((kind, "^" if match["symbol"] == "**" else content, position))
             position = match.end()
         self.tokens += [("symbol", "", position)] * 2
@@ -128,22 +189,52 @@ class _Parser:
 
     def expression(self, floor: int, depth: int) -> Node:
         """Read operands joined by operators that bind more tightly than `floor`."""
-        left = self.operand(depth + 1)
+        left = self.operand(depth)
         while (power := _BINARY.get(self.symbol() or "", 0)) > floor:
+            depth += 1
+            if self.symbol() in ("+", "-"):
+                left = self.sum(left, depth)
+                continue
             symbol = self.tokens.pop()[1]
-            depth += symbol not in "+-"
-            right = self.expression(power - (symbol == "^"), depth + 1)  # ^ groups to the right.
+            right = self.expression(power - (symbol == "^"), depth)  # ^ groups to the right.
             left = Node("operator", symbol, (left, right))
         return left
 
+    def sum(self, first: Node, depth: int) -> Node:
+        signs, parts = [], [first]
+        while self.symbol() in ("+", "-"):
+            signs.append(self.tokens.pop()[1])
+            parts.append(self.expression(_BINARY["+"], depth))
+        return Node("sum", "".join(signs), tuple(parts))
+
     def operand(self, depth: int) -> Node:
-        if depth > _MOST_NESTED:
-            raise ValueError("the formula is nested too deeply")
+        node = self.primary(depth)
+        while (symbol := self.symbol()) in ("$", "[", "[["):
+            self.tokens.pop()
+            depth = _deeper(depth)
+            if symbol != "$":
+                node = Node("operator", symbol, (node, *self.arguments("]", depth)[0]))
+                if symbol == "[[":
+                    self.expect("]")
+            elif self.tokens[-1][0] in ("name", "string"):
+                node = Node("field", self.tokens.pop()[1], (node,))
+            else:
+                raise self.error(self.tokens[-1][2])
+        return node
+
+    def primary(self, depth: int) -> Node:
+        depth = _deeper(depth)
         kind, content, position = self.tokens.pop()
         if kind == "name" and self.symbol() == "(":
-            return self.call(content, depth)
+            self.tokens.pop()
+            return Node("call", content, *self.arguments(")", depth))
+        if kind == "number":
+            number = read_number(content.removesuffix("L"))
+            if number is None:  # Digits of another script.
+                raise self.error(position)
+            return Node("whole" if content.endswith("L") and number.is_integer() else kind, number)
         if kind != "symbol":
-            return Node(kind, float(content) if kind == "number" else content)
+            return Node(kind, content)
         if content in _UNARY:
             return Node("operator", content, (self.expression(_UNARY[content], depth),))
         if content != "(":
@@ -152,17 +243,23 @@ class _Parser:
         self.expect(")")
         return Node("operator", "(", (inner,))
 
-    def call(self, function: str, depth: int) -> Node:
-        self.expect("(")
+    def arguments(self, closing: str, depth: int) -> tuple[tuple[Node, ...], tuple[str, ...]]:
         arguments: list[Node] = []
         keywords = []
-        while self.symbol() != ")":
+        while self.symbol() != closing:
             if arguments:
                 self.expect(",")
-            named = self.tokens[-1][0] == "name" and self.symbol(1) == "="
+            named = self.tokens[-1][0] in ("name", "string") and self.symbol(1) == "="
             keywords.append(self.tokens.pop()[1] if named else "")
             if named:
                 self.expect("=")
-            arguments.append(self.expression(0, depth))
-        self.expect(")")
-        return Node("call", function, tuple(arguments), tuple(keywords))
+            is_gap = closing == "]" and self.symbol() in (",", "]")
+            arguments.append(Node("empty") if is_gap else self.expression(0, depth))
+        self.expect(closing)
+        return tuple(arguments), tuple(keywords)
+
+
+def _deeper(depth: int) -> int:
+    if depth > _MOST_NESTED:
+        raise ValueError(f"the formula is nested too deeply; the limit is {_MOST_NESTED} levels")
+    return depth + 1

@@ -1,112 +1,190 @@
-"""Expands the right side of a formula into R's terms, in R's order."""
+"""R's algebra of terms: expands the right side of a formula, and updates a formula."""
 
 from __future__ import annotations
 
-import re
-from collections.abc import Sequence
+import itertools
+import math
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from typing import Any, NamedTuple
 
-from .._base.extras import require
-from .._base.warnings import warn
-from .syntax import Node
+from .syntax import Node, in_parentheses, parse
 
 Term = list[tuple[int, bool]]  # Each variable's number, and whether it may use contrasts.
+_Sets = dict[frozenset[int], None]  # Terms as sets of variables, in order.
 
-_MOST_TERMS = 100_000
+MOST_TERMS = 100_000
+_MOST_PAIRS = 20 * MOST_TERMS  # In one product, where many pairs can give the same term.
 
 
-def expand(right: Node, response: Node, dot: Sequence[str]) -> tuple[list[Node], list[Term]]:
-    """Return the variables, in order of first appearance, and the terms. `dot` is what "." is."""
-    formulaic = require("formulaic")
-    variables: dict[str, Node] = {}
-    text = _Algebra(variables, dot).write(right)[0]
-    parser = formulaic.parser.DefaultFormulaParser(include_intercept=False)
-    try:
-        parsed = formulaic.Formula(text, _parser=parser, _ordering="none") if variables else []
-    except formulaic.errors.FormulaicError as error:
-        raise ValueError(f"the terms of the formula, {right}, are not valid") from error
+class Expansion(NamedTuple):
+    variables: list[Node]  # In order of first appearance, with those that "-" removed.
+    sets: list[frozenset[int]]  # The terms, in R's order.
 
-    found = ([int(f.expr[1:]) for f in term.factors if f.expr[0] == "v"] for term in parsed)
-    sets = sorted(dict.fromkeys(frozenset(term) for term in found if term), key=len)
-    if str(response) in variables:
-        own = frozenset([list(variables).index(str(response))])
-        if own in sets:
-            warn(f"the response {response} was dropped from the right side. Remove it from there.")
-            sets.remove(own)
-    if not sets:
-        raise ValueError("the formula has no predictors")
 
-    # R gives a factor contrasts only if the rest of its term is part of an earlier term.
-    terms = [
-        [
-            (v, len(term) == 1 or any(term - {v} <= earlier for earlier in sets[:k]))
-            for v in sorted(term)
-        ]
-        for k, term in enumerate(sets)
+def sides(formula: Any) -> tuple[Node, Node]:
+    if not isinstance(formula, str):
+        raise ValueError(f"formula must be a string, not {type(formula).__name__}")
+    tree = None if formula.lstrip().startswith("~") else parse(formula)
+    if not (tree and tree.is_operator("~")):
+        raise ValueError(
+            f"the formula {formula!r} needs a response and predictors, as in 'y ~ a + b'"
+        )
+    return tree.arguments[0], tree.arguments[1]
+
+
+def is_offset(node: Node) -> bool:
+    return node.kind == "call" and node.value == "offset"
+
+
+def expand(left: Node, right: Node, columns: Iterable[str]) -> Expansion:
+    """Expand the right side. A dot stands for the `columns` that the left does not use."""
+    algebra = _Algebra(_unused(columns, left))
+    if any(node.kind == left.kind and node.text == left.text for node in right.walk()):
+        algebra.terms(left)  # In R the response is the first variable.
+    found = algebra.terms(right)
+    offsets = {v for v, node in enumerate(algebra.variables) if is_offset(node)}
+    return Expansion(algebra.variables, sorted((s for s in found if not s & offsets), key=len))
+
+
+def with_contrasts(sets: list[frozenset[int]], is_factor: Sequence[bool]) -> list[Term]:
+    """Give a factor contrasts if the rest of its term is part of an earlier term, as R does."""
+    terms = []
+    earlier: dict[int, list[frozenset[int]]] = defaultdict(list)  # The terms with each variable.
+    seen: set[frozenset[int]] = {frozenset()}
+
+    def is_covered(rest: frozenset[int]) -> bool:
+        if rest in seen:
+            return True
+        rarest = min(rest, key=lambda v: len(earlier[v]))
+        return any(map(rest.issubset, earlier[rarest]))
+
+    for term in sets:
+        terms.append([(v, not is_factor[v] or is_covered(term - {v})) for v in sorted(term)])
+        seen.add(term)
+        for v in term:
+            earlier[v].append(term)
+    return without_intercept(terms, is_factor)
+
+
+def without_intercept(terms: list[Term], is_factor: Sequence[bool]) -> list[Term]:
+    """Give the first factor a column for each level, as R does when there is no intercept."""
+    places = ((k, v) for k, term in enumerate(terms) for v, _ in term if is_factor[v])
+    first = next(places, None)
+    return [
+        [(v, contrasted and (k, v) != first) for v, contrasted in term]
+        for k, term in enumerate(terms)
     ]
-    return list(variables.values()), terms
+
+
+def updated(old: str, new: Any, columns: Sequence[str]) -> str:
+    """Put the sides of `old` for the dots in `new`, and list the terms that result, as R does."""
+    if isinstance(new, str) and new.lstrip().startswith("~"):  # The same response.
+        new = "." + new
+    old_left, old_right = sides(old)
+    everything = _joined(_unused(columns, old_left))
+    left, right = map(_substituted, sides(new), (old_left, _substituted(old_right, everything)))
+    variables, sets = expand(left, right, ())
+    labels = [":".join(in_parentheses(variables[v]).text for v in sorted(term)) for term in sets]
+    labels += [node.text for node in variables if is_offset(node)]
+    return f"{left} ~ {' + '.join(labels) or 1}"
+
+
+def _unused(columns: Iterable[str], left: Node) -> list[Node]:
+    taken = {node.value for node in left.walk() if node.kind in ("name", "field")}
+    return [Node("name", name) for name in columns if name not in taken]
+
+
+def _joined(parts: list[Node]) -> Node:
+    if len(parts) < 2:
+        return parts[0] if parts else Node("number", 1.0)
+    return Node("sum", "+" * (len(parts) - 1), tuple(parts))
+
+
+def _substituted(node: Node, for_dot: Node) -> Node:
+    if node.kind == "dot":
+        return for_dot
+    inner = for_dot if node.kind == "call" or node.is_operator("(") else in_parentheses(for_dot)
+    arguments = tuple(_substituted(argument, inner) for argument in node.arguments)
+    return Node(node.kind, node.value, arguments, node.keywords)
 
 
 class _Algebra:
-    """Writes a right side for formulaic, with v0, v1, ... for variables that it would misread."""
+    def __init__(self, dot: list[Node]) -> None:
+        self.variables: list[Node] = []
+        self._numbers: dict[str, int] = {}
+        self._dot = dot
 
-    def __init__(self, variables: dict[str, Node], dot: Sequence[str]) -> None:
-        self.variables, self.dot = variables, dot
-        self.numbers: dict[str, int] = {}
-
-    def write(self, node: Node) -> tuple[str, int]:
-        """Return the text, and a bound on its number of terms."""
-        first, rest = node.chain()
-        if rest or _is_intercept(node) or _is_negation(node):
-            return self._sum([("+", first), *rest])
-        if node == Node("name", "."):
-            return self._sum([("+", Node("name", name)) for name in self.dot])
-        if node.kind in ("name", "call"):
-            self.variables.setdefault(str(node), node)
-            return f"v{self.numbers.setdefault(str(node), len(self.numbers))}", 1
-        if node.kind == "operator" and len(node.arguments) == 1 and node.value in "(+":
-            return self.write(node.arguments[0])
-        if node.kind != "operator" or node.value not in ("*", ":", "/", "^", "%in%"):
+    def terms(self, node: Node) -> _Sets:
+        if node.kind == "dot":
+            return self._sum(("+", name) for name in self._dot)
+        if node.kind == "sum":
+            return self._sum(zip("+" + node.value, node.arguments, strict=True))
+        if node.kind in ("number", "whole") and node.value in (0, 1):  # ppr has no intercept.
+            return {}
+        if node.is_operator("(", "+", "-"):
+            return self._sum([("-" if node.value == "-" else "+", node.arguments[0])])
+        if node.is_operator("^"):
+            return self._power(node)
+        if node.is_operator("*", ":", "/", "%in%"):
+            return self._product(node)
+        if node.kind in ("number", "whole", "string") or node.is_operator("~"):
             raise ValueError(f"{node} is not a term of a formula; for arithmetic write I({node})")
-        return self._product(node)
+        if node.text not in self._numbers:
+            self._numbers[node.text] = len(self.variables)
+            self.variables.append(node)
+        return {frozenset([self._numbers[node.text]]): None}
 
-    def _sum(self, items: list[tuple[str, Node]]) -> tuple[str, int]:
-        parts: list[str] = []
-        count = 0
+    def _sum(self, items: Iterable[tuple[str, Node]]) -> _Sets:
+        total: _Sets = {}
         for sign, item in items:
-            if _is_negation(item):
-                sign, item = "-", item.arguments[0]
-            if not _is_intercept(item):  # ppr has none to add or remove.
-                text, size = self.write(item)
-                if text and (parts or sign == "+"):
-                    parts.append(f"{sign} {text}" if parts else text)
-                    count += size
-        return f"({' '.join(parts)})" if parts else "", count
+            if sign == "+":
+                total |= self.terms(item)
+                _check_count(len(total), MOST_TERMS, item)
+            else:
+                for term in self.terms(item):
+                    total.pop(term, None)
+        return total
 
-    def _product(self, node: Node) -> tuple[str, int]:
-        left, count = self.write(node.arguments[0])
-        if node.value == "^":
-            order = node.arguments[1].value
-            if node.arguments[1].kind != "number" or order < 1 or not order.is_integer():
-                raise ValueError(f"the power in {node} must be a whole number; or write I({node})")
-            text, size = left, count
-            for _ in range(min(int(order), count) - 1):  # formulaic's own power keeps no order.
-                text, size = f"({left} : {text})", min(size * count, 2**count)
-        else:
-            right, other = self.write(node.arguments[1])
-            if not (left and right):
-                raise ValueError(f"one side of {node} has no variables")
-            symbol = node.value
-            if symbol == "%in%":  # formulaic's also adds the right side's own terms.
-                symbol, right = ":", " : ".join(re.findall(r"v\d+", right))
-            text, size = f"({left} {symbol} {right})", (count + 1) * (other + 1) - 1
-        if size > _MOST_TERMS:
-            raise ValueError(f"{node} may expand to {size} terms; the limit is {_MOST_TERMS}")
-        return text, size
+    def _product(self, node: Node) -> _Sets:
+        left, right = map(self.terms, node.arguments)
+        if not (left and right):
+            raise ValueError(f"one side of {node} has no variables")
+        match node.value:
+            case "*":
+                return left | right | _pairs(left, right, node)
+            case "/":
+                return left | _pairs([frozenset().union(*left)], right, node)
+            case "%in%":
+                return _pairs(left, [frozenset().union(*right)], node)
+        return _pairs(left, right, node)
+
+    def _power(self, node: Node) -> _Sets:
+        base, order = self.terms(node.arguments[0]), node.arguments[1]
+        if order.kind not in ("number", "whole") or order.value < 1 or order.value % 1 != 0:
+            raise ValueError(f"the power in {node} must be a whole number; or write I({node})")
+        times = min(int(order.value), len(base))
+        if all(len(term) == 1 for term in base):  # Then the number is known beforehand.
+            for count in itertools.accumulate(math.comb(len(base), k + 1) for k in range(times)):
+                _check_count(count, MOST_TERMS, node)
+        result = base
+        for _ in range(times - 1):
+            result = _pairs(base, result, node)
+        return result
 
 
-def _is_intercept(node: Node) -> bool:
-    return node.kind == "number" and node.value in (0, 1)
+def _pairs(
+    left: Collection[frozenset[int]], right: Collection[frozenset[int]], node: Node
+) -> _Sets:
+    _check_count(len(left) * len(right), _MOST_PAIRS, node)
+    unions: _Sets = {}
+    for one in left:
+        unions |= dict.fromkeys(map(one.union, right))
+        _check_count(len(unions), MOST_TERMS, node)
+    return unions
 
 
-def _is_negation(node: Node) -> bool:
-    return node.kind == "operator" and node.value == "-" and len(node.arguments) == 1
+def _check_count(count: int, limit: int, node: Node) -> None:
+    if count > limit:
+        what = "terms" if limit == MOST_TERMS else "pairs of terms"
+        raise ValueError(f"{node.text[:60]} takes the formula past the limit of {limit:,} {what}")

@@ -5,26 +5,57 @@ Numbers are float arrays. Every kind marks a missing value, and a constant has n
 
 from __future__ import annotations
 
+import itertools
+import re
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from .._base.arrays import Floats
+from .._base.arrays import Floats, Mask, Positions
 from .._base.tables import column_values
-from .syntax import number_label
+from .._base.text import listing, number_label
+from .._numerics.decimals import read_number
+
+DAY = 86_400.0  # Seconds.
 
 
 class Logical(NamedTuple):
     values: Floats  # 0, 1 or NaN.
 
 
+class Whole(NamedTuple):
+    """R's integers. They differ from other numbers only in how they are spelled as levels."""
+
+    values: Floats
+
+
+class Dates(NamedTuple):
+    values: Floats  # Since 1970.
+    unit: float  # In seconds: a day, or 1.
+
+
+class Matrix(NamedTuple):
+    values: Floats
+    names: list[str]
+
+
+class Coding(NamedTuple):
+    """The contrasts that ``C`` sets."""
+
+    contrast: Any  # A name, a matrix, or None for the default.
+    how_many: int | None = None
+    base: int = 1
+
+
 class Factor(NamedTuple):
-    codes: NDArray[np.intp]  # -1 where missing.
+    codes: Positions  # -1 where missing.
     levels: list[str]
     ordered: bool = False
     is_text: bool = False  # Text has no levels of its own: it gets those of the fitted rows.
+    sorted_texts: tuple[list[str], ...] = ()  # What was put in code-point order to make the levels.
+    coding: Coding | None = None
 
     def labels(self) -> NDArray[np.object_]:
         return np.array([*self.levels, None], dtype=object)[self.codes]
@@ -33,45 +64,65 @@ class Factor(NamedTuple):
         """Return the factor with other levels. Values that are not among them become missing."""
         position = {level: code for code, level in enumerate(levels)}
         codes = np.array([*(position.get(level, -1) for level in self.levels), -1])
-        return Factor(codes[self.codes], levels, self.ordered)
+        return Factor(codes[self.codes], levels, self.ordered, False, self.sorted_texts)
 
     def used_levels(self) -> list[str]:
-        return [self.levels[code] for code in np.unique(self.codes) if code >= 0]
+        counts = np.bincount(self.codes.ravel() + 1, minlength=len(self.levels) + 1)
+        return list(itertools.compress(self.levels, counts[1:].tolist()))
 
 
-class Matrix(NamedTuple):
-    values: Floats
-    names: list[str]
+Value = Floats | Whole | Logical | Dates | Factor | Matrix
 
 
-Value = Floats | Logical | Factor | Matrix
-
-
-def label(level: Any) -> str:
+def level_label(level: Any) -> str:
     """Return the text that R gives a level."""
     if isinstance(level, (bool, np.bool_)):
         return "TRUE" if level else "FALSE"
-    if isinstance(level, (float, np.floating)):
-        return str(int(level)) if float(level).is_integer() else number_label(float(level))
-    return str(level)
+    return number_label(float(level)) if isinstance(level, (float, np.floating)) else str(level)
+
+
+def from_texts(texts: NDArray[np.object_]) -> Factor:
+    """Read strings, with None or NaN where one is missing."""
+    codes, found = pd.factorize(texts.ravel(), sort=True)
+    levels = [str(text) for text in found]
+    return Factor(codes.reshape(texts.shape), levels, is_text=True, sorted_texts=(levels,))
 
 
 def from_column(column: pd.Series, name: str) -> Value:
-    if hasattr(getattr(column.dtype, "pyarrow_dtype", None), "index_type"):  # An Arrow dictionary.
+    dtype = column.dtype
+    if isinstance(dtype, np.dtype) and dtype.kind in "fiub":
+        return _from_numbers(column.to_numpy(np.float64), dtype.kind)
+    if hasattr(getattr(dtype, "pyarrow_dtype", None), "index_type"):  # An Arrow dictionary.
         column = pd.Series(column.array.__arrow_array__().to_pandas())
     if isinstance(column.dtype, pd.CategoricalDtype):
-        levels = [label(level) for level in column.cat.categories]
+        categorical = column.array
+        levels = [level_label(level) for level in categorical.categories.tolist()]
         if len(set(levels)) < len(levels):
             raise ValueError(f"column {name!r} has different categories that are spelled alike")
-        return Factor(column.cat.codes.to_numpy(np.intp), levels, bool(column.cat.ordered))
-    if column.dtype.kind not in "fiu" and column.isna().all():
-        return np.full(len(column), np.nan)
+        return Factor(categorical.codes.astype(np.intp), levels, bool(categorical.ordered))
     kind = pd.api.types.infer_dtype(column, skipna=True)
     if kind == "string":
-        codes, texts = pd.factorize(column.to_numpy(object, na_value=None), sort=True)
-        return Factor(codes, [str(text) for text in texts], is_text=True)
+        texts = from_texts(column.to_numpy(object))
+        return texts if texts.levels else np.full(len(column), np.nan)
+    if dtype.kind not in "fiu" and column.isna().all():
+        return np.full(len(column), np.nan)
+    if dtype.kind == "M" or kind in ("date", "datetime", "datetime64"):
+        return _from_dates(column)
     values = column_values(column, f"column {name!r}")
-    return Logical(values) if kind == "boolean" else values
+    return _from_numbers(values, {"boolean": "b", "integer": "i"}.get(kind, "f"))
+
+
+def _from_numbers(values: Floats, kind: str) -> Value:
+    return values if kind == "f" else Logical(values) if kind == "b" else Whole(values)
+
+
+def _from_dates(column: pd.Series) -> Dates:
+    """Count days, as R does for a Date; or seconds, as for a POSIXct, given times or a zone."""
+    stamps = pd.DatetimeIndex(pd.to_datetime(column, utc=True)).tz_convert(None)
+    seconds = (stamps.to_numpy() - np.datetime64(0, "s")) / np.timedelta64(1, "s")
+    has_zone = getattr(column.dropna().iloc[0], "tzinfo", None) is not None
+    unit = 1.0 if has_zone or (seconds % DAY > 0).any() else DAY
+    return Dates(seconds / unit, unit)
 
 
 def from_python(value: Any, name: str) -> Value:
@@ -86,11 +137,17 @@ def from_python(value: Any, name: str) -> Value:
     return from_column(pd.Series(value), name)
 
 
-def to_python(value: Value) -> Any:
-    """Present a value to a user's function, which cannot then change the data."""
-    if isinstance(value, Factor):
-        return value.labels()
-    return np.array(value if isinstance(value, np.ndarray) else value.values)[()]
+def to_python(value: Value | None) -> Any:
+    """Present a value to a user's function, which cannot then change the data.
+
+    A whole constant comes as an int, since Python's functions do not take 2.0 for a count.
+    """
+    if value is None or isinstance(value, Factor):
+        return value and value.labels()
+    numbers = np.array(array_of(value))[()]
+    if numbers.ndim == 0 and abs(numbers) < 2**53 and numbers % 1 == 0:
+        return bool(numbers) if isinstance(value, Logical) else int(numbers)
+    return numbers
 
 
 def array_of(value: Value) -> NDArray[Any]:
@@ -102,7 +159,7 @@ def rows_of(value: Value, rows: Any) -> Value:
     return type(value)(picked, *value[1:]) if isinstance(value, tuple) else picked  # type: ignore[arg-type]
 
 
-def is_missing(value: Value) -> NDArray[np.bool_]:
+def is_missing(value: Value) -> Mask:
     if isinstance(value, Factor):
         return value.codes < 0
     missing = np.isnan(array_of(value))
@@ -111,16 +168,55 @@ def is_missing(value: Value) -> NDArray[np.bool_]:
 
 def as_numbers(value: Value) -> Floats:
     if isinstance(value, Factor):
-        raise ValueError("it needs numbers, but was given text or categories")
+        words = [level for level in value.used_levels() if read_number(level) is None]
+        example = f", such as {words[0]!r}" if words else ""
+        raise ValueError(f"it needs numbers, but was given text or categories{example}")
     return array_of(value)
 
 
 def as_factor(value: Value) -> Factor:
+    """Return a factor. Numbers that agree in 15 digits are one level, as in R."""
     if isinstance(value, Factor):
         return value
     if isinstance(value, Matrix):
         raise ValueError("a matrix cannot be a factor")
+    numbers = array_of(value)
     if isinstance(value, Logical):
-        return Factor(np.nan_to_num(value.values, nan=-1).astype(np.intp), ["FALSE", "TRUE"])
-    codes, distinct = pd.factorize(np.ravel(value), sort=True)
-    return Factor(codes.reshape(np.shape(value)), [label(number) for number in distinct])
+        return Factor(np.where(np.isnan(numbers), -1, numbers).astype(np.intp), ["FALSE", "TRUE"])
+    codes, distinct = pd.factorize(numbers.ravel(), sort=True)
+    if isinstance(value, Dates):
+        labels = list(pd.to_datetime(distinct * value.unit, unit="s").astype(str))
+    elif not isinstance(value, Whole):
+        labels = list(map(number_label, distinct.tolist()))
+    elif np.abs(distinct).max(initial=0) < 2**53:
+        labels = [str(int(number)) for number in distinct]
+    else:
+        raise ValueError("its whole numbers pass 2^53, so levels could merge; make them text")
+    return Factor(codes.reshape(numbers.shape), labels).recoded(list(dict.fromkeys(labels)))
+
+
+def conformed(factor: Factor, levels: list[str], name: str) -> Factor:
+    """Return a factor with the levels that training had, or refuse it.
+
+    A number finds its level however it is spelled: 100000 in one data frame is 1e+05 in another.
+    """
+    if factor.levels == levels:
+        return factor
+    known = set(levels)
+    if unknown := [level for level in factor.used_levels() if level not in known]:
+        by_value = {_by_value(level): level for level in levels}
+        if absent := [level for level in unknown if _by_value(level) not in by_value]:
+            raise ValueError(
+                f"{name} has levels that training did not have: {listing(absent)}. "
+                f"The model knows {listing(levels)}."
+            )
+        respelled = {level: by_value[_by_value(level)] for level in unknown}
+        factor = factor._replace(levels=[respelled.get(level, level) for level in factor.levels])
+    return factor.recoded(levels)
+
+
+def _by_value(level: str) -> str:
+    """Spell a number one way, unless it is a code such as "007" or a long identifier."""
+    number = read_number(level)
+    is_code = number is None or re.fullmatch(r"0\d+|\d{16,}", level)
+    return level if is_code else number_label(number)  # type: ignore[arg-type]

@@ -1,4 +1,4 @@
-"""Reads the few kinds of R object that a ppr fit holds, from the tree that rdata parses.
+"""The few kinds of R object that a ppr fit holds, over the tree that rdata parses.
 
 rdata's own converter stops at functions in a formula's environment, and loses the constants
 that ``poly`` and ``scale`` leave in the calls. This walks only the parts that are needed.
@@ -6,104 +6,113 @@ that ``poly`` and ``scale`` leave in the calls. This walks only the parts that a
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._base.arrays import Floats
-from .._formula.syntax import Node
+from fppr._base.arrays import Floats
+from fppr._base.text import number_label
 
-_LATIN_1 = 1 << 2  # A flag of R's strings.
-
-
-def resolved(item: Any) -> Any:
-    return item.referenced_object or item
+_ENCODING_FLAGS = {1 << 2: "latin-1", 1 << 3: "utf-8"}
 
 
-def kind(item: Any) -> str:
-    return "NILVALUE" if item is None else resolved(item).info.type.name
+class Origin(NamedTuple):
+    """What a file says of all its objects."""
+
+    r_version: str
+    encoding: str
+    size: int  # Unpacked, in bytes. No part of a fit has more entries than this.
 
 
-def _pairs(item: Any) -> Iterator[tuple[str, Any]]:
-    while kind(item) in ("LIST", "LANG"):
-        cell = resolved(item)
-        yield text(cell.tag) if cell.tag else "", resolved(cell.value[0])
-        item = cell.value[1]
+class RObject:
+    """One object, or R's NULL if `item` is None."""
 
+    def __init__(self, item: Any, origin: Origin) -> None:
+        self._item, self.origin = item and (item.referenced_object or item), origin
+        self._stored_kind = self._item.info.type.name if item else "NILVALUE"
 
-def attributes(item: Any) -> dict[str, Any]:
-    return {} if item is None else dict(_pairs(resolved(item).attributes))
+    def __bool__(self) -> bool:
+        return self._stored_kind != "NILVALUE"
 
+    def _at(self, item: Any) -> RObject:
+        return RObject(item, self.origin)
 
-def text(item: Any) -> str:
-    item = resolved(item)
-    if kind(item) == "SYM":
-        return text(item.value)
-    return (
-        "NA"
-        if item.value is None
-        else item.value.decode("latin-1" if item.info.gp & _LATIN_1 else "utf-8")
-    )
+    @property
+    def kind(self) -> str:
+        """R's name for the type, such as "REAL", "STR", "VEC" for a list or "LANG" for a call."""
+        if self._stored_kind != "ALTREP":
+            return self._stored_kind
+        rule, state = self._compact
+        kinds = {"deferred_string": "STR", "compact_intseq": "INT"}
+        return kinds.get(rule, state.kind)
 
+    @property
+    def _compact(self) -> tuple[str, RObject]:
+        """R stores a sequence, or numbers as text, as a rule and what it starts from."""
+        rule, state = (self._at(part) for part in self._item.value[:2])
+        start = state.pairs()[0][1] if state.kind == "LIST" else state
+        return rule.pairs()[0][1].text(), start
 
-def texts(item: Any) -> list[str]:
-    return [text(entry) for entry in resolved(item).value] if kind(item) == "STR" else []
+    def pairs(self) -> list[tuple[str, RObject]]:
+        found: list[tuple[str, RObject]] = []
+        cell = self
+        while cell._stored_kind in ("LIST", "LANG") and len(found) < self.origin.size:
+            tag, (head, rest) = cell._item.tag, cell._item.value
+            found.append((self._at(tag).text() if tag else "", self._at(head)))
+            cell = self._at(rest)
+        return found
 
+    def attribute(self, name: str) -> RObject:
+        is_compact = self._stored_kind == "ALTREP"
+        stored = self._item and (self._item.value[2] if is_compact else self._item.attributes)
+        return dict(self._at(stored).pairs()).get(name, self._at(None))
 
-def numbers(item: Any) -> Floats:
-    values = np.array(resolved(item).value, np.float64)
-    shape = attributes(item).get("dim")
-    return values if shape is None else values.reshape(tuple(shape.value), order="F")
+    def text(self) -> str:
+        if self.kind == "SYM":
+            return self._at(self._item.value).text()
+        flagged = (name for flag, name in _ENCODING_FLAGS.items() if self._item.info.gp & flag)
+        content = self._item.value
+        return "NA" if content is None else content.decode(next(flagged, self.origin.encoding))
 
+    def texts(self) -> list[str]:
+        if self.kind != "STR":
+            return []
+        if self._stored_kind == "STR":
+            return [entry.text() for entry in self.entries()]
+        source = self._compact[1]
+        spell = "{:.0f}".format if source.kind == "INT" else number_label
+        return source.texts() or list(map(spell, source.numbers().tolist()))
 
-def members(item: Any) -> dict[str, Any]:
-    """Return a named list's entries."""
-    names = texts(attributes(item).get("names"))
-    return dict(zip(names, map(resolved, resolved(item).value), strict=True)) if names else {}
+    def numbers(self) -> Floats:
+        if self._stored_kind != "ALTREP":
+            values = np.ma.filled(np.ma.array(self._item.value, np.float64), np.nan)
+        else:
+            rule, source = self._compact
+            values = source.numbers()
+            if rule.startswith("compact"):
+                count, first, step = values
+                if not count <= self.origin.size:
+                    raise ValueError(f"it holds a sequence of {count:,.0f} numbers")
+                values = first + step * np.arange(count)
+        shape = self.attribute("dim")
+        return values.reshape(shape.numbers().astype(int), order="F") if shape else values
 
+    def entries(self) -> list[RObject]:
+        if self._stored_kind == "ALTREP":
+            return self._compact[1].entries()
+        return list(map(self._at, self._item.value)) if self else []
 
-def dimension_names(item: Any, axis: int) -> list[str]:
-    found = attributes(item)
-    if "dimnames" in found:
-        return texts(found["dimnames"].value[axis])
-    return texts(found.get("names")) if axis == 0 else []
+    def members(self) -> dict[str, RObject]:
+        """Return a list's entries by name. Those without one are numbered from 1."""
+        entries = self.entries()
+        names = self.attribute("names").texts() or [""] * len(entries)
+        named = enumerate(zip(names, entries, strict=True), 1)
+        return {name or str(number): entry for number, (name, entry) in named}
 
+    def dimension_names(self, axis: int) -> list[str]:
+        if names := self.attribute("dimnames"):
+            return names.entries()[axis].texts()
+        return self.attribute("names").texts() if axis == 0 else []
 
-def arguments(call: Any) -> list[tuple[str, Any]]:
-    return list(_pairs(call))[1:]
-
-
-def function_name(call: Any) -> str:
-    """Return the name that a call uses, without ``base::`` or ``stats::``."""
-    head = next(_pairs(call))[1]
-    if kind(head) == "SYM":
-        return text(head)
-    if kind(head) == "LANG" and function_name(head) == "::":
-        package, name = (text(part) for _, part in arguments(head))
-        return name if package in ("base", "stats") else f"{package}::{name}"
-    raise ValueError("its formula calls a function that has no name")
-
-
-def expression(item: Any) -> Node:
-    """Return R code as the tree that parsing its text would give."""
-    if kind(item) == "SYM":
-        return Node("name", text(item))
-    if kind(item) == "LANG":
-        name, parts = function_name(item), arguments(item)
-        operands = tuple(expression(part) for _, part in parts)
-        if name[0].isalpha() or name[0] == ".":
-            return Node("call", name, operands, tuple(key for key, _ in parts))
-        return Node("operator", name, operands)
-    if kind(item) in ("STR", "REAL", "INT", "LGL") and len(resolved(item).value) == 1:
-        if kind(item) == "STR":
-            return Node("string", texts(item)[0])
-        value = resolved(item).value[0]
-        if np.ma.is_masked(value) or np.isnan(value):
-            return Node("name", "NA")
-        return (
-            Node("name", str(bool(value)).upper())
-            if kind(item) == "LGL"
-            else Node("number", float(value))
-        )
-    raise ValueError(f"its formula holds an R object of type {kind(item)}")
+    def arguments(self) -> list[tuple[str, RObject]]:
+        return self.pairs()[1:]

@@ -14,6 +14,7 @@ from .._base.limits import check_memory
 from .._base.tables import Table, as_table, check_finite, from_other_library
 from .._base.text import listing
 from .._base.warnings import warn
+from .screening import screen_classes
 from .training import Training
 
 PROBABILITY_FLOOR = 0.001
@@ -41,11 +42,17 @@ class Classes(NamedTuple):
                 f"the weights of class {listing(self.labels[totals == 0])} are all zero, so it is "
                 "not learnt. Drop those rows, or give them weight."
             )
-        if self.weighting == "corrected":
-            factor = totals / counts
-        else:
-            factor = np.divide(counts, totals, out=np.zeros(len(counts)), where=totals > 0)
-        return factor * self.loss.sum(axis=1)
+        with np.errstate(all="ignore"):
+            means = totals / counts
+            factor = (
+                means if self.weighting == "corrected" else np.where(totals > 0, counts / totals, 0)
+            )
+            ww = factor * self.loss.sum(axis=1)
+        if not (np.isfinite(means).all() and np.isfinite(ww).all()):
+            raise ValueError(
+                "weights or loss is too large or small to add up; divide it by its mean"
+            )
+        return ww
 
     def choose(self, scores: Floats, chances: Floats, decision: str) -> NDArray[np.intp]:
         """Return the number of the class with the greatest score, or with the least risk."""
@@ -105,6 +112,7 @@ def encode(labels: pd.Series, name: str, loss: Any, weighting: str) -> tuple[Cla
         raise ValueError(
             f"{name} has {'only one class' if k else 'no rows'}; at least two classes are needed"
         )
+    screen_classes(name, found[order], len(codes))
     check_memory(8 * k * (k + len(codes)), f"{name}, with {k} classes,")
     indicators = (codes[:, None] == order).astype(np.float64)
     classes = Classes(found[order], _loss_matrix(loss, found[order]), weighting)

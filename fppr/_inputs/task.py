@@ -9,9 +9,12 @@ import pandas as pd
 from .._base.arguments import check_choice
 from .._base.arrays import Positions
 from .._base.tables import Table, align, as_table, check_lengths, is_pandas
+from .._base.warnings import warn
 from .._formula.values import Factor, Matrix, array_of
 from .classes import Classes, as_labels, encode, holds_categories
 from .formula_call import FormulaCall
+from .model_frame import model_frame
+from .screening import numbers_as_text, screen_shape
 from .training import Columns, Training, names_of, training_from_tables
 
 
@@ -64,6 +67,9 @@ def read_task(
             indicators._replace(labels=labels.index if is_pandas(y) else None), None
         )
         training = training.reweighted(training.weights, classes.response_weights(training))
+    screen_shape(len(training.x), training.predictors.names)
+    if source.offset is not None:
+        warn("the formula's offset is ignored, as it is by R's ppr. Subtract it from the response.")
     if groups is None:
         return Task(training, classes, None)
     groups = source.per_row(groups, "groups", training)
@@ -96,7 +102,7 @@ def _class_labels(source: _Arrays | _Formula, task: str) -> pd.Series | None:
 class _Arrays:
     """Data given as arrays, lists or data frames."""
 
-    response_name = "y"
+    response_name, offset = "y", None
 
     def __init__(self, x: Any, y: Any, weights: Any) -> None:
         if y is None:
@@ -124,8 +130,8 @@ class _Formula:
     """Data given as a formula and a data frame."""
 
     def __init__(self, call: FormulaCall) -> None:
-        self._call, self._frame = call, call.frame()
-        self.response_name = self._frame.response_name
+        self._call, self._frame = call, model_frame(call)
+        self.response_name, self.offset = self._frame.response_name, self._frame.offset
 
     def labels(self) -> pd.Series:
         return self._frame.labels()
@@ -133,10 +139,9 @@ class _Formula:
     def response(self) -> Table:
         response, x = self._frame.response, self._frame.x
         if isinstance(response, Factor):
-            raise ValueError(
-                f"the response {self.response_name} holds text or categories; "
-                "use fppr.ppr_classify for those"
-            )
+            complaint = numbers_as_text(response.used_levels(), response.is_text)
+            usual = "holds text or categories; use fppr.ppr_classify for those"
+            raise ValueError(f"the response {self.response_name} {complaint or usual}")
         names = response.names if isinstance(response, Matrix) else [self.response_name]
         values = array_of(response).reshape(len(x.values), -1)
         return Table(values, list(names), x.labels, not isinstance(response, Matrix))
@@ -144,7 +149,9 @@ class _Formula:
     def training(self, y: Table, ww: Any) -> Training:
         frame = self._frame
         data = training_from_tables(frame.x, y, frame.design)
-        data = data._replace(labels=frame.shown, kept=frame.kept, call=self._call)
+        data = data._replace(
+            labels=frame.shown, kept=frame.kept, call=self._call, left_out=frame.left_out
+        )
         return data.reweighted(frame.weights, ww)
 
     def per_row(self, values: Any, name: str, data: Training) -> pd.Series:

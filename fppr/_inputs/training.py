@@ -100,6 +100,14 @@ def names_of(table: Table, prefix: str) -> tuple[list[Hashable], bool]:
     return [f"{prefix}{k + 1}" for k in range(table.values.shape[1])], False
 
 
+class LeftOut(NamedTuple):
+    """How many rows of the data were not fitted."""
+
+    outside_subset: int
+    incomplete: int
+    missing_in: dict[str, int]  # How many of the incomplete rows each variable is missing in.
+
+
 class Training(NamedTuple):
     """Checked training data that nobody else holds."""
 
@@ -113,6 +121,8 @@ class Training(NamedTuple):
     kept: NDArray[np.bool_] | None = None  # Which of those were fitted, if some were excluded.
     ww_rule: str | None = None  # How ww was derived, if it was not given.
     call: FormulaCall | None = None
+    left_out: LeftOut | None = None  # None for arrays, and where it is not known.
+    unknown: list[str] | None = None  # In a model from R: arguments whose values R did not keep.
 
     def wrap(self, values: Floats) -> Labelled:
         """Present values, (q, n), with NaN in the excluded rows."""
@@ -128,6 +138,10 @@ class Training(NamedTuple):
     @property
     def fitted_labels(self) -> pd.Index | None:
         return self.labels if self.labels is None or self.kept is None else self.labels[self.kept]
+
+    def mean_response(self) -> Floats:
+        """Return the weighted mean of each response, (q, 1)."""
+        return np.average(self.y, axis=1, weights=near_one(self.weights), keepdims=True)
 
     def per_row(self, values: Any, name: str) -> Any:
         """Put a pandas object in the order of the fitted rows."""
@@ -174,6 +188,11 @@ class Training(NamedTuple):
             raise ValueError(f"ww has {ww.size} entries but y has {q} columns")
         check_weights(ww, "ww")
         return ww
+
+
+def near_one(weights: Floats) -> Floats:
+    """Scale weights by a power of two, which changes no average but keeps its sums finite."""
+    return np.ldexp(weights, -np.frexp(weights.max())[1])
 
 
 def inverse_variances(y: Floats, weights: Floats) -> Floats:

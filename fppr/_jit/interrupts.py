@@ -2,7 +2,11 @@
 
 from __future__ import annotations
 
-import numba
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.extending import lower_builtin, type_callable
 
 from .._base.arrays import Floats
 from .marks import inlined
@@ -11,15 +15,36 @@ from .marks import inlined
 _OPERATIONS_BETWEEN_CHECKS = 3e8
 
 
-def _enter_python() -> None:
-    """Do nothing. Python runs its pending signal handlers when any function starts."""
+class Interrupted(Exception):
+    """Stands for KeyboardInterrupt, which compiled code cannot raise."""
+
+
+def _a_handler_raised() -> bool:
+    """Run Python's pending signal handlers, and tell whether one raised. Python needs no help."""
+    return False
+
+
+type_callable(_a_handler_raised)(lambda _: lambda: types.boolean)
+
+
+@lower_builtin(_a_handler_raised)
+def _ask_python(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    def call(name: str, result: Any, *operands: Any) -> Any:
+        kind = ir.FunctionType(result, [operand.type for operand in operands])
+        return builder.call(builder.module.declare_intrinsic(name, (), kind), operands)
+
+    gil = call("PyGILState_Ensure", ir.IntType(32))
+    status = call("PyErr_CheckSignals", ir.IntType(32))
+    call("PyErr_Clear", ir.VoidType())
+    call("PyGILState_Release", ir.VoidType(), gil)
+    return builder.icmp_signed("!=", status, status.type(0))
 
 
 @inlined
 def run_signal_handlers() -> None:
-    """Run Python's pending signal handlers, and pass on an exception that one raises."""
-    with numba.objmode():
-        _enter_python()
+    """Stop if a signal's handler raises. Only the accelerator can pass on its very exception."""
+    if _a_handler_raised():
+        raise Interrupted
 
 
 @inlined

@@ -15,6 +15,8 @@ from typing import Any, cast
 import numba
 import numpy as np
 
+from fppr._jit.interrupts import Interrupted
+
 from .._base.warnings import warn
 from . import plain
 from .marks import KERNELS, AcceleratorError, AnyFunction, Function
@@ -51,6 +53,8 @@ def _as_kernel(function: AnyFunction, repeatable: bool) -> AnyFunction:
     def call(*arguments: Any) -> Any:
         try:
             return _entry(function, _mode)(*arguments)
+        except Interrupted:
+            raise KeyboardInterrupt from None
         except AcceleratorError as error:
             cause = error.__cause__
         plain.compiled(function, numba.typeof(arguments))  # Raises if the kernel is at fault.

@@ -8,6 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fppr._models.result import rows_section
+from fppr._storage.checks import require_that
+
 from .._base.arguments import check_flag, check_whole
 from .._base.arrays import Floats, Labelled
 from .._display.plots import plot_classes
@@ -175,6 +178,7 @@ class PPRClassification(Result):
           a b
         a 2 0
         b 0 2
+        ...
         """
         model, classes, names = self._regression, self._classes, self._regression.ynames
         fitted = model._solution.fitted
@@ -186,6 +190,7 @@ class PPRClassification(Result):
             *model._sections(),
             vector_section(f"Response weights ('ww', {classes.weighting})", names, self.ww),
             matrix_section(title, names, names, confusion),
+            rows_section(model._data),
         ]
         call = describe_call("ppr_classify", model._data, model._options.as_arguments())
         return Summary(call, sections)
@@ -226,4 +231,8 @@ class PPRClassification(Result):
         return plot_classes(projections, shown, model._data.y.argmax(axis=0), model.ynames, ax)
 
 
-register("classification", PPRClassification, is_model=True)
+def _check_loaded(model: PPRClassification) -> None:
+    require_that(len(model._classes.labels) == model._regression.q, "its classes are invalid")
+
+
+register("classification", PPRClassification, is_model=True, check=_check_loaded)

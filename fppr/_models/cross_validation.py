@@ -9,6 +9,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from fppr._inputs.training import near_one
+from fppr._models.result import rows_section
+from fppr._storage.checks import require_finite
+
 from .._base.arguments import check_choice, check_whole
 from .._base.arrays import Floats, Labelled
 from .._base.warnings import collect_warnings
@@ -115,7 +119,7 @@ def ppr_cv(
     errors = (
         errors.reshape(len(tried), len(splits), max_terms).swapaxes(0, 1).reshape(len(splits), -1)
     )
-    shares = np.array([training.weights[test].sum() for _, test in splits])
+    shares = np.array([near_one(training.weights)[test].sum() for _, test in splits])
     mean = np.average(errors, axis=0, weights=shares)
     se = np.sqrt(np.average((errors - mean) ** 2, axis=0, weights=shares) / (len(splits) - 1))
 
@@ -131,7 +135,8 @@ def ppr_cv(
     warn_of_result(training, chosen, solution)
     model = PPRModel(training, chosen, solution)
     refitted = PPRClassification(model, given.classes) if given.classes else model
-    return PPRCrossValidation(refitted, candidates, mean, se, len(splits), choose)
+    fixed = {k: v for k, v in _options(max_terms, options).changed().items() if k in options}
+    return PPRCrossValidation(refitted, candidates, mean, se, len(splits), choose, fixed)
 
 
 def _combinations(grid: Grid | None) -> list[dict[str, Any]]:
@@ -170,7 +175,7 @@ def _held_out_errors(data: Training, split: Split, options: Options, classify: b
                 losses = -np.log((probabilities(predicted) * y).sum(axis=0))
             else:
                 losses = (data.ww[:, None] * (y - predicted) ** 2).sum(axis=0)
-            errors.append(np.average(losses, weights=data.weights[test]))
+            errors.append(np.average(losses, weights=near_one(data.weights[test])))
     if not np.max(errors) < 1e150:
         raise ValueError("the held-out errors are too large to square; rescale y")
     return np.array(errors)
@@ -195,6 +200,8 @@ class PPRCrossValidation(Result):
     (['nterms', 'error', 'se'], True)
     """
 
+    _fixed: dict[str, Any] | None = None
+
     def __init__(
         self,
         model: PPRModel | PPRClassification,
@@ -203,7 +210,9 @@ class PPRCrossValidation(Result):
         standard_errors: Floats,
         folds: int,
         choose: str,
+        fixed: dict[str, Any] | None = None,
     ) -> None:
+        self._fixed = fixed  # The options that the grid did not set.
         self._model, self._candidates, self._folds, self._choose = model, candidates, folds, choose
         self._errors, self._standard_errors = errors, standard_errors
 
@@ -224,12 +233,12 @@ class PPRCrossValidation(Result):
     @property
     def best(self) -> dict[str, Any]:
         """The arguments of `ppr` with the least held-out error."""
-        return dict(self._candidates[self._chosen["best"]])
+        return self._arguments("best")
 
     @property
     def one_se(self) -> dict[str, Any]:
         """The arguments with the fewest terms within one standard error of the best."""
-        return dict(self._candidates[self._chosen["one_se"]])
+        return self._arguments("one_se")
 
     def predict(self, new: Any = None) -> Labelled:
         """Predict with `model`.
@@ -254,15 +263,16 @@ class PPRCrossValidation(Result):
         Best, and refitted: nterms=1, max_terms=1
         ...
         """
-        model = self._model
-        regression = model.regression if isinstance(model, PPRClassification) else model
+        regression = self._regression
         arguments = [f"max_terms={regression.ml}", f"folds={self._folds}"]
+        arguments += [f"{name}={value!r}" for name, value in self._fixed_options.items()]
         table = self.table.set_axis([""] * len(self._candidates))
         sections = [table_section(f"Held-out {self._measure}", table)]
         for rule, title in (("best", "Best"), ("one_se", "Within one standard error")):
             choice = ", ".join(f"{name}={value!r}" for name, value in getattr(self, rule).items())
             refitted = ", and refitted" if rule == self._choose else ""
             sections.append(Section(f"{title}{refitted}: {choice}"))
+        sections.append(rows_section(regression._data))
         return Summary(describe_call("ppr_cv", regression._data, arguments), sections)
 
     def plot(self, ax: Any = None) -> Any:
@@ -287,6 +297,23 @@ class PPRCrossValidation(Result):
         errors = self._errors, self._standard_errors
         return plot_errors(self._candidates, *errors, self._chosen, self._measure, ax)
 
+    def _arguments(self, rule: str) -> dict[str, Any]:
+        candidate = self._candidates[self._chosen[rule]]
+        return candidate | self._fixed_options | candidate
+
+    @property
+    def _regression(self) -> PPRModel:
+        model = self._model
+        return model.regression if isinstance(model, PPRClassification) else model
+
+    @property
+    def _fixed_options(self) -> dict[str, Any]:
+        """Release 0.1 did not keep these, but the refitted model shows them."""
+        if self._fixed is not None:
+            return self._fixed
+        varied = {name for candidate in self._candidates for name in candidate}
+        return {k: v for k, v in self._regression._options.changed().items() if k not in varied}
+
     @property
     def _chosen(self) -> dict[str, int]:
         return _choices(self._candidates, self._errors, self._standard_errors)
@@ -296,4 +323,11 @@ class PPRCrossValidation(Result):
         return "log loss" if isinstance(self._model, PPRClassification) else "mean squared error"
 
 
-register("cross-validation", PPRCrossValidation, is_model=True)
+def _check_loaded(result: PPRCrossValidation) -> None:
+    shape = (len(result._candidates),)
+    require_finite(result, _errors=shape, _standard_errors=shape)
+    for candidate in result._candidates:
+        read_options(result._fixed_options | candidate)
+
+
+register("cross-validation", PPRCrossValidation, is_model=True, check=_check_loaded)

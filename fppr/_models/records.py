@@ -2,16 +2,22 @@
 
 from __future__ import annotations
 
+import math
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
+from fppr._base.limits import check_memory
+from fppr._storage.checks import require_finite
+
 from .._formula.design import Design, Variable
-from .._formula.expressions import DOCUMENTED, undocumented_functions
+from .._formula.functions import DOCUMENTED, unknown_functions
 from .._formula.syntax import parse
 from .._inputs.classes import Classes
 from .._inputs.formula_call import FormulaCall
 from .._inputs.options import read_options
-from .._inputs.training import Columns, Responses, Training
+from .._inputs.training import Columns, LeftOut, Responses, Training
 from .._numerics.options import Options
 from .._numerics.ridge_sum import RidgeSum
 from .._numerics.scaling import Scaling
@@ -23,12 +29,49 @@ from ..smart import Solution
 def _check_ridge_sum(model: RidgeSum) -> None:
     (m, p), (_, k), (q,) = model.directions.shape, model.knots.shape, model.yb.shape
     require_that(min(m, p, k, q) > 0, "a model is empty")
-    require_doubles(model, directions=(m, p), loadings=(m, q), knots=(m, k), values=(m, k), yb=(q,))
+    require_finite(model, directions=(m, p), loadings=(m, q), knots=(m, k), values=(m, k), yb=(q,))
     if model.scaling:
-        require_doubles(model.scaling, centre=(p,), scale=(p,))
-    parts = model.directions, model.loadings, model.knots, model.values, model.yb, model.ys
-    finite = all(np.isfinite(part).all() for part in parts)
-    require_that(finite and (np.diff(model.knots) >= 0).all(), "a ridge function is invalid")
+        require_finite(model.scaling, centre=(p,))
+        require_finite(model.scaling, least=math.ulp(0), scale=(p,))
+    is_sorted = (model.knots[:, 1:] >= model.knots[:, :-1]).all()
+    require_that(is_sorted and 0 <= model.ys < math.inf, "a ridge function is invalid")
+
+
+def _check_solution(solution: Solution) -> None:
+    m, q = solution.model.loadings.shape
+    require_finite(solution, fitted=(q, solution.fitted.shape[-1]))
+    require_doubles(solution, gofn=(max(m, solution.gofn.size),), edf=(solution.edf.size,))
+    require_that(0 <= solution.grown <= m <= solution.edf.size, "its numbers of terms disagree")
+
+
+def _check_classes(classes: Classes) -> None:
+    k = len(classes.labels)
+    require_finite(classes, least=0, loss=(k, k))
+    require_that(classes.loss.any() and not classes.loss.diagonal().any(), "its loss is invalid")
+    require_that(k > 1 and classes.labels.is_unique, "its classes are invalid")
+
+
+def _check_variable(variable: Variable) -> None:
+    _without_code(variable)
+    if variable.contrasts is not None:
+        require_finite(variable, contrasts=(len(variable.levels or ()), len(variable.suffixes)))
+
+
+def _check_design(design: Design) -> None:
+    numbers = {v for term in design.terms for v, _ in term}
+    require_that(numbers == set(range(len(design.variables))), "its terms are invalid")
+    require_that(all(map(_is_sound, design.states.values())), "its formula's constants are invalid")
+    sizes = [len(variable.levels or variable.suffixes) for variable in design.variables]
+    width = sum(math.prod(sizes[v] for v, _ in term) for term in design.terms)
+    check_memory(100 * width, f"naming {width:,} columns")
+
+
+def _is_sound(learnt: Any, key: str = "") -> bool:
+    if isinstance(learnt, dict):
+        return all(_is_sound(value, name) for name, value in learnt.items())
+    if isinstance(learnt, list):
+        return all(_is_sound(value, key) for value in learnt)
+    return learnt == learnt and not (key in ("scale", "norm2", "unit") and learnt == 0)
 
 
 def _check_options(options: Options) -> None:
@@ -37,8 +80,14 @@ def _check_options(options: Options) -> None:
 
 def _check_training(data: Training) -> None:
     n, p, q = data.y.shape[1], len(data.predictors.names), len(data.responses.names)
-    rows = n if len(data.x) else 0  # A model from R has no predictors.
-    require_doubles(data, x=(rows, p), y=(q, n), weights=(n,), ww=(q,))
+    require_finite(data, x=(n if len(data.x) else 0, p), y=(q, n))
+    if len(data.x):
+        require_finite(data, least=0, weights=(n,), ww=(q,))
+    else:  # A model from R has no predictors, and NaN for weights.
+        require_doubles(data, weights=(n,), ww=(q,))
+    kept = np.ones(n, bool) if data.kept is None else data.kept
+    fits = kept.dtype == bool and kept.ndim == 1 and kept.sum() == n
+    require_that(fits and (data.labels is None or len(data.labels) == kept.size), "its rows differ")
 
 
 def _storable_training(data: Training) -> Training:
@@ -48,7 +97,7 @@ def _storable_training(data: Training) -> Training:
 
 
 def _storable_call(call: FormulaCall, design: Design) -> FormulaCall:
-    """Leave out the data frame, and put matrices for formulaic's contrast objects."""
+    """Leave out the data frames, and put matrices for formulaic's contrast objects."""
     contrasts = dict(call.contrasts or {})
     for name, contrast in list(contrasts.items()):
         if hasattr(contrast, "get_coding_matrix"):
@@ -56,12 +105,15 @@ def _storable_call(call: FormulaCall, design: Design) -> FormulaCall:
                 v for v in design.variables if v.expression.strip("`") == name.strip("`")
             )
             contrasts[name] = pd.DataFrame(contrast.get_coding_matrix(variable.levels))
-    return call._replace(data=None, contrasts=contrasts or None)
+    outside = {name: v for name, v in call.outside.items() if not isinstance(v, pd.DataFrame)}
+    return call._replace(data=None, contrasts=contrasts or None, outside=outside)
 
 
 def _without_code(record: Variable | FormulaCall) -> Variable | FormulaCall:
-    text = record.expression if isinstance(record, Variable) else record.formula
-    own = undocumented_functions(parse(text))
+    text = (
+        (record.evaluated or record.expression) if isinstance(record, Variable) else record.formula
+    )
+    own = unknown_functions(parse(text))
     own += [name for name, value in getattr(record, "outside", {}).items() if callable(value)]
     if own:
         raise ValueError(
@@ -74,12 +126,13 @@ def _without_code(record: Variable | FormulaCall) -> Variable | FormulaCall:
 def register_parts() -> None:
     register("training", Training, check=_check_training, prepare=_storable_training)
     register("options", Options, check=_check_options)
-    register("solution", Solution)
+    register("solution", Solution, check=_check_solution)
     register("ridge-sum", RidgeSum, check=_check_ridge_sum)
     register("scaling", Scaling)
     register("columns", Columns)
     register("responses", Responses)
-    register("design", Design)
-    register("variable", Variable, check=_without_code, prepare=_without_code)
+    register("design", Design, check=_check_design)
+    register("variable", Variable, check=_check_variable, prepare=_without_code)
     register("formula-call", FormulaCall, check=_without_code, prepare=_without_code)
-    register("classes", Classes)
+    register("left-out", LeftOut)
+    register("classes", Classes, check=_check_classes)

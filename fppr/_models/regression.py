@@ -9,6 +9,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from fppr._base.text import listing
+from fppr._models.result import rows_section
+
 from .._base.arguments import check_choice, check_flag
 from .._base.arrays import Floats, Labelled
 from .._display.plots import TermView, plot_gofn, plot_residuals, plot_terms
@@ -235,7 +238,7 @@ class PPRModel(Result):
         >>> fit.update(formula=". ~ . + shape", sm_method="spline").xnames
         ['area', 'peri', 'shape']
         """
-        self._training_x()
+        self._check_updatable(changes)
         trace = check_flag(changes.pop("trace", False), "trace")
         about_data = ("x", "y", "weights", "ww", *_FORMULA_ARGUMENTS)
         data_changes = {name: changes.pop(name) for name in about_data if name in changes}
@@ -266,8 +269,10 @@ class PPRModel(Result):
         Coefficients of ridge terms ('beta'):
           term 1
         1.224745
+        <BLANKLINE>
+        Rows: 3 used, 0 dropped.
         """
-        return Summary(self._call(), self._sections())
+        return Summary(self._call(), [*self._sections(), rows_section(self._data)])
 
     def plot(self, kind: str = "terms", ax: Any = None) -> Any:
         """Draw the fit with matplotlib, without showing it.
@@ -326,6 +331,16 @@ class PPRModel(Result):
                 "project, or fit the model anew with fppr.ppr."
             )
         return self._data.x
+
+    def _check_updatable(self, changes: dict[str, Any]) -> None:
+        """A model from R needs its data again, and any argument that was a variable of R's."""
+        if self._data.x.size == 0:
+            needed = [*(["data"] if self._data.call else ["x", "y"]), *(self._data.unknown or ())]
+            if lacking := [name for name in needed if name not in changes]:
+                raise ValueError(
+                    f"this model came from R, which did not keep {listing(lacking)}. "
+                    "Pass that to update as well."
+                )
 
     def _fitted_projections(self) -> Floats:
         """Return the projections, (n, terms), without the rows that were excluded."""
@@ -391,7 +406,8 @@ class PPRModel(Result):
             return data.reweighted(changes.get("weights", kept_weights), ww)
         if kept_weights is not None and data.labels is not None:
             kept_weights = pd.Series(kept_weights, data.labels)  # type: ignore[assignment]
-        x, y = changes.get("x", self.model_matrix), changes.get("y", data.wrap(data.y))
+        x = changes.get("x", self.model_matrix if data.x.size else None)
+        y = changes.get("y", data.wrap(data.y))
         updated = read(x, y, weights=changes.get("weights", kept_weights), ww=ww).data
         return updated if "x" in changes else updated._replace(predictors=data.predictors)
 

@@ -5,6 +5,10 @@ from __future__ import annotations
 import abc
 import os
 
+from fppr._base.text import printable
+from fppr._display.summary import Section
+from fppr._inputs.training import LeftOut
+
 from .._display.summary import Summary
 from .._inputs.training import Training
 from .._storage.records import save_model
@@ -56,6 +60,21 @@ def describe_call(function: str, data: Training, arguments: list[str]) -> str:
     if (data.weights != 1).any():
         head.append("weights=...")
     return f"{function}({', '.join(head + arguments)})"
+
+
+def rows_section(data: Training) -> Section:
+    return Section(describe_rows(data.y.shape[1], data.left_out, data.call is not None))
+
+
+def describe_rows(used: int, left_out: LeftOut | None, has_formula: bool) -> str:
+    """Say how many rows were fitted, and where the others went."""
+    if left_out is None:  # Arrays lose no rows; a formula's model from release 0.1 may have.
+        return f"Rows: {used} used." if has_formula else f"Rows: {used} used, 0 dropped."
+    counts = sorted(left_out.missing_in.items(), key=lambda pair: -pair[1])
+    columns = ", ".join(f"{printable(name)} {count}" for name, count in counts)
+    cause = f" for missing values ({columns})" if columns else ""
+    subset = f", {left_out.outside_subset} outside the subset" if left_out.outside_subset else ""
+    return f"Rows: {used} used, {left_out.incomplete} dropped{cause}{subset}."
 
 
 register_parts()

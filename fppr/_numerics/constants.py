@@ -36,12 +36,12 @@ _SINCE_4_6 = Generation(0.05, 0.2, 0.005, 0.1, 0.02, 0.000244)
 _BEFORE_4_6 = Generation(*map(_single, _SINCE_4_6))
 
 
-def since_4_6(r_version: str) -> bool:
-    """Tell whether an R version, such as ``"4.2"`` or ``"4.4.3"``, is 4.6.0 or later."""
+def is_at_least(r_version: str, major: int, minor: int) -> bool:
+    """Compare an R version, such as ``"4.2"`` or ``"4.4.3"``."""
     version = _major_and_minor(r_version) if isinstance(r_version, str) else None
     if version is None:
         raise ValueError(f'r_version must be a string such as "4.6" or "4.4.3", not {r_version!r}')
-    return version >= (4, 6)
+    return version >= (major, minor)
 
 
 @functools.lru_cache
@@ -51,4 +51,4 @@ def _major_and_minor(text: str) -> tuple[int, int] | None:
 
 
 def generation(r_version: str) -> Generation:
-    return _SINCE_4_6 if since_4_6(r_version) else _BEFORE_4_6
+    return _SINCE_4_6 if is_at_least(r_version, 4, 6) else _BEFORE_4_6

@@ -36,6 +36,12 @@ def long_sum(values: Any) -> Any:
     return np.cumsum(extended(values) if values.dtype == np.float64 else values)[-1]
 
 
+def long_floor(values: Any) -> Any:
+    """Round down extended values whose whole parts are doubles."""
+    rough = np.floor(doubles(values))
+    return rough - (doubles(values - rough) < 0)
+
+
 def _binary(exact: Callable[[Any, Any], Any], inexact: Any) -> Callable[[Any, Any], Any]:
     """Make an operator. Infinities and NaN stay plain floats, and follow numpy's rules."""
 

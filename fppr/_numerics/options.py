@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from .constants import Generation, generation
 
@@ -30,10 +30,13 @@ class Options(NamedTuple):
     def constants(self) -> Generation:
         return generation(self.r_version)
 
+    def changed(self) -> dict[str, Any]:
+        """Return the options that differ from their defaults."""
+        return {k: v for k, v in self._asdict().items() if v != self._field_defaults.get(k)}
+
     def as_arguments(self) -> list[str]:
-        """Return the options that differ from their defaults, as they would be typed."""
+        """Return those options as they would be typed."""
         return [
             f"{name}={value:g}" if isinstance(value, float) else f"{name}={value!r}"
-            for name, value in self._asdict().items()
-            if value != self._field_defaults.get(name)
+            for name, value in self.changed().items()
         ]

@@ -9,14 +9,19 @@ import os
 import secrets
 import shutil
 import zipfile
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from fppr._base.limits import check_memory
+
 VERSION = 1
 _DOCUMENT = "model.json"
+_MEMORY_PER_BYTE_OF_JSON = 30
+_FROM_R = (b"\x1f\x8b", b"BZh", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd", b"X\n", b"A\n", b"RDX", b"RDA")
 
 Arrays = dict[str, NDArray[Any]]
 
@@ -45,28 +50,45 @@ def write(path: str | os.PathLike[str], model: Any, arrays: Arrays) -> None:
 
 
 def read(path: str | os.PathLike[str]) -> tuple[Any, Arrays]:
-    content = Path(path).expanduser().read_bytes()
-    if not content.startswith(b"PK\x03\x04"):
-        from_r = content.startswith((b"\x1f\x8b", b"BZh", b"\xfd7zXZ", b"X\n"))
-        hint = " If R saved it, use fppr.read_rds." if from_r else ""
-        raise ValueError(f"{path} is {'not an fppr model file' if content else 'empty'}.{hint}")
-    try:
-        archive = zipfile.ZipFile(io.BytesIO(content))
-        document: Any = (
-            json.loads(archive.read(_DOCUMENT)) if _DOCUMENT in archive.namelist() else None
-        )
-        is_ours = isinstance(document, dict) and document.get("format") == "fppr"
-        if is_ours and document["version"] == VERSION:
-            names = [name for name in archive.namelist() if name.endswith(".npy")]
-            arrays = {
-                name: np.load(io.BytesIO(archive.read(name)), allow_pickle=False) for name in names
-            }
-            return document["model"], arrays
-    except Exception as error:  # zipfile, zlib, json and numpy have a dozen kinds between them.
-        raise ValueError(f"{path} is truncated or damaged: {error}") from error
+    with Path(path).expanduser().open("rb") as file:
+        start = file.read(8)
+        if not start.startswith(b"PK\x03\x04"):
+            hint = " If R saved it, use fppr.read_rds." if start.startswith(_FROM_R) else ""
+            raise ValueError(f"{path} is {'not an fppr model file' if start else 'empty'}.{hint}")
+        with _blaming(path):
+            archive = zipfile.ZipFile(file)
+        _check_size(path, archive)
+        with _blaming(path):
+            names = archive.namelist()
+            document: Any = json.loads(archive.read(_DOCUMENT)) if _DOCUMENT in names else None
+            is_ours = isinstance(document, dict) and document.get("format") == "fppr"
+            if is_ours and document["version"] == VERSION:
+                arrays = {name: _array(archive, name) for name in names if name.endswith(".npy")}
+                return document["model"], arrays
     if not is_ours:
         raise ValueError(f"{path} is a zip file, but not an fppr model file")
     raise ValueError(
         f"{path} has format version {document['version']!r}, and this fppr reads version "
         f"{VERSION}. A newer fppr wrote it: upgrade to read it."
     )
+
+
+def _array(archive: zipfile.ZipFile, name: str) -> NDArray[Any]:
+    return np.load(io.BytesIO(archive.read(name)), allow_pickle=False)
+
+
+def _check_size(path: str | os.PathLike[str], archive: zipfile.ZipFile) -> None:
+    """Go by the sizes that the file declares, past which zipfile does not unpack."""
+    sizes = [
+        member.file_size * (_MEMORY_PER_BYTE_OF_JSON if member.filename == _DOCUMENT else 2)
+        for member in archive.infolist()
+    ]
+    check_memory(sum(sizes), f"unpacking {path}")
+
+
+@contextlib.contextmanager
+def _blaming(path: str | os.PathLike[str]) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # zipfile, zlib, json and numpy have a dozen kinds between them.
+        raise ValueError(f"{path} is truncated or damaged: {error}") from error

@@ -118,3 +118,10 @@ def _decode(item: Any, arrays: archive.Arrays) -> Any:
     if kind.check:
         kind.check(record)
     return record
+
+
+def check_records(*records: Any) -> None:
+    """Check records from elsewhere as if they had been loaded."""
+    for record in records:
+        if check := _KINDS[_TAGS[type(record)]].check:
+            check(record)

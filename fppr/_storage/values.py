@@ -5,6 +5,7 @@ from __future__ import annotations
 import datetime
 import decimal
 import math
+import re
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -22,15 +23,29 @@ def _index(values: Any, dtype: str, name: Any) -> pd.Index:
     return pd.Index(values, dtype=dtype, name=name, tupleize_cols=False)
 
 
-def _zone(stamp: datetime.datetime) -> str | None:
-    return getattr(stamp.tzinfo, "key", None) or getattr(stamp.tzinfo, "zone", None)
+def _zone(stamp: Any) -> str | None:
+    """Return the name of a time zone of zoneinfo, pytz or dateutil, if it has one."""
+    zone = stamp.tzinfo
+    file = re.search(r"(?:zoneinfo[/\\]|tzfile\(')([A-Z][\w/+-]*)'", repr(zone))
+    return getattr(zone, "key", None) or getattr(zone, "zone", None) or (file and file[1])
 
 
 def _index_parts(index: pd.Index) -> list[Any]:
+    if isinstance(index.dtype, pd.DatetimeTZDtype) and not _has_name(index.dtype):
+        index = index.tz_convert(_zone(index) or "UTC")
     plain = isinstance(index.dtype, np.dtype) and index.dtype.kind != "O"
     values = index.to_numpy() if plain else index.to_list()
-    dtype = str(index.dtype)
+    dtype = str(index.dtype) if _has_name(index.dtype) else "object"
     return [values, "string" if dtype == "string[pyarrow]" else dtype, index.name]
+
+
+def _has_name(dtype: Any) -> bool:
+    """Tell whether pandas can make a dtype again from its text."""
+    try:
+        pd.api.types.pandas_dtype(str(dtype))
+    except (TypeError, NotImplementedError):
+        return False
+    return True
 
 
 # For each tag: the type, how to take a value apart, and how to put it together. Subclasses first.

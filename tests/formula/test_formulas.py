@@ -65,15 +65,14 @@ def test_na_action(frame):
 def test_a_removed_column_may_be_of_any_type(frame):
     dated = frame.assign(day=pd.date_range("2020", periods=100).where(np.arange(100) != 7))
     assert_same_bits(fit("y ~ . - day", dated).residuals, fit("y ~ .", frame.drop("r7")).residuals)
-    with pytest.raises(ValueError, match="column 'day' holds dates"):
-        fit("y ~ .", dated)
+    assert quietly(fit, "y ~ day", dated).model_matrix.iloc[0, 0] == 18262  # Days since 1970.
 
 
 def test_rows_lost_to_an_expression_are_reported(frame):
     with pytest.warns(
-        fppr.PPRWarning, match=rf"log\(a\) is undefined in {(frame.a < 0).sum()} rows"
+        fppr.PPRWarning, match=rf"log\(a \+ 1\) is undefined in {(frame.a < -1).sum()} rows"
     ):
-        fit("y ~ log(a) + b", frame)
+        fit("y ~ log(a + 1) + b", frame)
 
 
 def test_subset_and_weights_in_every_form(frame):
@@ -156,7 +155,13 @@ def test_update(frame):
         ("~ a", {}, "needs a response"),
         ("y ~ a +", {}, "incomplete"),
         ("y ~ a b", {}, "cannot be read at 'b'"),
-        ("y ~ frame$a", {}, "cannot be read"),
+        ("y ~ absent$a", {}, "needs absent to be one of your data frames"),
+        ("y ~ a@b", {}, "cannot be read"),
+        ("y ~ pnorm(a)", {}, "no function 'pnorm'. Make its result a column"),
+        ("y ~ cut(a, 3, nope = 1)", {}, "no argument 'nope'"),
+        ("y ~ ns(a, knots = 99)", {}, "within its boundary knots"),
+        ("y ~ I(a - mean(c(a, NA)))", {}, "na.rm = TRUE"),
+        ("y ~ a + I(b %in% 1:1e12)", {}, "above the limit"),
         ("y ~ 1", {}, "no predictors"),
         ("y ~ a + 2", {}, "not a term"),
         ("y ~ a + nope", {}, "no column 'nope'"),
@@ -180,3 +185,56 @@ def test_update(frame):
 def test_refusals_name_the_cause(frame, formula, options, cause):
     with pytest.raises(ValueError, match=cause):
         fit(formula, frame, **options)
+
+
+def test_update_takes_the_columns_that_the_dot_had(frame):
+    assert fit("y ~ .", frame).update(formula="b ~ . - b").xnames == ["a", "c", "gu", "gv", "gw"]
+    assert fit("y ~ a + (b > 0)", frame).update(formula=". ~ . + c").p == 4  # R loses the meaning.
+
+
+def test_what_is_learnt_is_kept(frame):
+    model = fit("y ~ I(a - mean(a)) + cut(b, 3) + ns(c, 3) + I(scale(c)^2)", frame)
+    assert_same_bits(model.predict(frame[:1]), model.predict(frame)[:1])
+
+
+def test_columns_with_the_names_of_constants(frame):
+    named = frame.rename(columns={"a": "T", "b": "pi", "c": "NA"})
+    with pytest.raises(ValueError, match="no column 'T'"):
+        fit("y ~ I(T * pi)", named).predict(named.drop(columns="T"))
+    ensemble = fppr.ppr_ensemble("y ~ .", data=named, folds=2, repeats=1)
+    assert set(ensemble.importance.index) == {"T", "pi", "NA", "g"}
+
+
+def test_columns_called_dot_or_nothing(frame, tmp_path):
+    named = frame.rename(columns={"a": ".", "b": ""})
+    fit("y ~ .", named).save(tmp_path / "model")
+    assert_same_bits(
+        fppr.load(tmp_path / "model").predict(named), fit("y ~ .", frame).predict(frame)
+    )
+
+
+def test_whole_constants_reach_the_callers_functions_as_integers(frame):
+    model = fppr.ppr("y ~ np.round(99 * a, -1)", data=frame, nterms=1)
+    assert_same_bits(model.model_matrix, np.round(99 * frame.a, -1))
+
+
+def test_huge_whole_numbers_do_not_merge_as_levels(frame):
+    with pytest.raises(ValueError, match=r"pass 2\^53"):
+        fit("y ~ factor(id)", frame.assign(id=2**53 + np.arange(100) % 2))
+
+
+def test_sizes_are_counted_before_anything_is_made():
+    wide = pd.DataFrame(np.random.default_rng(0).normal(size=(3, 501))).add_prefix("x")
+    assert quietly(fit, "x0 ~ .^4", wide.iloc[:, :19], optlevel=0).p == 4047
+    with pytest.raises(ValueError, match="limit of 100,000 terms"):
+        fit("x0 ~ .^2", wide)
+    with pytest.raises(ValueError, match="48,205 columns needs"):
+        fit("x0 ~ .^2", wide.iloc[:, :311])
+    many = pd.DataFrame({"y": np.arange(60_000.0), "g": pd.Categorical(np.arange(60_000) // 2)})
+    with pytest.raises(ValueError, match="30,000 columns needs"):
+        fit("y ~ g", many)
+
+
+def test_an_offset_is_ignored_with_a_warning(frame):
+    with pytest.warns(fppr.PPRWarning, match="offset is ignored"):
+        assert fit("y ~ a + offset(b)", frame).xnames == ["a"]

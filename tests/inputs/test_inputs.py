@@ -11,7 +11,7 @@ import scipy.sparse
 
 import fppr
 
-from ..reference.compare import assert_same_bits
+from ..reference.compare import assert_same_bits, quietly
 
 RNG = np.random.default_rng(0)
 X = RNG.integers(0, 9, (60, 3)).astype(float)
@@ -133,7 +133,7 @@ def test_missing_values_are_refused_in_training_and_nan_in_prediction(form):
 )
 def test_refusals_name_the_cause(changes, cause):
     with pytest.raises(ValueError, match=cause):
-        fppr.ppr(**({"x": X, "y": Y, "nterms": 1} | changes))
+        quietly(fppr.ppr, **({"x": X, "y": Y, "nterms": 1} | changes))
 
 
 @pytest.mark.parametrize(

@@ -95,3 +95,9 @@ def test_classes_are_scored_by_log_loss(xy):
 def test_refusals_name_the_cause(xy, options, cause):
     with pytest.raises(ValueError, match=cause):
         fppr.ppr_cv(*xy, **options)
+
+
+def test_the_best_arguments_give_the_refitted_model(xy):
+    cv = fppr.ppr_cv(*xy, max_terms=2, sm_method="spline", grid={"df": [3, 6]})
+    assert np.array_equal(fppr.ppr(*xy, **cv.best).fitted_values, cv.model.fitted_values)
+    assert "folds=5, sm_method='spline')" in str(cv.summary())

@@ -162,3 +162,15 @@ def test_the_same_bits_on_a_dask_cluster():
         worked = client.run(lambda dask_worker: dask_worker.state.executed_count)
     assert len(worked) == 2
     assert all(worked.values())
+
+
+def test_extreme_weights_and_responses(xy):
+    (x, y), small = xy, {"folds": 2, "repeats": 1}
+    heavy = fppr.ppr_ensemble(x, y, weights=np.full(100, 1e200), **small)
+    pd.testing.assert_frame_equal(heavy.importance, fppr.ppr_ensemble(x, y, **small).importance)
+    classes = fppr.ppr_ensemble(x, y > 0.5, weights=np.full(100, 1e200), **small)
+    assert np.isfinite(classes.importance).all(axis=None)
+    with pytest.raises(ValueError, match="y is too small"):
+        fppr.ppr_ensemble(x, y * 1e-320, **small)
+    with pytest.raises(ValueError, match="weights or loss is too large"):
+        fppr.ppr_classify(x, y > 0.5, weights=np.full(100, 1e308))

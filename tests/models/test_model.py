@@ -37,7 +37,7 @@ def test_summary_is_what_r_prints():
     formula = "log(perm) ~ area1 + peri1 + shape"
     fit = fppr.ppr(formula, data=rock, nterms=2, max_terms=5, sm_method="spline")
     call = f"Call:\nppr({formula!r}, nterms=2, max_terms=5, sm_method='spline')\n\n"
-    assert str(fit.summary()) == call + R_SUMMARY
+    assert str(fit.summary()).startswith(f"{call}{R_SUMMARY}\n\nRows: 48 used, 0 dropped.")
 
 
 def test_names_stay_text_in_html_and_on_a_terminal(xy):

@@ -35,7 +35,7 @@ assert_matches = assert_same_bits if EXACT_PLATFORM else assert_close
 def uses_c_library(case):
     """Tell whether a case takes a power other than a square, or a logarithm or the like."""
     formula = case.inputs.get("formula", "")
-    if re.search(r"(log|exp|sin|cos|tan)\w*\(|[^)]\^(?!2)|\)\^\d/|poly\(.*[3-9]", formula):
+    if re.search(r"(log|exp|sin|cos|tan|bs)\w*\(|[^)]\^(?!2)|\)\^\d/|poly\(.*[3-9]", formula):
         return True
     return case.options.get("bass", 0) > 0 or case.options.get("sm_method", "supsmu") != "supsmu"
 
@@ -84,8 +84,45 @@ def check_supsmu(case, r_version):
 
 def check_formula(case, r_version):
     inputs, outputs = case.inputs, dict(case.outputs)
-    data = data_frame(inputs["data"])
-    fit = quietly(fppr.ppr, inputs["formula"], data=data, r_version=r_version, **case.options)
-    assert fit.xnames == outputs.pop("names")
-    assert_same_bits(fit.model_matrix, outputs.pop("matrix"), "model matrix")
-    check_fit(fit, 2, outputs, data_frame(inputs["new"]) if "new" in inputs else None)
+    d = data_frame(inputs["data"], inputs["kinds"])
+    X = d[["a", "b"]]  # noqa: F841  # Formulas find this and d here.
+    with warnings.catch_warnings(action="ignore", category=fppr.PPRWarning):
+        fit = fppr.ppr(inputs["formula"], data=d, r_version=r_version, **case.options)
+        assert fit.xnames == outputs.pop("names")
+        assert_same_bits(fit.model_matrix, outputs.pop("matrix"), "model matrix")
+        check_fit(
+            fit, 2, outputs, data_frame(inputs["new"], inputs["kinds"]) if "new" in inputs else None
+        )
+    return fit
+
+
+def check_matrix(case, r_version):
+    data = data_frame(case.inputs["data"], case.inputs["kinds"])
+    options = {"nterms": 1, "optlevel": 0, "r_version": r_version}
+    fit = quietly(fppr.ppr, case.inputs["formula"], data=data, **options)
+    if "update" in case.options:
+        fit = quietly(fit.update, formula=case.options["update"])
+    assert fit.xnames == case.outputs["names"], case.name
+    assert_same_bits(fit.model_matrix, case.outputs["matrix"], case.name)
+
+
+def check_csv(frame, outputs):
+    """Compare a frame with what `describe_frame` in csv.R says of R's."""
+    assert list(frame.columns) == list(outputs)
+    kinds = {"category": "factor", "bool": "logical", "boolean": "logical", "int64": "integer"}
+    for name, theirs in outputs.items():
+        column, (kind,) = frame[name], theirs["class"]
+        if kind == "integer" and column.isna().any():
+            kind = "numeric"
+        assert kinds.get(str(column.dtype), "numeric") == kind, name
+        if kind == "factor":
+            assert list(column.cat.categories) == theirs["levels"], name
+            column = column.cat.codes.where(column.notna()) + 1
+        assert_same_bits(column.to_numpy(float, na_value=np.nan), theirs["values"], name)
+
+
+def assert_shows(summary, earlier):
+    """Check that a summary has every figure of an earlier release's, in the same order."""
+    now, then = (re.findall(r"-?\d[\d.e+-]*", str(text)) for text in (summary, earlier))
+    remaining = iter(now)
+    assert [figure for figure in then if figure not in remaining] == []

@@ -71,13 +71,15 @@ def draw_columns(n, rng, gaps):
     return columns | {"y": y, "y2": a * b + noise[1]}
 
 
-def data_frame(columns):
+def data_frame(columns, kinds=KINDS):
     """Make the frame that `as_data_frame` in functions.R makes."""
     frame = pd.DataFrame(columns).replace("<NA>", None)
-    for name, kind in KINDS.items():
-        if kind == "logical":
-            frame[name] = frame[name].astype(bool)
-        else:
+    for name, kind in kinds.items():
+        if kind in ("logical", "integer"):
+            frame[name] = frame[name].astype(bool if kind == "logical" else int)
+        elif kind in ("date", "time"):
+            frame[name] = pd.to_datetime(frame[name], unit="D" if kind == "date" else "s")
+        elif kind != "NA":  # That tells R to take NaN for missing.
             frame[name] = pd.Categorical(frame[name], kind["levels"], kind["ordered"])
     return frame.astype({"k": int})
 

@@ -1,5 +1,8 @@
 # The R side of the comparisons. Each function takes plain values and returns a named list.
 
+library(splines)
+options(warn = -1)
+
 describe <- function() {
   list(version = paste(R.version$major, R.version$minor, sep = "."),
        platform = R.version$platform,
@@ -72,6 +75,10 @@ as_data_frame <- function(columns, kinds) {
     columns[[name]] <-
       if (is.null(kind)) column
       else if (identical(kind, "logical")) as.logical(column)
+      else if (identical(kind, "integer")) as.integer(column)
+      else if (identical(kind, "NA")) replace(column, is.nan(column), NA)
+      else if (identical(kind, "date")) .Date(column)
+      else if (identical(kind, "time")) .POSIXct(column, "UTC")
       else factor(column, levels = kind$levels, ordered = kind$ordered)
   }
   data.frame(columns, check.names = FALSE)
@@ -88,6 +95,8 @@ formula_call <- function(function_, formula, options) {
 fit_formula <- function(formula, data, kinds, options, new = NULL) {
   invisible(Sys.setlocale("LC_COLLATE", "C"))
   data <- as_data_frame(data, kinds)
+  d <<- data
+  X <<- as.matrix(data[c("a", "b")])
   fit <- eval(formula_call(quote(ppr), formula, options))
   about_rows <- options[intersect(names(options), c("subset", "weights"))]
   frame <- eval(formula_call(quote(model.frame), formula, about_rows))
@@ -96,6 +105,17 @@ fit_formula <- function(formula, data, kinds, options, new = NULL) {
   result$fitted <- fitted(fit)
   if (!is.null(new)) result$predicted <- predict(fit, as_data_frame(new, kinds))
   result
+}
+
+# The matrix that ppr would fit, after an update if there is one.
+formula_matrix <- function(formula, data, kinds, options) {
+  invisible(Sys.setlocale("LC_COLLATE", "C"))
+  data <- as_data_frame(data, kinds)
+  formula <- as.formula(formula, env = globalenv())
+  if (!is.null(options$update)) formula <- update(formula(terms(formula, data = data)), options$update)
+  frame <- model.frame(formula, data)
+  x <- model.matrix(`attr<-`(terms(frame), "intercept", 0L), frame)
+  list(matrix = x, names = colnames(x))
 }
 
 # For the accuracy benchmark: the complete rows of a data set that R ships.

@@ -14,8 +14,10 @@ import tempfile
 from pathlib import Path
 
 from . import cases, store
+from .csv_cases import csv_cases
 from .formula_cases import formula_cases
 from .r_session import RError, RSession
+from .vocabulary_cases import update_cases, vocabulary_cases
 
 
 def answered(r, function, problems):
@@ -43,6 +45,9 @@ def generate(r, description, folder):
         "supsmu": ("fit_supsmu", cases.supsmu_cases(5)),
         "formula": ("fit_formula", formula_cases()),
         "classify": ("fit_ppr", cases.classification_cases(data)),
+        "vocabulary": ("fit_formula", vocabulary_cases()),
+        "update": ("formula_matrix", update_cases()),
+        "csv": ("read_text", csv_cases()),
     }
     if not description["blas"].startswith(("libblas.", "libRblas.")):
         sys.exit(
@@ -53,10 +58,15 @@ def generate(r, description, folder):
         results = list(answered(r, function, problems))
         store.write_cases(folder / f"{name}.zip", results)
         counts[name] = len(results)
-    shared = next(formula_cases()).inputs
-    frames = {name: shared[name] for name in ("data", "kinds", "new")}
-    predictions = r.call("save_fits", folder=str(folder), **frames)
-    store.write_cases(folder / "rds.zip", [cases.Case("saved fits", frames, {}, predictions)])
+    for name, function, shared in (
+        ("rds", "save_fits", next(formula_cases()).inputs),
+        ("files", "save_files", next(vocabulary_cases()).inputs),
+    ):
+        frames = {part: shared[part] for part in ("data", "kinds", "new")}
+        predictions = r.call(function, folder=str(folder), **frames)
+        store.write_cases(
+            folder / f"{name}.zip", [cases.Case("saved fits", frames, {}, predictions)]
+        )
     (folder / "manifest.json").write_text(
         json.dumps(description | {"cases": counts}, indent=2) + "\n"
     )

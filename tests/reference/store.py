@@ -17,6 +17,10 @@ def folder(generation):
     return FIXTURES / f"r-{generation}"
 
 
+def manifest(generation):
+    return json.loads((folder(generation) / "manifest.json").read_text())
+
+
 def write_cases(path, cases):
     """Write the cases. Equal arrays are stored once, and equal cases give equal bytes."""
     blobs = {}

@@ -1,6 +1,6 @@
 """fppr against what R returned, for both generations of R. Needs no R."""
 
-import json
+import io
 
 import numpy as np
 import pytest
@@ -13,11 +13,15 @@ from .compare import (
     allowing_for_the_c_library,
     assert_close,
     assert_same_bits,
+    check_csv,
     check_fit,
     check_formula,
+    check_matrix,
     check_ppr,
     check_supsmu,
+    quietly,
 )
+from .formula_cases import data_frame
 
 
 def stored(name):
@@ -51,7 +55,7 @@ def test_stable_cases_survive_rounding_level_changes():
 
 @pytest.mark.parametrize("generation", store.GENERATIONS)
 def test_manifest_describes_the_fixtures(generation):
-    manifest = json.loads((store.folder(generation) / "manifest.json").read_text())
+    manifest = store.manifest(generation)
     version = tuple(map(int, manifest["version"].split(".")))
     assert (version >= (4, 6)) == (generation == "4.6")
     assert manifest["platform"].startswith("x86_64")
@@ -85,6 +89,30 @@ def test_the_packaged_rock_data_are_rs():
 def test_formula(case, generation):
     with allowing_for_the_c_library(case):
         check_formula(case, generation)
+
+
+@pytest.mark.parametrize(("case", "generation"), stored("vocabulary"))
+def test_vocabulary(case, generation, tmp_path):
+    """A saved model also gives a few of its training rows what it gave them in training."""
+    with allowing_for_the_c_library(case):
+        fit = check_formula(case, store.manifest(generation)["version"])  # Knots changed in 4.3.
+        fit.save(tmp_path / "fit")
+        fitted = fit.fitted_values.dropna()[:3]
+        rows = data_frame(case.inputs["data"], case.inputs["kinds"]).loc[fitted.index]
+        again = quietly(fppr.load(tmp_path / "fit").project, rows)
+        np.testing.assert_allclose(again, fit.project().loc[fitted.index], 1e-9, 1e-12)
+
+
+@pytest.mark.parametrize(("case", "generation"), stored("update"))
+def test_update(case, generation):
+    with allowing_for_the_c_library(case):
+        check_matrix(case, generation)
+
+
+@pytest.mark.parametrize(("case", "generation"), stored("csv"))
+def test_csv(case, generation):
+    options = {"decimal" if k == "dec" else k: value for k, value in case.options.items()}
+    check_csv(quietly(fppr.read_csv, io.StringIO(case.inputs["text"]), **options), case.outputs)
 
 
 @pytest.mark.parametrize(("case", "generation"), stored("classify"))

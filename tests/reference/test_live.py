@@ -4,14 +4,21 @@ These run when FPPR_LIVE_R is set, and then a missing R is a failure. Its value 
 or "fresh" for a new one, which the test names show.
 """
 
+import io
 import os
+import re
 import secrets
+import warnings
 
 import pytest
 
+import fppr
+
 from . import cases
-from .compare import check_ppr, check_supsmu
+from .compare import check_csv, check_fit, check_matrix, check_ppr, check_supsmu
+from .csv_cases import DATA_SETS, drawn_numbers
 from .r_session import RError, RSession
+from .vocabulary_cases import random_cases
 
 SETTING = os.environ.get("FPPR_LIVE_R", "")
 SEED = int(SETTING) if SETTING.isdigit() else secrets.randbelow(10**9)
@@ -48,3 +55,28 @@ def test_supsmu(r, seed):
     for case in cases.supsmu_cases(seed):
         outputs = r.call("fit_supsmu", options=case.options, **case.inputs)
         check_supsmu(case._replace(outputs=outputs), r.version)
+
+
+def test_formulas_and_updates(r, seed):
+    for case in random_cases(seed, 300):
+        outputs = r.call("formula_matrix", options=case.options, **case.inputs)
+        check_matrix(case._replace(outputs=outputs), r.version)
+
+
+def test_numbers_in_a_file(r, seed):
+    text = drawn_numbers(seed, 20_000).inputs["text"]
+    check_csv(fppr.read_csv(io.StringIO(text)), r.call("read_text", text=text, options={}))
+
+
+@pytest.mark.parametrize("scaled", [False, True])
+@pytest.mark.parametrize("name", DATA_SETS)
+def test_the_same_file_and_script(r, seed, name, scaled, tmp_path):
+    path, response = str(tmp_path / "data.csv"), DATA_SETS[name]
+    outputs = r.call("fit_through_csv", name=name, response=response, scaled=scaled, path=path)
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        data = fppr.read_csv(path)
+        fit = fppr.ppr(f"{response} ~ .", data=data, nterms=2, max_terms=3, r_version=r.version)
+    check_csv(data, outputs.pop("frame"))
+    check_fit(fit, 2, outputs, None)
+    about_the_fit = re.compile("dwarfs|growth stopped")  # Clean data raise no other warning.
+    assert [str(w.message) for w in caught if not about_the_fit.search(str(w.message))] == []

@@ -10,7 +10,7 @@ import pytest
 
 import fppr
 
-from ..reference.compare import assert_same_bits
+from ..reference.compare import assert_same_bits, assert_shows
 
 SAVED = Path(__file__).parent.parent / "saved"
 NEW = pd.DataFrame(json.loads((SAVED / "new.json").read_text()))
@@ -39,7 +39,7 @@ def test_a_model_predicts_the_same_bits(name):
     model = unpickled(name)
     for copy in (model, pickle.loads(pickle.dumps(model))):
         assert_same_bits(numbers(copy), EXPECTED[name]["numbers"])
-        assert str(getattr(copy, "model_", copy).summary()) == EXPECTED[name]["summary"]
+        assert_shows(getattr(copy, "model_", copy).summary(), EXPECTED[name]["summary"])
 
 
 def test_a_model_can_be_updated_and_saved(tmp_path):

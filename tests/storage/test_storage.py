@@ -1,21 +1,25 @@
 """Saved models come back whole, and bad files are refused."""
 
 import datetime
+import decimal
 import enum
+import io
 import json
 import os
 import zipfile
 from pathlib import Path
 from typing import NamedTuple
 
+import dateutil.tz
 import numpy as np
 import pandas as pd
+import pyarrow
 import pytest
 
 import fppr
 from fppr._storage import records
 
-from ..reference.compare import assert_matches, assert_same_bits
+from ..reference.compare import assert_matches, assert_same_bits, assert_shows
 
 SAVED = Path(__file__).parent.parent / "saved"
 MODELS = {
@@ -62,7 +66,7 @@ def test_files_of_version_1_open(kind, tmp_path):
     new = pd.DataFrame(json.loads((SAVED / "new.json").read_text()))
     for copy in (model, reloaded(model, tmp_path)):
         assert_matches(numbers(copy, new), expected["numbers"])
-        assert str(copy.summary()) == expected["summary"]
+        assert_shows(copy.summary(), expected["summary"])
 
 
 def test_a_loaded_model_can_be_updated(frame, tmp_path):
@@ -178,3 +182,49 @@ def test_a_record_can_gain_a_field_with_a_default(monkeypatch):
     records.register("responses", Wider)
     loaded = fppr.load(SAVED / "version-1" / "arrays.fppr")
     assert loaded._data.responses == Wider(False, ["y", "c"], True, "none")
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        pd.date_range("2020-03-28", periods=100, tz=dateutil.tz.gettz("Europe/Paris")),
+        pd.date_range("2020-03-28", periods=100, tz=dateutil.tz.tzoffset(None, 3600)),
+        pd.Index(list(map(decimal.Decimal, range(100))), pd.ArrowDtype(pyarrow.decimal128(5, 2))),
+    ],
+)
+def test_labels_whose_type_has_no_name_keep_their_values(frame, tmp_path, labels):
+    model = fppr.ppr("y ~ a", data=frame.set_axis(labels), nterms=1)
+    assert reloaded(model, tmp_path).residuals.index.to_list() == labels.to_list()
+
+
+def test_every_array_is_checked(frame, tmp_path):
+    """Each array in turn loses a row or gains a NaN. That is refused, or cannot matter."""
+    for kind, fit in MODELS.items():
+        model = fit(frame)
+        model.save(tmp_path / "whole")
+        with zipfile.ZipFile(tmp_path / "whole") as source:
+            members = {name: source.read(name) for name in source.namelist()}
+        for name in list(members)[1:]:
+            array = np.load(io.BytesIO(members[name]))
+            for damaged in (array[:-1], array * np.nan):
+                with zipfile.ZipFile(tmp_path / "model", "w") as altered:
+                    for other in members.keys() - {name}:
+                        altered.writestr(other, members[other])
+                    with altered.open(name, "w") as member:
+                        np.save(member, damaged)
+                try:
+                    loaded = fppr.load(tmp_path / "model")
+                except ValueError as error:
+                    assert "damaged" in str(error)
+                else:
+                    assert_same_bits(
+                        numbers(loaded, frame), numbers(model, frame), f"{kind} {name}"
+                    )
+
+
+def test_the_size_is_checked_before_unpacking(tmp_path, monkeypatch):
+    with zipfile.ZipFile(tmp_path / "model", "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("model.json", " " * 10**7)
+    monkeypatch.setenv("FPPR_MEMORY_LIMIT_GIB", "0.1")
+    with pytest.raises(ValueError, match=r"unpacking .* above the limit"):
+        fppr.load(tmp_path / "model")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -102,12 +103,16 @@ def ppr_ensemble(
     sample = rng.permutation(rows.size)[:MOST_ROWS]
     errors = np.abs((shares[:, None, None] * residuals[:, :, sample]).sum(axis=0))
     findings = Findings(
-        [str(kind) for kind in kinds],
-        shares,
-        r_squared,
-        [name for name, _ in training.predictors.groups],
-        permutation_importance(training, models, [test for _, test in splits], rng),
-        match_directions([of_split[shares.argmax()] for of_split in members], training.ww),
+        configurations=[str(kind) for kind in kinds],
+        shares=shares,
+        r_squared=r_squared,
+        variables=[name for name, _ in training.predictors.groups],
+        importance=permutation_importance(training, models, [test for _, test in splits], rng),
+        directions=match_directions(
+            [of_split[shares.argmax()] for of_split in members], training.ww
+        ),
+        rows=len(training.x),
+        left_out=training.left_out,
     )
     return PPREnsemble(
         describe_call("ppr_ensemble", training, [f"folds={folds}", f"repeats={repeats}"]),
@@ -137,9 +142,12 @@ def _stack(data: Training, residuals: Floats) -> tuple[Floats, Floats]:
     """Return the configurations' shares, and the held-out R-squared of each and of their mix."""
     from scipy.optimize import nnls
 
-    centred = data.y - np.average(data.y, axis=1, weights=data.weights, keepdims=True)
+    centred = data.y - data.mean_response()
     scale = np.sqrt(data.ww[:, None] / data.ww.max() * (data.weights / data.weights.max()))
-    scale /= np.abs(scale * centred).max() or 1.0
+    largest = np.abs(scale * centred).max()
+    if 0 < largest < sys.float_info.min:
+        raise ValueError("y is too small for its errors to be compared; rescale it")
+    scale /= largest or 1.0
     total = ((scale * centred) ** 2).sum() or 1.0
     columns = (scale * residuals).reshape(len(residuals), -1).T / np.sqrt(total)
     # Asking for a sum near 1, and then normalising, solves the problem with a sum of exactly 1.

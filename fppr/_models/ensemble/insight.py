@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fppr._inputs.training import near_one
+
 from ..._base.arrays import Floats, Positions
 from ..._inputs.training import Training
 from ..._numerics.ridge_sum import RidgeSum
@@ -25,12 +27,12 @@ def permutation_importance(
 
     The unit is the variance of y. All the columns of a variable are shuffled together.
     """
-    mean = np.average(data.y, axis=1, weights=data.weights, keepdims=True)
+    mean, weights, ww = data.mean_response(), near_one(data.weights), near_one(data.ww)
     size = np.abs(data.y - mean).max() or 1.0  # Keeps the squares finite.
 
     def error(predicted: Floats, rows: Positions | slice) -> float:
-        squares = (data.ww[:, None] * ((data.y[:, rows] - predicted) / size) ** 2).sum(axis=0)
-        return float(np.average(squares, weights=data.weights[rows]))
+        squares = (ww[:, None] * ((data.y[:, rows] - predicted) / size) ** 2).sum(axis=0)
+        return float(np.average(squares, weights=weights[rows]))
 
     groups = data.predictors.groups
     rises = np.empty((len(models), len(groups)))
@@ -59,7 +61,7 @@ def match_directions(members: Sequence[RidgeSum], ww: Floats) -> Directions:
     """Pair up the members' terms, whatever their signs and order, and average the leading ones."""
     everyone = np.array([member.directions for member in members])
     everyone /= np.maximum(np.linalg.norm(everyone, axis=2, keepdims=True), 1e-300)
-    sizes = np.array([(ww * member.loadings**2).sum(axis=1) for member in members])
+    sizes = np.array([(near_one(ww) * member.loadings**2).sum(axis=1) for member in members])
     count = max(1, min(_MOST_DIRECTIONS, np.count_nonzero(sizes, axis=1).min()))
     leading = [own[np.argsort(-size)[:count]] for own, size in zip(everyone, sizes, strict=True)]
 

@@ -9,6 +9,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from fppr._inputs.training import LeftOut
+from fppr._models.result import describe_rows
+from fppr._storage.checks import require_doubles, require_finite, require_positions, require_that
+
 from ..._base.arguments import check_number
 from ..._base.arrays import Floats, Labelled
 from ..._base.tables import Table
@@ -32,6 +36,8 @@ class Findings(NamedTuple):
     variables: list[Hashable]
     importance: Floats  # (models, variables)
     directions: Directions
+    rows: int | None = None  # How many were fitted. Release 0.1 did not keep this.
+    left_out: LeftOut | None = None
 
 
 class PPREnsemble(Result):
@@ -211,6 +217,10 @@ class PPREnsemble(Result):
             table_section("Leading directions for standardised predictors (spread)", entries),
             table_section("Stability of the directions across members", self.stability.round(3)),
         ]
+        if self._findings.rows is not None:
+            sections.append(
+                Section(describe_rows(self._findings.rows, self._findings.left_out, False))
+            )
         return Summary(self._call, sections)
 
     def plot(self, ax: Any = None) -> Any:
@@ -250,7 +260,25 @@ class PPREnsemble(Result):
         return np.asarray(sum(each / len(self._models) for each in self._each(table))), table.labels
 
 
-register("ensemble", PPREnsemble, is_model=True)
+def _check_loaded(ensemble: PPREnsemble) -> None:
+    p, q = len(ensemble._predictors.names), len(ensemble._responses.names)
+    count, calibration, found = len(ensemble._models), ensemble._calibration, ensemble._findings
+    for model in ensemble._models:
+        require_doubles(model, directions=(len(model.directions), p), yb=(q,))
+    repeats, rows = calibration.held_out_by.shape
+    require_that(count and repeats and rows, "it is empty")
+    require_positions(calibration.held_out_by, (repeats, rows), count, "held_out_by")
+    require_finite(calibration, least=0, residuals=(q, rows))
+    kinds, leading = len(found.configurations), len(found.directions.means)
+    require_finite(found, least=0, shares=(kinds,))
+    require_doubles(found, r_squared=(kinds + 1,), importance=(count, len(found.variables)))
+    require_doubles(
+        found.directions, means=(leading, p), spreads=(leading, p), cosines=(leading, count)
+    )
+    require_that(not ensemble._classes or len(ensemble._classes.labels) == q, "its classes differ")
+
+
+register("ensemble", PPREnsemble, is_model=True, check=_check_loaded)
 register("calibration", Calibration)
 register("findings", Findings)
 register("directions", Directions)

@@ -1,0 +1,131 @@
+"""Unpacks a file that R's saveRDS or save wrote, and finds the fit in it."""
+
+from __future__ import annotations
+
+import io
+import os
+import re
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from fppr._base.extras import require
+from fppr._base.limits import check_memory
+from fppr._base.text import listing
+from fppr._from_r.r_objects import Origin, RObject
+
+_UNPACKERS = {b"\x1f\x8b": "gzip", b"BZh": "bz2", b"\xfd7zXZ": "lzma"}
+_UNPACKERS[b"\x28\xb5\x2f\xfd"] = (
+    "compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd"
+)
+_START = re.compile(rb"(RD[AX][23]\r?\n)?[AX]\r?\n")
+_HEXADECIMAL = re.compile(rb"^-?0x[\da-f.]+p[-+]\d+(?=\r?$)", re.MULTILINE)
+
+# Parsing takes time for each object, and a few packed bytes can stand for millions of them.
+_ALWAYS_UNPACKED, _MOST_GROWTH = 2**21, 100
+_MEMORY_PER_BYTE = 4
+_MOST_TERMS = 2000  # rdata recurses through a formula's terms.
+
+
+def find_fit(path: str | os.PathLike[str], name: str | None) -> RObject:
+    require("rdata")
+    content = _unpacked(path)
+    start = _START.match(content)
+    if not start:
+        hint = " If fppr saved it, use fppr.load." if content.startswith(b"PK") else ""
+        raise ValueError(f"{path} is truncated, or is not a file that saveRDS or save wrote.{hint}")
+    saved = _parsed(path, content, ".rda" if start[1] else ".rds")
+    if not start[1] and _is_fit(saved):
+        if name is not None:
+            raise ValueError(f"{path} holds one fit, which has no name; leave name out")
+        return saved
+    fits = dict(_fits_among(dict(saved.pairs()) if start[1] else _members(saved)))
+    if not fits:
+        classes = saved.attribute("class").texts()
+        found = f"an object of class {listing(classes)}" if classes else "something else"
+        raise ValueError(f"{path} holds {found}, not a ppr fit")
+    chosen = [key for key in fits if name is None or key.endswith(f"${name}") or key == str(name)]
+    if str(name) in fits or len(chosen) == 1:
+        return fits[str(name) if str(name) in fits else chosen[0]]
+    raise ValueError(f"{path} holds the fits {listing(fits)}. Pass one of those as name.")
+
+
+def _is_fit(candidate: RObject) -> bool:
+    return candidate.kind == "VEC" and "ppr" in candidate.attribute("class").texts()
+
+
+def _members(candidate: RObject) -> dict[str, RObject]:
+    return candidate.members() if candidate.kind == "VEC" else {}
+
+
+def _fits_among(objects: dict[str, RObject], prefix: str = "") -> Iterator[tuple[str, RObject]]:
+    for name, candidate in objects.items():
+        if _is_fit(candidate):
+            yield prefix + name, candidate
+        else:
+            yield from _fits_among(_members(candidate), f"{prefix}{name}$")
+
+
+def _unpacked(path: str | os.PathLike[str]) -> bytes:
+    file, what = Path(path).expanduser(), f"reading {path}"
+    size = file.stat().st_size
+    check_memory(_MEMORY_PER_BYTE * size, what)
+    content = file.read_bytes()
+    module = next((m for magic, m in _UNPACKERS.items() if content.startswith(magic)), None)
+    if module is None:
+        return content
+    unpacked, most = bytearray(), _ALWAYS_UNPACKED + _MOST_GROWTH * size
+    with require(module).open(io.BytesIO(content)) as stream:
+        while piece := _next_piece(path, stream):
+            unpacked += piece
+            check_memory(_MEMORY_PER_BYTE * len(unpacked), what)
+            if len(unpacked) > most:
+                raise ValueError(
+                    f"{path} unpacks to over {_MOST_GROWTH} times its size, which is the limit. "
+                    "If you trust it, save it again in R with compress = FALSE."
+                )
+    return bytes(unpacked)
+
+
+def _next_piece(path: str | os.PathLike[str], stream: Any) -> bytes:
+    try:
+        return stream.read(2**20)
+    except Exception as error:  # Each unpacker has its own kinds.
+        raise ValueError(f"{path} is truncated or damaged: {error}") from error
+
+
+def _parsed(path: str | os.PathLike[str], content: bytes, extension: str) -> RObject:
+    parser, depth = require("rdata.parser"), sys.getrecursionlimit()
+    if content.startswith((b"A", b"RDA")):  # ascii = NA writes doubles in hexadecimal.
+        content = _HEXADECIMAL.sub(lambda x: b"%r" % float.fromhex(x[0].decode()), content)
+    sys.setrecursionlimit(depth + 2 * _MOST_TERMS + 100)
+    try:
+        parsed = parser.parse_data(content, expand_altrep=False, extension=extension)
+    except RecursionError:
+        raise ValueError(
+            f"{path} is nested too deeply; a formula may have {_MOST_TERMS:,} terms"
+        ) from None
+    except Exception as error:  # rdata has many kinds.
+        raise ValueError(_why_unreadable(path, content, error)) from error
+    finally:
+        sys.setrecursionlimit(depth)
+    writer = parsed.versions.serialized
+    version = f"{writer >> 16}.{writer >> 8 & 255}"
+    return RObject(parsed.object, Origin(version, _encoding(parsed.extra.encoding), len(content)))
+
+
+def _why_unreadable(path: str | os.PathLike[str], content: bytes, error: Exception) -> str:
+    is_whole = isinstance(error, NotImplementedError) or content.endswith((b"\0\0\0\xfe", b"254\n"))
+    if not is_whole:  # A whole file ends in R's NULL.
+        return f"{path} is truncated or damaged"
+    return (
+        f"{path} holds an object that the rdata package cannot read ({error!r}), probably a "
+        "variable that was near the fit. To save the fit alone, run in R: "
+        'environment(fit$terms) <- globalenv(); fit$call$data <- NULL; saveRDS(fit, "fit.rds")'
+    )
+
+
+def _encoding(declared: str | None) -> str:
+    """R in the C locale declares ASCII, and then passes on the bytes that it read."""
+    return "utf-8" if declared in (None, "ANSI_X3.4-1968", "US-ASCII") else str(declared)

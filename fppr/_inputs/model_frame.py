@@ -1,0 +1,254 @@
+"""From a formula, data, subset and weights to the rows and the model matrix that R would fit."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from .._base.arrays import Floats, Mask, Positions
+from .._base.tables import Table, as_vector
+from .._base.text import listing
+from .._base.warnings import warn
+from .._formula.design import Design, check_width, describe, total_offset
+from .._formula.expressions import Evaluator
+from .._formula.source import Source
+from .._formula.syntax import Node
+from .._formula.terms import Expansion, expand, is_offset, sides, with_contrasts
+from .._formula.values import Factor, Logical, Matrix, Value, array_of, rows_of
+from .formula_call import FormulaCall, as_expression
+from .screening import screen_factor
+from .training import LeftOut
+
+
+class ModelFrame(NamedTuple):
+    """The complete rows of the subset."""
+
+    x: Table
+    design: Design
+    response: Value
+    response_name: str
+    response_column: pd.Series | None  # As given, if the response is a plain column.
+    weights: Floats | None
+    offset: Floats | None  # The sum of the formula's offsets.
+    rows: Positions  # In the data.
+    shown: pd.Index  # The rows that results are shown for.
+    kept: Mask | None
+    left_out: LeftOut
+
+    def labels(self) -> pd.Series:
+        """Return the response as class labels."""
+        response = self.response
+        if self.response_column is not None:
+            return self.response_column.iloc[self.rows]
+        if isinstance(response, Matrix):
+            raise ValueError(f"the response {self.response_name} must be one label for each row")
+        if isinstance(response, Factor):
+            return pd.Series(pd.Categorical.from_codes(response.codes, pd.Index(response.levels)))
+        return pd.Series(
+            response.values == 1 if isinstance(response, Logical) else array_of(response)
+        )
+
+
+def model_frame(call: FormulaCall) -> ModelFrame:
+    """Evaluate on all the data, as R does, and only then choose rows."""
+    evaluator = call.evaluator()
+    source, (left, right) = evaluator.source, sides(call.formula)
+    nodes, sets = _predictors(left, right, source)
+    used = sorted(set().union(*sets))
+    offsets = [node for node in nodes if is_offset(node)]
+    response = _named_response(left, evaluator.variable(left))
+    values = [evaluator.variable(nodes[v]) for v in used]
+    weights = _weights(call.weights, evaluator)
+
+    # As in R, a variable that "-" removed still loses its missing rows.
+    missing = {node.text: evaluator.missing(node) for node in (left, *nodes)}
+    if weights is not None:
+        missing["the weights"] = np.isnan(weights)
+    chosen, missing["the subset"] = _chosen_rows(call.subset, evaluator)
+    gaps = {
+        name: mask[chosen] for name, mask in missing.items() if mask.any() and mask[chosen].any()
+    }
+    complete = _complete_rows(call, gaps, chosen)
+    rows = chosen[complete]
+    _warn_of_undefined([left, *nodes], source, gaps, chosen)
+
+    values = [rows_of(value, rows) for value in values]
+    numbers = {v: k for k, v in enumerate(used)}
+    sets = [frozenset(map(numbers.__getitem__, term)) for term in sets]
+    design = _design(call, evaluator, [nodes[v] for v in used], values, sets, offsets)
+    labels = source.frame.index[rows]
+    excludes = call.na_action == "exclude" and bool(gaps)
+    counts = {name: int(np.count_nonzero(mask)) for name, mask in gaps.items()}
+    return ModelFrame(
+        x=Table(design.matrix(values), design.names, labels, False),
+        design=design,
+        response=rows_of(response, rows),
+        response_name=left.value if left.kind == "name" else left.text,
+        response_column=source.column(left.value)
+        if left.kind == "name" and left.value in source
+        else None,
+        weights=None if weights is None else weights[rows],
+        offset=total_offset(evaluator, offsets)[rows] if offsets else None,
+        rows=rows,
+        shown=source.frame.index[chosen] if excludes else labels,
+        kept=complete if excludes else None,
+        left_out=LeftOut(
+            len(source) - np.unique(chosen).size if call.subset is not None else 0,
+            chosen.size - rows.size,
+            counts,
+        ),
+    )
+
+
+def _predictors(left: Node, right: Node, source: Source) -> Expansion:
+    nodes, sets = expand(left, right, map(str, source.frame.columns.tolist()))
+    for v, node in enumerate(nodes):
+        if node.text == left.text and frozenset([v]) in sets:
+            warn(f"the response {left} was dropped from the right side. Remove it from there.")
+            sets.remove(frozenset([v]))
+    if not sets:
+        raise ValueError("the formula has no predictors")
+    return Expansion(nodes, sets)
+
+
+def _named_response(left: Node, response: Value) -> Value:
+    """Name each column of a ``cbind`` by its expression, where R would leave it blank."""
+    if not (isinstance(response, Matrix) and left.value == "cbind"):
+        return response
+    if len(left.arguments) != len(response.names):
+        return response._replace(
+            names=[name or f"Y{k + 1}" for k, name in enumerate(response.names)]
+        )
+    pairs = zip(left.keywords, left.arguments, strict=True)
+    return response._replace(
+        names=[k or (n.value if n.kind == "name" else n.text) for k, n in pairs]
+    )
+
+
+def _design(
+    call: FormulaCall,
+    evaluator: Evaluator,
+    nodes: list[Node],
+    values: list[Value],
+    sets: list[frozenset[int]],
+    offsets: list[Node],
+) -> Design:
+    names = [node.text for node in nodes]
+    terms = with_contrasts(sets, [isinstance(value, (Factor, Logical)) for value in values])
+    for name, value in zip(names, values, strict=True):
+        if isinstance(value, Factor):
+            screen_factor(name, value)
+    check_width(values, terms)
+    contrasted = {v for term in terms for v, flag in term if flag}
+    contrasts = _contrasts(call.contrasts or {}, names)
+    variables = [
+        describe(name, value, contrasts.get(name), v in contrasted)
+        for v, (name, value) in enumerate(zip(names, values, strict=True))
+    ]
+    needed = {name for node in (*nodes, *offsets) for name in (*node.names, *node.calls)}
+    memory = evaluator.memory
+    return Design(
+        variables=variables,
+        terms=terms,
+        states={key: state for key, state in memory.states.items() if state},
+        outside={name: value for name, value in evaluator.outside.items() if name in needed},
+        r_version=call.r_version,
+        columns=[name for name in memory.columns if name in needed],
+        tables={name: columns for name, columns in memory.tables.items() if name in needed},
+        offsets=[node.text for node in offsets],
+    )
+
+
+def _contrasts(given: Mapping[str, Any], names: list[str]) -> dict[str, Any]:
+    contrasts = {}
+    for key, contrast in given.items():
+        name = key if key in names else Node("name", str(key)).text
+        if name not in names:
+            raise ValueError(f"contrasts names {key!r}, but the variables are {listing(names)}")
+        contrasts[name] = contrast
+    return contrasts
+
+
+def _weights(given: Any, evaluator: Evaluator) -> Floats | None:
+    source = evaluator.source
+    if given is None:
+        return None
+    if isinstance(given, str):
+        value = evaluator.variable(as_expression(given, source))
+        if isinstance(value, Factor):
+            raise ValueError(f"weights ({given!r}) holds text or categories")
+        return as_vector(array_of(value), "weights")
+    weights = as_vector(given, "weights", rows_of=source.frame)
+    if len(weights) != len(source):
+        raise ValueError(f"weights has {len(weights)} rows but data has {len(source)}")
+    return weights
+
+
+def _chosen_rows(subset: Any, evaluator: Evaluator) -> tuple[Positions, Mask]:
+    """Return the rows, and where the subset is missing. As in R, such rows count as incomplete."""
+    source, n = evaluator.source, len(evaluator.source)
+    if subset is None or isinstance(subset, slice):
+        return np.arange(n)[subset or slice(None)], np.zeros(n, bool)
+    if isinstance(subset, str):
+        value = evaluator.variable(as_expression(subset, source))
+        if not isinstance(value, Logical):
+            raise ValueError(f"subset ({subset!r}) must be a condition")
+        return np.flatnonzero(value.values != 0), np.isnan(value.values)
+    if pd.api.types.infer_dtype(pd.Series(subset)) == "boolean":
+        mask = as_vector(subset, "subset", rows_of=source.frame)
+        if len(mask) != n:
+            raise ValueError(f"subset has {len(mask)} rows but data has {n}")
+        return np.flatnonzero(mask != 0), np.isnan(mask)
+    positions = as_vector(subset, "subset")
+    if not np.isin(positions, np.arange(n)).all():
+        raise ValueError(f"subset must be a mask, or row positions from 0 to {n - 1}")
+    if n > 2 and len(positions) == n and positions.max() <= 1:
+        raise ValueError("subset holds only 0 and 1; if it is a mask, make it boolean")
+    return positions.astype(np.intp), np.zeros(n, bool)
+
+
+def _complete_rows(call: FormulaCall, gaps: dict[str, Mask], chosen: Positions) -> Mask:
+    if chosen.size == 0:
+        raise ValueError("data has no rows" + ("" if call.subset is None else " in the subset"))
+    if not gaps:
+        return np.ones(chosen.size, bool)
+
+    def first_row(name: str) -> Any:
+        return call.data.index.to_list()[chosen[np.argmax(gaps[name])]]  # type: ignore[union-attr]
+
+    if call.na_action == "fail":
+        name = next(iter(gaps))
+        raise ValueError(
+            f"{name} has a missing value, first at row {first_row(name)!r}, and na_action='fail'"
+        )
+    complete = ~np.any(list(gaps.values()), axis=0)
+    if not complete.any():
+        raise ValueError(f"no rows are complete: values are missing in {listing(gaps)}")
+    if 2 * np.count_nonzero(complete) < complete.size:
+        worst = max(gaps, key=lambda name: gaps[name].sum())
+        warn(
+            f"only {complete.sum()} of {complete.size} rows are complete and will be fitted: "
+            f"{worst} is missing in {gaps[worst].sum()}, first at row {first_row(worst)!r}. "
+            "Drop that column from the data, or fill it."
+        )
+    return complete
+
+
+def _warn_of_undefined(
+    nodes: list[Node], source: Source, gaps: dict[str, Mask], chosen: Positions
+) -> None:
+    """Warn of rows that are lost to an expression, such as the log of a negative number."""
+    for node in nodes:
+        if node.text not in gaps or node.kind in ("name", "field") or node.is_operator("[", "[["):
+            continue
+        lost = gaps[node.text].copy()
+        for name in filter(source.__contains__, node.names):
+            lost &= source.column(name).notna().to_numpy()[chosen]
+        if lost.any():
+            warn(
+                f"{node} is undefined in {lost.sum()} rows, which were dropped. "
+                "Change the expression, or leave those rows out with subset."
+            )

@@ -1,0 +1,104 @@
+"""Files as people save them. tests/reference compares clean ones with R's reading."""
+
+import io
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import fppr
+from fppr._numerics.decimals import UNDECIDED, read_cells, read_number
+
+from ..reference.csv_cases import drawn_numbers
+
+CLEAN = "dose,side,y\n1.5,größer,10\n2.25,None,20\n3,None,30\n"
+EXPECTED = pd.DataFrame(
+    {"dose": [1.5, 2.25, 3], "side": fppr.factor(["größer", "None", "None"]), "y": [10, 20, 30]}
+)
+SEMICOLONS = CLEAN.replace(",", ";").replace(".", ",")
+
+
+def read(folder, content, **options):
+    (folder / "data.csv").write_bytes(content if isinstance(content, bytes) else content.encode())
+    return fppr.read_csv(folder / "data.csv", **options)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        CLEAN,
+        "\ufeff" + CLEAN,
+        CLEAN.replace("\n", "\r\n"),
+        CLEAN.replace("\n", "\r"),
+        "\n" + CLEAN.replace("\n", "\n\n"),
+        CLEAN.replace("10\n", "10\n,,\n") + " , ,\n",
+        CLEAN.replace("\n", ",,\n"),
+    ],
+)
+def test_gives_the_clean_result(tmp_path, content):
+    pd.testing.assert_frame_equal(read(tmp_path, content), EXPECTED)
+
+
+@pytest.mark.parametrize(
+    ("content", "options"),
+    [
+        (SEMICOLONS, {"sep": ";", "decimal": ","}),
+        (CLEAN.replace(",", "\t"), {"sep": "\t"}),
+        (CLEAN.replace(",", " "), {"sep": r"\s+"}),
+        ("Trial 7\n" + CLEAN, {"skiprows": 1}),
+        ("Trial 7,,\n,,\n" + CLEAN, {"skiprows": 2}),
+        ("Trial 7\nexported today\n" + CLEAN, {"skiprows": 2}),
+        (",,\n" + CLEAN, {"skiprows": 1}),
+        (CLEAN.replace("0\n", "0,\n"), {"index_col": False}),
+        (CLEAN.encode("cp1252"), {"encoding": "cp1252"}),
+        (CLEAN.encode("utf-16"), {"encoding": "utf-16"}),
+    ],
+)
+def test_names_the_option_that_gives_the_clean_result(tmp_path, content, options):
+    with pytest.raises(ValueError, match=f"{next(iter(options))}="):
+        read(tmp_path, content)
+    pd.testing.assert_frame_equal(read(tmp_path, content, **options), EXPECTED)
+
+
+@pytest.mark.parametrize(
+    ("content", "options", "advice"),
+    [
+        (SEMICOLONS, {"sep": ";"}, "'dose'.*'1,5'.*decimal=','"),
+        (CLEAN.replace("20", "?"), {}, r"'y'.*na_values=\['\?'\]"),
+        ("a,b\nx,1\nTotal,1\n", {}, "'Total'.*nrows"),
+        ('a\n"1,010.5"\n20\n30\n', {}, "'1,010.5'.*thousands"),
+        ("1,2\n3,4\n", {}, "header=None"),
+        ("day\n01/02/2024\n", {"parse_dates": ["day"]}, "'01/02/2024'.*dayfirst"),
+    ],
+)
+def test_warns_of_a_likely_misreading(tmp_path, content, options, advice):
+    with pytest.warns(fppr.PPRWarning, match=advice):
+        read(tmp_path, content, **options)
+
+
+def test_the_options_of_pandas(tmp_path):
+    content = 'id,my day,zip,n\nr1,2024-01-31,007,"1,000.5"\nr2,NA,010,?\n'
+    options = {"parse_dates": ["my day"], "dtype": {"zip": str}, "na_values": "?", "thousands": ","}
+    table = read(tmp_path, content, index_col="id", check_names=False, **options)
+    assert table.loc["r1"].tolist() == [pd.Timestamp("2024-01-31"), "007", 1000.5]
+    assert table.isna().loc["r2"].to_dict() == {"my day": True, "zip": False, "n": True}
+    assert list(read(tmp_path, content, usecols=["my day"])) == ["my.day"]
+    assert list(read(tmp_path, "1,2\n", header=None)) == ["V1", "V2"]
+    assert list(fppr.read_csv(io.BytesIO(b"a,a\n"), check_names=False)) == ["a", "a"]
+    with pytest.raises(ValueError, match="'soon'"):
+        read(tmp_path, "day\n2024-01-31\nsoon\n", parse_dates=["day"])
+    with pytest.raises(ValueError, match="is empty"):
+        read(tmp_path, "")
+
+
+def test_the_kernel_reads_what_the_definition_reads():
+    cells = drawn_numbers(1, 1000).inputs["text"].replace("\n", ",").split(",")[3:]
+    values, kinds = read_cells(cells, ".")
+    decided = np.flatnonzero(kinds != UNDECIDED)
+    assert len(decided) > 0.8 * len(cells)
+    assert values[decided].tolist() == [read_number(cells[k]) for k in decided]
+
+
+def test_factor_keeps_an_order_that_somebody_chose():
+    assert list(fppr.factor(pd.Categorical(["b", "B", "a"])).categories) == ["a", "b", "B"]
+    assert list(fppr.factor(pd.Categorical(["a", "z"], ["z", "m", "a"])).categories) == ["z", "a"]
