@@ -18,10 +18,8 @@ from sklearn.utils.class_weight import compute_sample_weight
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from fppr._base.tables import Table, as_table
-
 from ._base.arrays import Floats
-from ._base.tables import as_vector, check_lengths
+from ._base.tables import Table, as_table, as_vector, check_lengths
 from ._models.classification import ppr_classify
 from ._models.cross_validation import ppr_cv
 from ._models.ensemble.fit import ppr_ensemble

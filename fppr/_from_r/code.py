@@ -7,11 +7,11 @@ from typing import Any
 
 import pandas as pd
 
-from fppr._formula.expressions import CONSTANTS, Evaluator
-from fppr._formula.source import Source
-from fppr._formula.syntax import Node
-from fppr._formula.values import to_python
-from fppr._from_r.r_objects import RObject
+from .._formula.expressions import CONSTANTS, Evaluator
+from .._formula.source import Source
+from .._formula.syntax import Node
+from .._formula.values import to_python
+from .r_objects import RObject
 
 
 def function_name(call: RObject) -> str:

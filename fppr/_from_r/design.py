@@ -8,15 +8,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fppr._base.text import listing
-from fppr._formula.contrasts import contrast_matrix
-from fppr._formula.design import Design, Variable
-from fppr._formula.functions import plain_name
-from fppr._formula.functions.table import FUNCTIONS, State
-from fppr._formula.syntax import Node, parse
-from fppr._formula.terms import Term, without_intercept
-from fppr._from_r.code import call_of, constant_value, expression, free_names, function_name
-from fppr._from_r.r_objects import RObject
+from .._base.text import listing
+from .._formula.contrasts import contrast_matrix
+from .._formula.design import Design, Variable
+from .._formula.functions import plain_name
+from .._formula.functions.table import FUNCTIONS, State
+from .._formula.syntax import Node, parse
+from .._formula.terms import Term, without_intercept
+from .code import call_of, constant_value, expression, free_names, function_name
+from .r_objects import RObject
 
 # These only order a factor's levels or set its contrasts, and the fit has both.
 _LEVEL_SETTERS = ("C", "relevel", "droplevels", "as.ordered")

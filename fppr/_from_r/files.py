@@ -10,10 +10,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from fppr._base.extras import require
-from fppr._base.limits import check_memory
-from fppr._base.text import listing
-from fppr._from_r.r_objects import Origin, RObject
+from .._base.extras import require
+from .._base.limits import check_memory
+from .._base.text import listing
+from .r_objects import Origin, RObject
 
 _UNPACKERS = {b"\x1f\x8b": "gzip", b"BZh": "bz2", b"\xfd7zXZ": "lzma"}
 _UNPACKERS[b"\x28\xb5\x2f\xfd"] = (

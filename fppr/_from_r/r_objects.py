@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fppr._base.arrays import Floats
-from fppr._base.text import number_label
+from .._base.arrays import Floats
+from .._base.text import number_label
 
 _ENCODING_FLAGS = {1 << 2: "latin-1", 1 << 3: "utf-8"}
 

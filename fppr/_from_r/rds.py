@@ -7,19 +7,19 @@ import os
 import numpy as np
 import pandas as pd
 
-from fppr._base.arrays import Floats, Mask
-from fppr._from_r.code import constant_value, expression
-from fppr._from_r.design import contrast_of, design_of
-from fppr._from_r.files import find_fit
-from fppr._from_r.r_objects import RObject
-from fppr._inputs.formula_call import FormulaCall
-from fppr._inputs.options import read_options
-from fppr._inputs.training import Columns, LeftOut, Predictors, Responses, Training
-from fppr._models.regression import PPRModel
-from fppr._numerics.options import Options
-from fppr._numerics.ridge_sum import RidgeSum
-from fppr._storage.records import check_records
-from fppr.smart import Solution
+from .._base.arrays import Floats, Mask
+from .._inputs.formula_call import FormulaCall
+from .._inputs.options import read_options
+from .._inputs.training import Columns, LeftOut, Predictors, Responses, Training
+from .._models.regression import PPRModel
+from .._numerics.options import Options
+from .._numerics.ridge_sum import RidgeSum
+from .._storage.records import check_records
+from ..smart import Solution
+from .code import constant_value, expression
+from .design import contrast_of, design_of
+from .files import find_fit
+from .r_objects import RObject
 
 _OPTIONS = ("optlevel", "sm.method", "bass", "span", "df", "gcvpen")
 

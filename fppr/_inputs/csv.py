@@ -10,10 +10,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from fppr._base.arguments import check_flag, check_whole
-from fppr._base.arrays import Mask, Positions
-from fppr._inputs.csv_columns import Spelling, repaired_names, typed_column
-from fppr._inputs.csv_layout import (
+from .._base.arguments import check_flag, check_whole
+from .._base.arrays import Mask, Positions
+from .csv_columns import Spelling, repaired_names, typed_column
+from .csv_layout import (
     check_dates,
     check_header,
     check_layout,

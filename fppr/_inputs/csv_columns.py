@@ -11,11 +11,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from fppr._base.arrays import Mask
-from fppr._formula.collation import collated
-from fppr._formula.syntax import KEYWORDS
-from fppr._formula.values import Factor
-from fppr._numerics.decimals import BLANK, UNDECIDED, WHOLE, read_cells, read_number
+from .._base.arrays import Mask
+from .._formula.collation import collated
+from .._formula.syntax import KEYWORDS
+from .._formula.values import Factor
+from .._numerics.decimals import BLANK, UNDECIDED, WHOLE, read_cells, read_number
 
 _RESERVED = KEYWORDS | {"TRUE", "FALSE", "NULL", "NA", "Inf", "NaN"}
 _RESERVED |= {f"NA_{kind}_" for kind in ("integer", "real", "character", "complex")}

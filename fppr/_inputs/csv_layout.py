@@ -8,10 +8,10 @@ from typing import Any
 
 import pandas as pd
 
-from fppr._base.text import listing
-from fppr._base.warnings import warn
-from fppr._inputs.screening import numbers_as_text
-from fppr._numerics.decimals import read_number
+from .._base.text import listing
+from .._base.warnings import warn
+from .._numerics.decimals import read_number
+from .screening import numbers_as_text
 
 _AMBIGUOUS_DATE = r"(0?[1-9]|1[012])[-/.](0?[1-9]|1[012])[-/.]\d\d(\d\d)?\b"
 

@@ -6,9 +6,9 @@ from typing import Any
 
 import pandas as pd
 
-from fppr._formula.collation import collated
-from fppr._formula.values import as_factor, from_column
-from fppr._inputs.classes import as_labels
+from .._formula.collation import collated
+from .._formula.values import as_factor, from_column
+from .classes import as_labels
 
 
 def factor(values: Any) -> pd.Categorical:

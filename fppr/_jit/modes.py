@@ -15,10 +15,9 @@ from typing import Any, cast
 import numba
 import numpy as np
 
-from fppr._jit.interrupts import Interrupted
-
 from .._base.warnings import warn
 from . import plain
+from .interrupts import Interrupted
 from .marks import KERNELS, AcceleratorError, AnyFunction, Function
 
 _PLAIN_WANTED = os.environ.get("FPPR_PLAIN_JIT", "0") not in ("", "0")

@@ -8,9 +8,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fppr._models.result import rows_section
-from fppr._storage.checks import require_that
-
 from .._base.arguments import check_flag, check_whole
 from .._base.arrays import Floats, Labelled
 from .._display.plots import plot_classes
@@ -18,10 +15,11 @@ from .._display.summary import Summary, matrix_section, vector_section
 from .._inputs.classes import Classes, probabilities
 from .._inputs.options import read_options
 from .._inputs.task import read_task
+from .._storage.checks import require_that
 from .._storage.records import register
 from .fitting import fit_one
 from .regression import PPRModel
-from .result import Result, describe_call
+from .result import Result, describe_call, rows_section
 
 
 def ppr_classify(

@@ -9,10 +9,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fppr._inputs.training import near_one
-from fppr._models.result import rows_section
-from fppr._storage.checks import require_finite
-
 from .._base.arguments import check_choice, check_whole
 from .._base.arrays import Floats, Labelled
 from .._base.warnings import collect_warnings
@@ -22,14 +18,15 @@ from .._inputs.classes import probabilities
 from .._inputs.folds import Split, generator, read_folds
 from .._inputs.options import read_options
 from .._inputs.task import read_task
-from .._inputs.training import Training
+from .._inputs.training import Training, near_one
 from .._numerics.options import Options
+from .._storage.checks import require_finite
 from .._storage.records import register
 from .classification import PPRClassification
 from .fitting import fit_path, warn_of_result
 from .parallel import portable, run_fits
 from .regression import PPRModel
-from .result import Result, describe_call
+from .result import Result, describe_call, rows_section
 
 Grid = Mapping[str, Iterable[Any]] | Sequence[Mapping[str, Any]]
 

@@ -8,9 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fppr._base.limits import check_memory
-from fppr._storage.checks import require_finite
-
+from .._base.limits import check_memory
 from .._formula.design import Design, Variable
 from .._formula.functions import DOCUMENTED, unknown_functions
 from .._formula.syntax import parse
@@ -21,7 +19,7 @@ from .._inputs.training import Columns, LeftOut, Responses, Training
 from .._numerics.options import Options
 from .._numerics.ridge_sum import RidgeSum
 from .._numerics.scaling import Scaling
-from .._storage.checks import require_doubles, require_that
+from .._storage.checks import require_doubles, require_finite, require_that
 from .._storage.records import register
 from ..smart import Solution
 

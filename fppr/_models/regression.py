@@ -9,11 +9,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fppr._base.text import listing
-from fppr._models.result import rows_section
-
 from .._base.arguments import check_choice, check_flag
 from .._base.arrays import Floats, Labelled
+from .._base.text import listing
 from .._display.plots import TermView, plot_gofn, plot_residuals, plot_terms
 from .._display.summary import Section, Summary, matrix_section, vector_section
 from .._inputs.options import read_options
@@ -25,7 +23,7 @@ from .._storage.records import register
 from ..smart import Solution
 from ..supsmu import Smooth
 from .fitting import fit_one
-from .result import Result, describe_call
+from .result import Result, describe_call, rows_section
 
 _FORMULA_ARGUMENTS = ("formula", "data", "subset", "na_action", "contrasts")
 

@@ -5,12 +5,9 @@ from __future__ import annotations
 import abc
 import os
 
-from fppr._base.text import printable
-from fppr._display.summary import Section
-from fppr._inputs.training import LeftOut
-
-from .._display.summary import Summary
-from .._inputs.training import Training
+from .._base.text import printable
+from .._display.summary import Section, Summary
+from .._inputs.training import LeftOut, Training
 from .._storage.records import save_model
 from .records import register_parts
 

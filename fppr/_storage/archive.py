@@ -16,7 +16,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fppr._base.limits import check_memory
+from .._base.limits import check_memory
 
 VERSION = 1
 _DOCUMENT = "model.json"

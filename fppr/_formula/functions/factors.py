@@ -9,16 +9,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fppr._formula.contrasts import contrast_matrix
-from fppr._numerics.constants import is_at_least
-
 from ..._base.arguments import check_whole
 from ..._base.arrays import Floats
 from ..._base.limits import check_memory
 from ..._base.text import listing
+from ..._numerics.constants import is_at_least
 from ..._numerics.decimals import read_number
 from ..arithmetic import evenly_spaced
-from ..contrasts import CONTRASTS
+from ..contrasts import CONTRASTS, contrast_matrix
 from ..syntax import Node
 from ..values import (
     Coding,

@@ -7,10 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fppr._inputs.training import near_one
-
 from ..._base.arrays import Floats, Positions
-from ..._inputs.training import Training
+from ..._inputs.training import Training, near_one
 from ..._numerics.ridge_sum import RidgeSum
 
 _MOST_ROWS = 1000  # Of each fold.

@@ -9,20 +9,17 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from fppr._inputs.training import LeftOut
-from fppr._models.result import describe_rows
-from fppr._storage.checks import require_doubles, require_finite, require_positions, require_that
-
 from ..._base.arguments import check_number
 from ..._base.arrays import Floats, Labelled
 from ..._base.tables import Table
 from ..._display.plots import plot_findings
 from ..._display.summary import Section, Summary, table_section
 from ..._inputs.classes import Classes, probabilities
-from ..._inputs.training import Predictors, Responses, check_evaluated
+from ..._inputs.training import LeftOut, Predictors, Responses, check_evaluated
 from ..._numerics.ridge_sum import RidgeSum
+from ..._storage.checks import require_doubles, require_finite, require_positions, require_that
 from ..._storage.records import register
-from ..result import Result
+from ..result import Result, describe_rows
 from .conformal import Calibration
 from .insight import Directions
 

@@ -1,0 +1,105 @@
+"""Adds terms one at a time, and keeps the model with the greatest evidence."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..._base.arrays import Floats
+from .cholesky import Cholesky
+from .search import best_direction
+from .step import (
+    LEAST_PRECISION,
+    MOST_PRECISION,
+    Sample,
+    State,
+    descend,
+    evidence_cost,
+    expand,
+    freedoms,
+    objective,
+    retune,
+)
+from .terms import Terms
+
+_GROWING_STEPS, _POLISHING_STEPS = 10, 20
+_SETTLED = 1e-3  # A step that gains less log likelihood ends the descent.
+_FADED = 0.05  # A curve with fewer degrees of freedom is dropped.
+_WORTH_GROWING, _WORTH_KEEPING = 1.0, 3.0  # In log evidence: a new term; any terms at all.
+
+
+class Outcome(NamedTuple):
+    state: State
+    cost: float  # Minus the log evidence.
+    gain: float  # Of the last step.
+
+
+def grow(sample: Sample, nterms: int | None, max_terms: int, tick: Callable[[], Any]) -> Outcome:
+    """Fit `nterms` terms, or else choose their number. `tick` is called after each is tried."""
+    is_free, p = nterms is None, len(sample.x)
+    best = latest = empty = _settle(sample, _without_terms(sample), _POLISHING_STEPS, is_free)
+    tried, misses = np.empty((0, p)), 0
+    for _ in range(0 if p == 0 else max_terms if nterms is None else nterms):
+        tried = np.vstack([tried, best_direction(sample, latest.state, tried)])
+        latest = _settle(
+            sample, _with_term(sample, latest.state, tried[-1]), _GROWING_STEPS, is_free
+        )
+        misses = 0 if latest.cost < best.cost - _WORTH_GROWING else misses + 1
+        if latest.cost < best.cost or not is_free:
+            best = latest
+        tick()
+        if misses == 2 and is_free:
+            break
+    if best is empty:
+        return empty
+    best = _settle(sample, best.state, _POLISHING_STEPS, is_free)
+    return empty if is_free and best.cost > empty.cost - _WORTH_KEEPING else best
+
+
+def _without_terms(sample: Sample) -> State:
+    mean = np.average(sample.y, axis=1, weights=sample.weights, keepdims=True)
+    intercept = sample.family.start(mean) - np.average(sample.offset, weights=sample.weights)
+    terms = Terms(np.empty((0, len(sample.x))), intercept)
+    precisions = terms.like(np.full(intercept.size, LEAST_PRECISION))
+    return State(terms, precisions, 1.0, sample.predictor(terms), damping=1e-8)
+
+
+def _with_term(sample: Sample, state: State, direction: Floats) -> State:
+    """Add a flat curve, and refit all the curves by a Newton step with the directions fixed."""
+    entries = np.full(direction.size, direction.size / (direction @ direction))
+    precisions = state.precisions.with_term(entries, min(1 / state.scale, MOST_PRECISION))
+    state = State(state.terms.with_term(direction, 0.0), precisions, state.scale, state.eta)
+    near, theta = expand(sample, state), state.terms.theta
+    penalty, curves = np.diag(precisions.theta), slice(state.terms.directions.size, None)
+    change = np.zeros(theta.size)
+    change[curves] = Cholesky((near.information + penalty)[curves, curves]).solve(
+        (near.gradient - penalty @ theta)[curves]
+    )
+    before = objective(sample, state, penalty)
+    for halvings in range(20):
+        terms = state.terms.like(theta + change / 2**halvings)
+        trial = state._replace(terms=terms, eta=sample.predictor(terms))
+        if objective(sample, trial, penalty) < before:
+            return trial
+    return state
+
+
+def _settle(sample: Sample, state: State, steps: int, may_drop: bool) -> Outcome:
+    for number in range(1, steps + 1):
+        near = expand(sample, state)
+        gamma = freedoms(state, Cholesky(near.hessian).inverse_diagonal())
+        state, gain = descend(sample, state, near)
+        state = retune(sample, state, gamma)
+        if number < 4:  # The precisions need a few steps to find their level.
+            continue
+        alive = gamma.curves.sum(axis=(0, 2)) >= _FADED
+        if may_drop and not alive.all():
+            terms = state.terms.chosen(alive)
+            state = State(
+                terms, state.precisions.chosen(alive), state.scale, sample.predictor(terms)
+            )
+        elif gain < _SETTLED:
+            break
+    return Outcome(state, evidence_cost(sample, state, expand(sample, state)), gain)
