@@ -16,22 +16,27 @@ from ._models.classification import PPRClassification, ppr_classify
 from ._models.cross_validation import PPRCrossValidation, ppr_cv
 from ._models.ensemble.fit import ppr_ensemble
 from ._models.ensemble.model import PPREnsemble
+from ._models.gam.call import ppr_gam
+from ._models.gam.model import PPRGam
 from ._models.ppr import ppr
 from ._models.regression import PPRModel
+from ._models.sensitivity import Sensitivity
 from ._storage.records import load
 from .supsmu import Smooth, supsmu
 
 if _TYPE_CHECKING:
     from ._estimators import *  # noqa: F403
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "PPRClassification",
     "PPRCrossValidation",
     "PPREnsemble",
+    "PPRGam",
     "PPRModel",
     "PPRWarning",
+    "Sensitivity",
     "Smooth",
     "Summary",
     "factor",
@@ -41,6 +46,7 @@ __all__ = [
     "ppr_classify",
     "ppr_cv",
     "ppr_ensemble",
+    "ppr_gam",
     "read_csv",
     "read_rds",
     "supsmu",
@@ -52,6 +58,8 @@ _ESTIMATORS = [
     "PPRClassifierCV",
     "PPREnsembleClassifier",
     "PPREnsembleRegressor",
+    "PPRGamClassifier",
+    "PPRGamRegressor",
     "PPRRegressor",
     "PPRRegressorCV",
 ]

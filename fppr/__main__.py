@@ -9,7 +9,7 @@ from importlib.metadata import version
 
 import numpy as np
 
-from . import __version__, ppr, ppr_ensemble, read_csv, supsmu
+from . import __version__, ppr, ppr_ensemble, ppr_gam, read_csv, supsmu
 from ._base.warnings import collect_warnings
 from ._jit.cache import folder
 from ._jit.modes import mode
@@ -33,6 +33,7 @@ def compile_everything() -> None:
             fit = ppr(rows, y[:n], weights=given, nterms=1, max_terms=3, sm_method=method, bass=5)
             fit.predict(rows)
     ppr_ensemble(smooth, y[:, 0], folds=2, repeats=1, progress=False)
+    ppr_gam(smooth, y[:, 0], nterms=1, progress=False)
     read_csv(io.StringIO("a\n0.5"))
 
 

@@ -23,6 +23,9 @@ from ._base.tables import Table, as_table, as_vector, check_lengths
 from ._models.classification import ppr_classify
 from ._models.cross_validation import ppr_cv
 from ._models.ensemble.fit import ppr_ensemble
+from ._models.gam.call import ppr_gam
+from ._models.gam.fit import fit_gam
+from ._models.gam.model import PPRGam
 from ._models.ppr import ppr
 
 
@@ -55,7 +58,8 @@ def _by_position(weights: Any) -> Floats | None:
 class _Regressor(MultiOutputMixin, RegressorMixin, _Estimator):
     def _data(self, X: Any, y: Any, sample_weight: Any) -> dict[str, Any]:
         names = list(y.columns) if hasattr(y, "columns") else getattr(y, "name", None) and [y.name]
-        X, y = self._training(X, y, multi_output=True, y_numeric=True)
+        several = self.__sklearn_tags__().target_tags.multi_output
+        X, y = self._training(X, y, multi_output=several, y_numeric=True)
         y = as_table(y, "y")._replace(names=names)
         return {"x": X, "y": y, "weights": _by_position(sample_weight), **self._parameters()}
 
@@ -357,6 +361,86 @@ class PPREnsembleClassifier(_Classifier):
         """Fit the class labels y."""
         data = self._data(X, y, sample_weight)
         self.model_ = ppr_ensemble(**data, groups=groups, task="classification")
+        return self
+
+
+class PPRGamRegressor(_Regressor):
+    """A penalised regression. The parameters are those of `fppr.ppr_gam`.
+
+    As everywhere in scikit-learn, whole sample weights count repeated rows.
+
+    Attributes
+    ----------
+    model_ : PPRGam
+
+    Examples
+    --------
+    >>> import fppr
+    >>> fppr.PPRGamRegressor().fit([[k] for k in range(20)], range(20)).predict([[7]]).round(3)
+    array([7.])
+    """
+
+    def __init__(
+        self, family: str = "gaussian", *, nterms: int | None = None, max_terms: int = 8
+    ) -> None:
+        _keep(self, locals())
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Fit one response."""
+        if self.family == "multinomial":
+            raise ValueError("family='multinomial' is for classes: use PPRGamClassifier")
+        data = self._data(X, y, sample_weight)
+        is_whole = sample_weight is None or (data["weights"] == data["weights"].round()).all()
+        self.model_ = PPRGam(fit_gam(**data, counted=bool(is_whole)))
+        return self
+
+    def predict(self, X: Any) -> Floats:
+        """Predict the mean of the response."""
+        X = self._new(X)
+        return self.model_._expected(X)[-1]
+
+    def predict_interval(self, X: Any, level: float = 0.9) -> tuple[Floats, Floats]:
+        """Return the lower and upper bounds of `PPRGam.predict_interval`."""
+        X = self._new(X)
+        return self.model_.predict_interval(X, level)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.multi_output = False
+        tags.target_tags.positive_only = self.family in ("poisson", "quasipoisson")
+        return tags
+
+
+class PPRGamClassifier(_Classifier):
+    """A penalised classifier. See `fppr.ppr_gam` and `PPRClassifier`.
+
+    Attributes
+    ----------
+    model_ : PPRGam
+
+    Examples
+    --------
+    >>> import fppr
+    >>> X, y = [[k] for k in range(40)], [0] * 18 + [1, 0] * 2 + [1] * 18
+    >>> fppr.PPRGamClassifier().fit(X, y).predict([[35]])
+    array([1])
+    """
+
+    def __init__(
+        self,
+        *,
+        nterms: int | None = None,
+        max_terms: int = 8,
+        loss: Any = None,
+        class_weight: Any = None,
+        decision: str = "risk",
+    ) -> None:
+        _keep(self, locals())
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Fit the class labels y."""
+        data = self._data(X, y, sample_weight)
+        self.model_ = ppr_gam(**data | {"y": pd.Categorical(data["y"])})
         return self
 
 

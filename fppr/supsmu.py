@@ -32,10 +32,24 @@ __all__ = ["Smooth", "supsmu"]
 
 
 class Smooth(NamedTuple):
-    """The result of `supsmu`: the distinct `x` in rising order, and the smooth `y` at each."""
+    """The result of `supsmu`: the distinct `x` in rising order, and the smooth `y` at each.
+
+    A ridge function is one too.
+    """
 
     x: Floats
     y: Floats
+
+    def __call__(self, x: ArrayLike) -> Floats:
+        """Interpolate between the points. Beyond them, the smooth is level.
+
+        Examples
+        --------
+        >>> import fppr
+        >>> fppr.Smooth([0, 2], [10, 20])([1, 5])
+        array([15., 20.])
+        """
+        return np.interp(np.asarray(x, np.float64), self.x, self.y)
 
 
 def supsmu(

@@ -42,6 +42,11 @@ def test_scikit_learns_checks(estimator, check):
     check(estimator)
 
 
+@parametrize_with_checks([fppr.PPRGamRegressor(), fppr.PPRGamClassifier()])
+def test_the_penalised_estimators_pass_every_check(estimator, check):
+    check(estimator)
+
+
 @pytest.mark.parametrize(
     ("name", "function", "options"),
     [

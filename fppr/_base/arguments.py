@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+import functools
 import math
 import numbers
 import sys
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar, cast
 
 import numpy as np
 
 from .text import listing
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
 def _is_number(value: Any) -> bool:
@@ -49,3 +52,27 @@ def check_choice(value: Any, name: str, choices: Sequence[str]) -> str:
     if not (isinstance(value, str) and value in choices):
         raise ValueError(f"{name} must be one of {listing(choices)}, not {value!r}")
     return str(value)
+
+
+def check_level(level: Any) -> float:
+    if check_number(level, "level", 0, 1) in (0, 1):
+        raise ValueError(f"level must be between 0 and 1, not {level}")
+    return float(level)
+
+
+def also_named(**aliases: str) -> Callable[[_Function], _Function]:
+    """Let a function take R's name for an argument too: ``also_named(newdata="new")``."""
+    ((alias, name),) = aliases.items()
+
+    def decorate(function: _Function) -> _Function:
+        @functools.wraps(function)
+        def call(*arguments: Any, **named: Any) -> Any:
+            if alias in named:
+                if name in named:
+                    raise ValueError(f"{alias} is another name for {name}; pass only one of them")
+                named[name] = named.pop(alias)
+            return function(*arguments, **named)
+
+        return cast(_Function, call)
+
+    return decorate

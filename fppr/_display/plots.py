@@ -1,4 +1,4 @@
-"""Draws fitted models with matplotlib. Nothing here shows a figure."""
+"""Draws a model's terms, errors and classes with matplotlib. Nothing here shows a figure."""
 
 from __future__ import annotations
 
@@ -7,122 +7,145 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+import scipy
 
 from .._base.arrays import Floats, Positions
-from .._base.extras import require
-from .._base.text import printable
-
-_LONGEST_NAME = 40
-_MOST_BARS = 40
-_BAR_INCHES = 0.17
-
-
-def _text(name: Any) -> str:
-    """Return a user's name so that matplotlib shows it as it is, not as mathematics."""
-    text = printable(name)
-    if len(text) > _LONGEST_NAME:  # Names often differ only at the end.
-        text = f"{text[: _LONGEST_NAME // 2]}…{text[1 - _LONGEST_NAME // 2 :]}"
-    return text.replace("$", r"\$")
-
-
-def _grid(ax: Any, rows: int, columns: int, size: tuple[float, float]) -> Any:
-    """Return the user's axes in the given shape, or new ones on a figure of `size` inches."""
-    if ax is None:
-        figure = require("matplotlib.pyplot").figure(figsize=size, layout="constrained")
-        return figure.subplots(rows, columns, squeeze=False)
-    if np.size(ax) != rows * columns:
-        raise ValueError(f"this plot needs {rows * columns} axes, but ax has {np.size(ax)}")
-    return np.reshape(ax, (rows, columns))
-
-
-def _bars_size(names: Sequence[Any]) -> tuple[float, float]:
-    """Return the inches that the names of bars take across, and that the bars take down."""
-    longest = max(len(_text(name)) for name in names)
-    return 0.07 * longest, max(2.6, 0.9 + _BAR_INCHES * min(len(names), _MOST_BARS))
-
-
-def _bars(ax: Any, names: Sequence[Any], values: Floats, spreads: Floats | None = None) -> None:
-    shown = np.sort(np.argsort(-np.abs(values), kind="stable")[:_MOST_BARS])
-    ax.barh(
-        range(shown.size), values[shown], xerr=None if spreads is None else spreads[shown],
-        color=np.where(values[shown] < 0, "C1", "C0"), error_kw={"linewidth": 0.8},
-    )  # fmt: skip
-    ax.set_yticks(range(shown.size), [_text(names[k]) for k in shown], fontsize="small")
-    ax.set_ylim(shown.size - 0.4, -0.6)
-    ax.axvline(0, color="0.3", linewidth=0.6)
-    if shown.size < len(names):
-        ax.set_ylabel(f"the largest {shown.size} of {len(names)}")
-
-
-def _scatter(ax: Any, x: Floats, y: Floats, **style: Any) -> Any:
-    many = len(x) > 2000
-    defaults = {"s": 3 if many else 14, "alpha": 0.3 if many else 0.7, "color": "0.5"}
-    return ax.scatter(x, y, linewidths=0, rasterized=many, **(defaults | style))
-
-
-def _whole_ticks(ax: Any) -> None:
-    ax.xaxis.set_major_locator(
-        require("matplotlib.ticker").MaxNLocator(integer=True, min_n_ticks=1)
-    )
+from .canvas import (
+    MARKERS,
+    MOST_BARS,
+    Canvas,
+    as_text,
+    bars_size,
+    draw_bars,
+    draw_curve,
+    draw_points,
+    legend,
+    legend_inches,
+    whole_ticks,
+)
 
 
 class TermView(NamedTuple):
     """What is drawn of one term."""
 
-    curve: tuple[Floats, Floats]
+    curve: tuple[Floats, Floats]  # With several classes, y has a column for each.
     points: tuple[Floats, Floats] | None  # Partial residuals, if the model has its training rows.
     direction: Floats
+    band: tuple[Floats, Floats] | None = None
+    whiskers: Floats | None = None
 
 
-def plot_terms(terms: Sequence[TermView], names: Sequence[Any], ax: Any) -> Any:
-    across, down = _bars_size(names)
-    columns = 1 if ax is not None and np.size(ax) == len(terms) else 2
-    axes = _grid(ax, len(terms), columns, (8 + across, down * len(terms)))
+def plot_terms(
+    terms: Sequence[TermView],
+    names: Sequence[Any],
+    units: str,
+    canvas: Canvas,
+    classes: Sequence[Any] = (),
+) -> Any:
+    across, down = bars_size(names)
+    columns, has_classes = 1 if canvas.has_only(len(terms)) else 2, terms[0].curve[1].ndim == 2
+    across += legend_inches(classes) if has_classes else 0
+    axes = canvas.grid(len(terms), columns, (8 + across, down * len(terms)))
     for number, (row, term) in enumerate(zip(axes, terms, strict=True), 1):
-        if term.points:
-            _scatter(row[0], *term.points)
-        row[0].plot(*term.curve, color="C0", linewidth=2)
+        lines = _draw_term(row[0], term, canvas)
         row[0].set(title=f"term {number}", xlabel="projection", ylabel="ridge function")
+        if has_classes and number == 1:
+            legend(row[-1], lines, classes)
         if columns == 2:
-            _bars(row[1], names, term.direction)
-            row[1].set_title(f"direction {number}")
-    return axes[0, 0].get_figure(root=True)
+            draw_bars(row[1], canvas, names, term.direction, term.whiskers)
+            row[1].set(title=f"direction {number}", xlabel=units)
+    return canvas.finish(axes[:, 0])
 
 
-def plot_gofn(sizes: Any, gofn: Any, ax: Any) -> Any:
-    ax = _grid(ax, 1, 1, (5, 3.5))[0, 0]
-    ax.plot(sizes, gofn, marker="o")
+def _draw_term(ax: Any, term: TermView, canvas: Canvas) -> list[Any]:
+    x, curves = term.curve[0], np.atleast_2d(term.curve[1].T)
+    bands = (
+        [None] * len(curves)
+        if term.band is None
+        else np.reshape(term.band, (2, len(x), -1)).transpose(2, 0, 1)
+    )
+    if term.points:
+        draw_points(ax, *term.points)
+    lines = [draw_curve(ax, x, y, bands[k], canvas.colour(k)) for k, y in enumerate(curves)]
+    if (
+        term.points and term.band
+    ):  # A few working residuals can be huge, and would flatten the curve.
+        low, high = np.quantile(term.points[1], [0.02, 0.98])
+        low, high = min(low, term.band[0].min()), max(high, term.band[1].max())
+        seen = ax.get_ylim()
+        ax.set_ylim(max(seen[0], low - (high - low) / 2), min(seen[1], high + (high - low) / 2))
+    return lines
+
+
+def plot_remark(text: str, canvas: Canvas) -> Any:
+    ax = canvas.grid(1, 1, (5, 1))[0, 0]
+    ax.text(0.5, 0.5, text, ha="center", va="center", transform=ax.transAxes)
+    ax.set_axis_off()
+    return canvas.finish(ax)
+
+
+def plot_gofn(sizes: Any, gofn: Any, canvas: Canvas) -> Any:
+    ax = canvas.grid(1, 1, (5, 3.5))[0, 0]
+    ax.plot(sizes, gofn, marker="o", color=canvas.colour())
     ax.set(xlabel="terms", ylabel="goodness of fit (training error)")
-    _whole_ticks(ax)
-    return ax.get_figure(root=True)
+    whole_ticks(ax)
+    return canvas.finish(ax)
 
 
-def plot_residuals(names: Sequence[Any], fitted: Floats, residuals: Floats, ax: Any) -> Any:
-    axes = _grid(ax, len(names), 1, (5.5, 0.8 + 2.6 * len(names)))[:, 0]
-    for ax, name, across, up in zip(axes, names, fitted, residuals, strict=True):
-        _scatter(ax, across, up)
-        ax.axhline(0, color="C0")
-        ax.set(title=_text(name), xlabel="fitted value", ylabel="residual")
-    return axes[0].get_figure(root=True)
+def plot_residuals(names: Sequence[Any], fitted: Floats, residuals: Floats, canvas: Canvas) -> Any:
+    columns = 1 if canvas.has_only(len(names)) else 3
+    axes = canvas.grid(len(names), columns, (10.5, 0.5 + 2.8 * len(names)))
+    for row, name, across, up in zip(axes, names, fitted, residuals, strict=True):
+        draw_points(row[0], across, up)
+        row[0].axhline(0, color=canvas.colour())
+        row[0].set(title=as_text(name), xlabel="fitted value", ylabel="residual")
+        if columns == 3:
+            scaled = up / (np.abs(up).max() or 1.0)
+            _draw_checks(row[1], row[2], across, scaled / (scaled.std() or 1.0), canvas.colour())
+    return canvas.finish(axes[:, 0])
+
+
+def _draw_checks(normal: Any, scale: Any, fitted: Floats, residuals: Floats, colour: Any) -> None:
+    n = residuals.size
+    draw_points(normal, scipy.special.ndtri((np.arange(n) + 0.5) / n), np.sort(residuals))
+    low, high = np.quantile(residuals, [0.25, 0.75])
+    normal.axline((-0.6745, low), (0.6745, high), color=colour)
+    normal.set(title="normal Q-Q", xlabel="normal quantile", ylabel="standardised residual")
+    sizes = np.sqrt(np.abs(residuals))
+    draw_points(scale, fitted, sizes)
+    groups = np.array_split(np.argsort(fitted), min(10, max(1, n // 12)))
+    scale.plot([fitted[g].mean() for g in groups], [sizes[g].mean() for g in groups], color=colour)
+    scale.set(title="scale-location", xlabel="fitted value", ylabel="√|standardised residual|")
 
 
 def plot_classes(
-    t: Floats, shown: list[int], codes: Positions, classes: Sequence[Any], ax: Any
+    t: Floats, shown: list[int], codes: Positions, classes: Sequence[Any], canvas: Canvas
 ) -> Any:
-    """Draw each row's class at its projections `t` on the one or two terms that are `shown`."""
-    ax = _grid(ax, 1, 1, (6.5, 4.5))[0, 0]
-    names, handles = [_text(name) for name in classes], []
-    for k in range(len(classes)):
-        members = codes == k
-        heights = t[members, 1] if len(shown) == 2 else np.full(members.sum(), float(k))
-        handles.append(_scatter(ax, t[members, 0], heights, color=f"C{k}", marker="o^sDv"[k % 5]))
-    ax.set_xlabel(f"projection, term {shown[0] + 1}")
-    if len(shown) == 2:
-        ax.set_ylabel(f"projection, term {shown[1] + 1}")
-        ax.legend(handles, names, loc="upper left", bbox_to_anchor=(1, 1))
-    else:
-        ax.set_yticks(range(len(names)), names)
-    return ax.get_figure(root=True)
+    """Draw each row's class at its projections `t` on the two terms that are `shown`."""
+    ax = canvas.grid(1, 1, (5.5 + legend_inches(classes), 4.5))[0, 0]
+    handles = [
+        draw_points(ax, *t[codes == k].T, color=canvas.colour(k), marker=MARKERS[k % 5])
+        for k in range(len(classes))
+    ]
+    ax.set(xlabel=f"projection, term {shown[0] + 1}", ylabel=f"projection, term {shown[1] + 1}")
+    legend(ax, handles, classes)
+    return canvas.finish(ax)
+
+
+def plot_chances(
+    t: Floats, term: int, codes: Positions, chances: Floats, classes: Sequence[Any], canvas: Canvas
+) -> Any:
+    """Draw each class's probability along one direction, over a rug of its rows."""
+    ax, order, lines = canvas.grid(1, 1, (5.5 + legend_inches(classes), 4))[0, 0], np.argsort(t), []
+    for k, chance in enumerate(chances):
+        own, colour = t[codes == k], canvas.colour(k)
+        lines.append(draw_curve(ax, t[order], chance[order], None, colour))
+        draw_points(
+            ax, own, np.full(own.size, -0.04 * (k + 1)), color=colour, marker="|", linewidths=1
+        )
+    ax.set(xlabel=f"projection, term {term + 1}", ylabel="probability", yticks=np.arange(5) / 4)
+    legend(ax, lines, classes)
+    return canvas.finish(ax)
 
 
 def plot_errors(
@@ -131,32 +154,27 @@ def plot_errors(
     se: Floats,
     chosen: dict[str, int],
     measure: str,
-    ax: Any,
+    canvas: Canvas,
 ) -> Any:
-    ax = _grid(ax, 1, 1, (6.5, 4))[0, 0]
     sizes = np.array([candidate["nterms"] for candidate in candidates], float)
     curves = np.arange(len(sizes)).reshape(-1, candidates[0]["max_terms"])
+    labels = [
+        ", ".join(f"{name}={value}" for name, value in list(candidates[rows[0]].items())[2:])
+        for rows in curves
+    ] + ["best", "within one standard error"]
+    ax, handles = canvas.grid(1, 1, (5.5 + legend_inches(labels), 4))[0, 0], []
     for number, rows in enumerate(curves):
         sizes[rows] += 0.3 * (number - (len(curves) - 1) / 2) / len(curves)  # Keeps the bars apart.
-        setting = ", ".join(
-            f"{name}={value}" for name, value in list(candidates[rows[0]].items())[2:]
-        )
-        ax.errorbar(
-            sizes[rows], errors[rows], se[rows], marker="o", capsize=3, label=setting or None
-        )
+        style = {"marker": "o", "capsize": 3, "color": canvas.colour(number)}
+        handles.append(ax.errorbar(sizes[rows], errors[rows], se[rows], **style))
     ax.axhline(errors[chosen["best"]] + se[chosen["best"]], color="0.5", linestyle=":")
-    for rule, marker, label in (
-        ("best", "o", "best"),
-        ("one_se", "s", "within one standard error"),
-    ):
-        k = chosen[rule]
-        ax.plot(
-            sizes[k], errors[k], marker, color="k", fillstyle="none", markersize=14, label=label
-        )
+    for k, marker in ((chosen["best"], "o"), (chosen["one_se"], "s")):
+        handles += ax.plot(sizes[k], errors[k], marker, color="k", fillstyle="none", markersize=11)
     ax.set(xlabel="terms", ylabel=f"held-out {measure}")
-    ax.legend(fontsize="small", markerscale=0.7)
-    _whole_ticks(ax)
-    return ax.get_figure(root=True)
+    first = 0 if labels[0] else 1  # Without a grid, the one curve needs no name.
+    legend(ax, handles[first:], labels[first:])
+    whole_ticks(ax)
+    return canvas.finish(ax)
 
 
 def plot_findings(
@@ -164,17 +182,23 @@ def plot_findings(
     directions: pd.DataFrame,
     spreads: pd.DataFrame,
     stability: pd.DataFrame,
-    ax: Any,
+    about_whiskers: str,
+    canvas: Canvas,
 ) -> Any:
     names, count = list(directions.index), 1 + len(stability)
-    across, down = _bars_size(names)
-    shared = len(names) <= _MOST_BARS  # Then every direction has the same bars.
-    size = 2.7 * count + across * (2 if shared else count), down + 0.5
-    axes = _grid(ax, 1, count, size)[0]
-    _bars(axes[0], list(importance.index), *importance.to_numpy().T)
-    axes[0].set(title="importance", xlabel="rise in error / variance of y")
+    across, down = bars_size(names)
+    shared = len(names) <= MOST_BARS  # Then every direction has the same bars.
+    axes = canvas.grid(
+        1, count, (max(7, 2.7 * count + across * (2 if shared else count)), down + 1.2)
+    )[0]
+    draw_bars(axes[0], canvas, list(importance.index), *importance.to_numpy().T)
+    axes[0].set(title="importance", xlabel="rise in error / variance of y\n± spread among folds")
     for number, (name, cosine) in enumerate(stability["cosine"].items(), 1):
-        _bars(axes[number], names, directions[name].to_numpy(), spreads[name].to_numpy())
-        axes[number].set(title=f"{name} (cosine {cosine:.2f})", xlabel="standardised loading")
+        draw_bars(
+            axes[number], canvas, names, directions[name].to_numpy(), spreads[name].to_numpy()
+        )
+        units = "per standard deviation\n± spread among members"
+        axes[number].set(title=f"{name} (cosine {cosine:.2f})", xlabel=units)
         axes[number].tick_params(labelleft=number == 1 or not shared)
-    return axes[0].get_figure(root=True)
+    axes[0].get_figure(root=True).supxlabel(about_whiskers, fontsize="small")
+    return canvas.finish(axes)

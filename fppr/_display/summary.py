@@ -20,6 +20,7 @@ class Section(NamedTuple):
     columns: Sequence[Any] = ()
     cells: Sequence[Sequence[str]] = ()
     rows: Sequence[Any] | None = None
+    wraps: bool = True  # Whether columns that pass the line's width go into a second block.
 
 
 def vector_section(title: str, names: Sequence[Any], values: Any) -> Section:
@@ -80,7 +81,7 @@ def _as_text(section: Section) -> str:
 
     blocks: list[list[str]] = []
     for column in zip(*grid, strict=True):
-        if not blocks or len(blocks[-1][0] + column[0]) > _LINE_WIDTH:
+        if not blocks or (section.wraps and len(blocks[-1][0] + column[0]) > _LINE_WIDTH):
             blocks.append([margin.ljust(indent) for margin in margins])
         blocks[-1] = [line + cell for line, cell in zip(blocks[-1], column, strict=True)]
     return "\n".join([f"{section.title}:", *(line.rstrip() for block in blocks for line in block)])
@@ -92,7 +93,7 @@ def _escape(name: Any) -> str:
 
 def _as_html(section: Section) -> str:
     if not section.cells:
-        return f"<p>{_escape(section.title)}</p>"
+        return f"<p>{' '.join(map(_escape, section.title.splitlines()))}</p>"
     head = "".join(f"<th>{_escape(name)}</th>" for name in ("", *section.columns))
     body = "".join(
         f"<tr><th>{_escape(name)}</th>{''.join(f'<td>{_escape(c)}</td>' for c in cells)}</tr>"

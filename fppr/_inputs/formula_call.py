@@ -18,6 +18,7 @@ from .._formula.source import Source
 from .._formula.syntax import Node, parse
 from .._formula.terms import sides, updated
 
+FORMULA_ARGUMENTS = ("formula", "data", "subset", "na_action", "contrasts")
 _ARRAYS = (list, tuple, np.ndarray, pd.Series, pd.Categorical, pd.DataFrame)
 
 

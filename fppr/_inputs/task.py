@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
 import pandas as pd
 
 from .._base.arguments import check_choice
-from .._base.arrays import Positions
+from .._base.arrays import Floats, Positions
 from .._base.tables import Table, align, as_table, check_lengths, is_pandas
 from .._base.warnings import warn
 from .._formula.values import Factor, Matrix, array_of
@@ -22,6 +24,15 @@ class Task(NamedTuple):
     data: Training
     classes: Classes | None  # None in a regression.
     groups: Positions | None  # For each row, a number that it shares with its group.
+    offset: Floats | None = None  # The sum of the formula's offsets.
+    per_row: Any = None  # Reads, and names in errors, a user's value for each fitted row.
+
+    def numbered(self, labels: Any, name: str) -> Positions:
+        """Read a label for each row, or a column's name, and number the distinct labels."""
+        labels = self.per_row(labels, name)
+        if labels.isna().any():
+            raise ValueError(f"{name} has a missing value")
+        return pd.factorize(labels, sort=True)[0]
 
 
 def read_task(
@@ -39,10 +50,12 @@ def read_task(
     subset: Any = None,
     na_action: str = "omit",
     contrasts: Any = None,
+    uses_offset: bool = False,
+    are_classes: Callable[[pd.Series], bool] = holds_categories,
 ) -> Task:
     """Read the data. `x` holds the predictors, or is a formula or a `FormulaCall`.
 
-    With ``task="auto"``, text, categories and booleans are classes.
+    With ``task="auto"``, `are_classes` decides: by default, text, categories and booleans are.
     """
     check_choice(task, "task", ("auto", "regression", "classification"))
     if isinstance(x, str):
@@ -54,7 +67,7 @@ def read_task(
         _refuse_formula_arguments(data, subset, na_action, contrasts)
     source = _Formula(x) if isinstance(x, FormulaCall) else _Arrays(x, y, weights)
 
-    labels = _class_labels(source, task)
+    labels = _class_labels(source, task, are_classes)
     if labels is None:
         if loss is not None or weighting != "corrected":
             raise ValueError("loss and weighting are for classes: pass task='classification'")
@@ -68,14 +81,10 @@ def read_task(
         )
         training = training.reweighted(training.weights, classes.response_weights(training))
     screen_shape(len(training.x), training.predictors.names)
-    if source.offset is not None:
+    if source.offset is not None and not uses_offset:
         warn("the formula's offset is ignored, as it is by R's ppr. Subtract it from the response.")
-    if groups is None:
-        return Task(training, classes, None)
-    groups = source.per_row(groups, "groups", training)
-    if groups.isna().any():
-        raise ValueError("groups has a missing value")
-    return Task(training, classes, pd.factorize(groups, sort=True)[0])
+    read = Task(training, classes, None, source.offset, partial(source.per_row, data=training))
+    return read if groups is None else read._replace(groups=read.numbered(groups, "groups"))
 
 
 def _refuse_formula_arguments(data: Any, subset: Any, na_action: str, contrasts: Any) -> None:
@@ -86,7 +95,9 @@ def _refuse_formula_arguments(data: Any, subset: Any, na_action: str, contrasts:
             raise ValueError(f"{name} goes with a formula, such as 'y ~ a + b', but x is not one")
 
 
-def _class_labels(source: _Arrays | _Formula, task: str) -> pd.Series | None:
+def _class_labels(
+    source: _Arrays | _Formula, task: str, are_classes: Callable[[pd.Series], bool]
+) -> pd.Series | None:
     """Return the class labels, or None if this is a regression."""
     if task == "regression":
         return None
@@ -96,7 +107,7 @@ def _class_labels(source: _Arrays | _Formula, task: str) -> pd.Series | None:
         if task == "auto":  # Several responses, or an error that the regression will name.
             return None
         raise
-    return labels if task == "classification" or holds_categories(labels) else None
+    return labels if task == "classification" or are_classes(labels) else None
 
 
 class _Arrays:

@@ -131,8 +131,8 @@ class Training(NamedTuple):
     def pad(self, values: Floats) -> Floats:
         if self.kept is None:
             return values
-        padded = np.full((len(values), self.kept.size), np.nan)
-        padded[:, self.kept] = values
+        padded = np.full((*values.shape[:-1], self.kept.size), np.nan)
+        padded[..., self.kept] = values
         return padded
 
     @property

@@ -2,26 +2,32 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .._base.arguments import check_flag, check_whole
+from .._base.arguments import also_named, check_flag, check_whole
 from .._base.arrays import Floats, Labelled
-from .._display.plots import plot_classes
-from .._display.summary import Summary, matrix_section, vector_section
+from .._display.canvas import Canvas
+from .._display.plots import plot_chances, plot_classes
+from .._display.summary import Summary, vector_section
 from .._inputs.classes import Classes, probabilities
 from .._inputs.options import read_options
 from .._inputs.task import read_task
 from .._storage.checks import require_that
 from .._storage.records import register
+from .effects import Outcomes
 from .fitting import fit_one
 from .regression import PPRModel
-from .result import Result, describe_call, rows_section
+from .result import describe_call
+from .scores import Scores, score, training_sections
+from .with_terms import Wrapper
 
 
+@also_named(formula="x")
 def ppr_classify(
     x: Any,
     y: Any = None,
@@ -40,7 +46,7 @@ def ppr_classify(
     """Fit a classifier: `ppr` on the one-hot matrix H of the sorted classes.
 
     The response weight of class c is ``(sum(w * H[:, c]) / sum(H[:, c])) * sum(loss[c])``. This
-    is Pavel Komarov's correction of Friedman's weighting, which inverts the first factor.
+    is Pavel Komarov's correction. In his reading of Friedman, the first factor is inverted.
 
     Parameters
     ----------
@@ -56,7 +62,7 @@ def ppr_classify(
         ``loss[c, k]`` is the loss of predicting k when the truth is c; by default 1 off the
         diagonal. A data frame is matched to the classes by its labels.
     weighting : {"corrected", "friedman"}, default "corrected"
-        Which response weights to use.
+        Which response weights to use. "friedman" is Komarov's reading of Friedman's.
     trace, data, subset, na_action, contrasts, **options
         As for `ppr`, except `ww`.
 
@@ -72,7 +78,7 @@ def ppr_classify(
     ['a', 'b']
     """
     checked = read_options(options | {"nterms": nterms})
-    training, classes, _ = read_task(
+    training, classes, *_ = read_task(
         x, y, task="classification", r_version=checked.r_version,
         weights=weights, loss=loss, weighting=weighting,
         data=data, subset=subset, na_action=na_action, contrasts=contrasts,
@@ -82,7 +88,7 @@ def ppr_classify(
     return PPRClassification(PPRModel(training, checked, solution), classes)
 
 
-class PPRClassification(Result):
+class PPRClassification(Wrapper):
     """A fitted classifier. `fppr.ppr_classify` makes one.
 
     Examples
@@ -92,6 +98,8 @@ class PPRClassification(Result):
     >>> fit.classes.tolist(), fit.ww
     (['a', 'b'], array([1., 3.]))
     """
+
+    _first_of_plot = "terms"
 
     def __init__(self, regression: PPRModel, classes: Classes) -> None:
         self._regression, self._classes = regression, classes
@@ -116,6 +124,7 @@ class PPRClassification(Result):
         """The response weight of each class."""
         return self._regression.ww
 
+    @also_named(newdata="new")
     def predict_proba(self, new: Any = None) -> Labelled:
         """Return class probabilities: the fitted indicators, floored at 0.001 and renormalised.
 
@@ -137,6 +146,7 @@ class PPRClassification(Result):
         indicators, rows = self._regression._predict(new)
         return self._classes.wrap(probabilities(indicators), rows)
 
+    @also_named(newdata="new")
     def predict(self, new: Any = None, decision: str = "risk") -> Labelled:
         """Predict classes.
 
@@ -176,57 +186,56 @@ class PPRClassification(Result):
           a b
         a 2 0
         b 0 2
-        ...
         """
         model, classes, names = self._regression, self._classes, self._regression.ynames
-        fitted = model._solution.fitted
-        predicted = classes.choose(fitted, probabilities(fitted), "risk")
-        confusion = np.zeros(classes.loss.shape)
-        np.add.at(confusion, (model._data.y.argmax(axis=0), predicted), 1)
-        title = "Training rows, by true class (rows) and predicted class (columns)"
         sections = [
             *model._sections(),
             vector_section(f"Response weights ('ww', {classes.weighting})", names, self.ww),
-            matrix_section(title, names, names, confusion),
-            rows_section(model._data),
+            *training_sections(model._data, self._scores()),
         ]
         call = describe_call("ppr_classify", model._data, model._options.as_arguments())
         return Summary(call, sections)
 
-    def plot(self, terms: tuple[int, int] | None = None, ax: Any = None) -> Any:
-        """Draw the training classes in the plane of two directions, without showing the figure.
+    @property
+    def _inner(self) -> PPRModel:
+        return self._regression
 
-        Parameters
-        ----------
-        terms : pair of int, optional
-            The terms, numbered from 1. By default the two most important. A model of one term
-            is drawn along its one direction.
-        ax : Axes, optional
-            Where to draw.
+    @property
+    def _outcomes(self) -> Outcomes:
+        return Outcomes(self._regression.ynames, True)
 
-        Returns
-        -------
-        matplotlib.figure.Figure
+    def _arguments(self) -> dict[str, Any]:
+        return self._regression._arguments() | {"weighting": self._classes.weighting}
 
-        Examples
-        --------
-        >>> import fppr
-        >>> fit = fppr.ppr_classify([1, 2, 8, 9], list("aabb"), nterms=1)
-        >>> fit.plot().axes[0].get_xlabel()
-        'projection, term 1'
-        """
+    def _scores(self) -> Scores:
+        return score(self._data, probabilities(self._regression._solution.fitted), self._classes)
 
-        model = self._regression
+    def _expected(self, new: Any) -> Floats:
+        return probabilities(self._regression._expected(new))
+
+    def _plots(self, level: float, terms: Any) -> dict[str, Callable[[Canvas], Any]]:
+        others = self._regression._plots(level, terms)
+        return {"classes": partial(self._plot_classes, terms)} | {
+            k: others[k] for k in ("terms", "gofn")
+        }
+
+    def _plot_classes(self, terms: Any, canvas: Canvas) -> Any:
+        """Draw the rows in the plane of two directions; or along one, with the probabilities."""
+        model, solution = self._regression, self._regression._solution
         if terms is None:
-            importance = (self.ww * np.abs(model._solution.model.loadings)).sum(axis=1)
-            count = min(2, max(1, model._solution.grown))
-            shown = np.argsort(-importance, kind="stable")[:count].tolist()
+            importance = (self.ww * np.abs(solution.model.loadings)).sum(axis=1)
+            shown = np.argsort(-importance, kind="stable")[
+                : min(2, max(1, solution.grown))
+            ].tolist()
         elif np.shape(terms) != (2,):
             raise ValueError(f"terms must be two term numbers, not {terms!r}")
         else:
             shown = [check_whole(term, "each of terms", 1, model.mu) - 1 for term in terms]
-        projections = model._fitted_projections()[:, shown]
-        return plot_classes(projections, shown, model._data.y.argmax(axis=0), model.ynames, ax)
+        t, codes = model._fitted_projections()[:, shown], model._data.y.argmax(axis=0)
+        if len(shown) == 2:
+            return plot_classes(t, shown, codes, model.ynames, canvas)
+        chances = probabilities(solution.fitted)
+        return plot_chances(t[:, 0], shown[0], codes, chances, model.ynames, canvas)
 
 
 def _check_loaded(model: PPRClassification) -> None:

@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from .._base.arguments import check_choice, check_whole
+from .._base.arguments import also_named, check_choice, check_whole
 from .._base.arrays import Floats, Labelled
 from .._base.warnings import collect_warnings
+from .._display.canvas import Canvas
 from .._display.plots import plot_errors
 from .._display.summary import Section, Summary, table_section
 from .._inputs.classes import probabilities
@@ -26,11 +28,14 @@ from .classification import PPRClassification
 from .fitting import fit_path, warn_of_result
 from .parallel import portable, run_fits
 from .regression import PPRModel
-from .result import Result, describe_call, rows_section
+from .result import describe_call
+from .scores import task_remarks, training_sections
+from .with_terms import Wrapper
 
 Grid = Mapping[str, Iterable[Any]] | Sequence[Mapping[str, Any]]
 
 
+@also_named(formula="x")
 def ppr_cv(
     x: Any,
     y: Any = None,
@@ -64,8 +69,9 @@ def ppr_cv(
         As for `ppr` or `ppr_classify`.
     max_terms : int, default 6
         The number of terms to grow. Every size up to it is tried.
-    folds : int, splitter or iterable of (train, test) positions, default 5
-        A number deals the rows out at random, evenly by class. A splitter is any object with
+    folds : int, labels, splitter or iterable of (train, test) positions, default 5
+        A number deals the rows out at random, evenly by class. Labels give each row's fold;
+        with a formula, a column's name will do. A splitter is any object with
         scikit-learn's ``split(X, y, groups)``, such as ``TimeSeriesSplit()``.
     grid : dict of lists, or list of such dicts, optional
         Options of `ppr` to try in every combination, such as ``{"bass": [0, 5]}``.
@@ -133,7 +139,9 @@ def ppr_cv(
     model = PPRModel(training, chosen, solution)
     refitted = PPRClassification(model, given.classes) if given.classes else model
     fixed = {k: v for k, v in _options(max_terms, options).changed().items() if k in options}
-    return PPRCrossValidation(refitted, candidates, mean, se, len(splits), choose, fixed)
+    return PPRCrossValidation(
+        refitted, candidates, mean, se, len(splits), choose, fixed, task_remarks(task, given)
+    )
 
 
 def _combinations(grid: Grid | None) -> list[dict[str, Any]]:
@@ -186,7 +194,7 @@ def _choices(candidates: list[dict[str, Any]], mean: Floats, se: Floats) -> dict
     return {"best": best, "one_se": int(min(near, key=lambda k: (sizes[k], mean[k])))}
 
 
-class PPRCrossValidation(Result):
+class PPRCrossValidation(Wrapper):
     """The result of `fppr.ppr_cv`: held-out errors, two choices, and a model refitted on all rows.
 
     Examples
@@ -198,6 +206,7 @@ class PPRCrossValidation(Result):
     """
 
     _fixed: dict[str, Any] | None = None
+    _remarks: Sequence[str] = ()
 
     def __init__(
         self,
@@ -208,7 +217,9 @@ class PPRCrossValidation(Result):
         folds: int,
         choose: str,
         fixed: dict[str, Any] | None = None,
+        remarks: Sequence[str] = (),
     ) -> None:
+        self._remarks = remarks
         self._fixed = fixed  # The options that the grid did not set.
         self._model, self._candidates, self._folds, self._choose = model, candidates, folds, choose
         self._errors, self._standard_errors = errors, standard_errors
@@ -224,19 +235,20 @@ class PPRCrossValidation(Result):
 
         The error is the weighted mean squared error, or for classes the log loss.
         """
-        table = pd.DataFrame(self._candidates).drop(columns="max_terms")
+        table = pd.DataFrame(self._settings).drop(columns="max_terms")
         return table.assign(error=self._errors, se=self._standard_errors)
 
     @property
     def best(self) -> dict[str, Any]:
         """The arguments of `ppr` with the least held-out error."""
-        return self._arguments("best")
+        return self._choice("best")
 
     @property
     def one_se(self) -> dict[str, Any]:
         """The arguments with the fewest terms within one standard error of the best."""
-        return self._arguments("one_se")
+        return self._choice("one_se")
 
+    @also_named(newdata="new")
     def predict(self, new: Any = None) -> Labelled:
         """Predict with `model`.
 
@@ -247,6 +259,21 @@ class PPRCrossValidation(Result):
         array([7.5])
         """
         return self._model.predict(new)
+
+    @also_named(newdata="new")
+    def predict_proba(self, new: Any = None) -> Labelled:
+        """Return the class probabilities of `model`.
+
+        Examples
+        --------
+        >>> import fppr
+        >>> cv = fppr.ppr_cv(range(20), ["a"] * 10 + ["b"] * 10, max_terms=1)
+        >>> cv.predict_proba([1]).round()
+        array([[1., 0.]])
+        """
+        if not isinstance(self._model, PPRClassification):
+            raise ValueError("this model is a regression; fit it with task='classification'")
+        return self._model.predict_proba(new)
 
     def summary(self) -> Summary:
         """Return the table and the two choices.
@@ -269,32 +296,26 @@ class PPRCrossValidation(Result):
             choice = ", ".join(f"{name}={value!r}" for name, value in getattr(self, rule).items())
             refitted = ", and refitted" if rule == self._choose else ""
             sections.append(Section(f"{title}{refitted}: {choice}"))
-        sections.append(rows_section(regression._data))
+        sections += [*training_sections(self._data, self._scores()), *map(Section, self._remarks)]
         return Summary(describe_call("ppr_cv", regression._data, arguments), sections)
 
-    def plot(self, ax: Any = None) -> Any:
-        """Draw the held-out error against the number of terms, without showing the figure.
+    @property
+    def _inner(self) -> PPRModel | PPRClassification:
+        return self._model
 
-        Parameters
-        ----------
-        ax : Axes, optional
-            Where to draw.
+    @property
+    def _settings(self) -> list[dict[str, Any]]:
+        """The candidates, each with a value for every option that any of them sets."""
+        usual = Options._field_defaults | self._fixed_options
+        varied = {name: usual.get(name) for candidate in self._candidates for name in candidate}
+        return [varied | candidate for candidate in self._candidates]
 
-        Returns
-        -------
-        matplotlib.figure.Figure
-
-        Examples
-        --------
-        >>> import fppr
-        >>> fppr.ppr_cv(range(20), range(20), max_terms=1).plot().axes[0].get_xlabel()
-        'terms'
-        """
-
+    def _plots(self, level: float, terms: Any) -> dict[str, Callable[[Canvas], Any]]:
         errors = self._errors, self._standard_errors
-        return plot_errors(self._candidates, *errors, self._chosen, self._measure, ax)
+        draw = partial(plot_errors, self._settings, *errors, self._chosen, self._measure)
+        return {"errors": draw} | self._model._plots(level, terms)
 
-    def _arguments(self, rule: str) -> dict[str, Any]:
+    def _choice(self, rule: str) -> dict[str, Any]:
         candidate = self._candidates[self._chosen[rule]]
         return candidate | self._fixed_options | candidate
 

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import re
-import sys
 from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
 from .._base.arguments import check_whole
 from .._base.warnings import collect_warnings, warn
+from .._display.progress import progress_bar
 from .._inputs.training import Columns, Training
 
 _Result = TypeVar("_Result")
@@ -31,7 +31,6 @@ def run_fits(
     Nothing random happens in a job, so the results do not depend on where the jobs run.
     """
     from joblib import Parallel, delayed
-    from tqdm import tqdm
 
     if n_jobs is not None and check_whole(n_jobs, "n_jobs", -(2**16)) == 0:
         raise ValueError("n_jobs must not be 0; use 1 for one fit at a time, or -1 for every core")
@@ -39,13 +38,12 @@ def run_fits(
         parallel = Parallel(n_jobs, prefer="threads", return_as="generator")
     except ValueError:  # A backend that hands over its results only at the end.
         parallel = Parallel(n_jobs)
-    if progress is None:
-        progress = "ipykernel" in sys.modules or bool(sys.stderr and sys.stderr.isatty())
-    outcomes = parallel(delayed(_with_warnings)(fit, *job) for job in jobs)
-    with tqdm(
-        outcomes, total=len(jobs), unit="fit", delay=1, leave=False, disable=not progress
-    ) as bar:
-        results, messages = zip(*bar, strict=True)
+    outcomes = []
+    with progress_bar(len(jobs), "fit", progress) as bar:
+        for outcome in parallel(delayed(_with_warnings)(fit, *job) for job in jobs):
+            outcomes.append(outcome)
+            bar.update()
+    results, messages = zip(*outcomes, strict=True)
     _summarise(messages)
     return list(results)
 

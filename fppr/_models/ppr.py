@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from .._base.arguments import check_flag
+from .._base.arguments import also_named, check_flag
 from .._inputs.options import read_options
 from .._inputs.task import read_task
 from .fitting import fit_one
 from .regression import PPRModel
 
 
+@also_named(formula="x")
 def ppr(
     x: Any,
     y: Any = None,
@@ -43,7 +44,8 @@ def ppr(
     Parameters
     ----------
     x : array_like of shape (n, p) or (n,), or str
-        The predictors, or a formula in R's spelling such as ``"log(y) ~ a + b"``.
+        The predictors, or a formula in R's spelling such as ``"log(y) ~ a + b"``, which
+        may also be passed as ``formula=``.
     y : array_like of shape (n,) or (n, q)
         The responses. A pandas object is paired with a pandas `x` by its index.
     nterms : int

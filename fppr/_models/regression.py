@@ -3,32 +3,38 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from .._base.arguments import check_choice, check_flag
+from .._base.arguments import also_named, check_flag
 from .._base.arrays import Floats, Labelled
 from .._base.text import listing
+from .._display.canvas import Canvas
 from .._display.plots import TermView, plot_gofn, plot_residuals, plot_terms
 from .._display.summary import Section, Summary, matrix_section, vector_section
+from .._inputs.formula_call import FORMULA_ARGUMENTS
 from .._inputs.options import read_options
 from .._inputs.task import read_task
 from .._inputs.training import Training, check_evaluated
 from .._numerics.options import Options
+from .._numerics.scaling import Scaling
 from .._storage.checks import require_doubles
 from .._storage.records import register
 from ..smart import Solution
 from ..supsmu import Smooth
+from .effects import Outcomes
 from .fitting import fit_one
-from .result import Result, describe_call, rows_section
+from .result import describe_call
+from .scores import Scores, score, training_sections
+from .sensitivity import Sensitivity, measure_sensitivity
+from .with_terms import TermResult, by_term, term_names
 
-_FORMULA_ARGUMENTS = ("formula", "data", "subset", "na_action", "contrasts")
 
-
-class PPRModel(Result):
+class PPRModel(TermResult):
     """A fitted projection pursuit regression. `fppr.ppr` makes one.
 
     Its components have R's names. Each is a copy, and a pandas object if the input was.
@@ -51,9 +57,7 @@ class PPRModel(Result):
     def alpha(self) -> Labelled:
         """The directions, (p, terms), each of length 1."""
         alpha = self._solution.model.original_axes()[0].T.copy()
-        if self._data.labels is None:
-            return alpha
-        return pd.DataFrame(alpha, index=pd.Index(self.xnames), columns=self._term_names)
+        return by_term(alpha, None if self._data.labels is None else self.xnames)
 
     @property
     def beta(self) -> Labelled:
@@ -62,7 +66,7 @@ class PPRModel(Result):
         beta = model.ys * model.loadings.T
         if self._data.labels is None:
             return beta[0] if responses.is_vector else beta
-        return responses.wrap(beta, pd.Index(self._term_names)).T
+        return responses.wrap(beta, pd.Index(term_names(self.mu))).T
 
     @property
     def gof(self) -> float:
@@ -155,12 +159,14 @@ class PPRModel(Result):
     def ridge_functions(self) -> list[Smooth]:
         """For each term, the sorted training projections `x` and the ridge function `y` there.
 
-        Each function has weighted mean 0 and variance 1, and is linear between these points.
+        Each function has weighted mean 0 and variance 1, and is linear between these points. It
+        can be called on projections.
         """
         model = self._solution.model
         _, shift, stretch = model.original_axes()
         return list(map(Smooth, (model.knots + shift) * stretch, model.values.copy()))
 
+    @also_named(newdata="new")
     def predict(self, new: Any = None) -> Labelled:
         """Predict the responses.
 
@@ -168,7 +174,7 @@ class PPRModel(Result):
         ----------
         new : array_like of shape (m, p), or DataFrame, optional
             The rows to predict. Columns are matched by name if both sides have names. By
-            default, the training rows.
+            default, the training rows. It may also be passed as ``newdata=``.
 
         Returns
         -------
@@ -187,6 +193,7 @@ class PPRModel(Result):
             return self.fitted_values
         return self._data.responses.wrap(*self._predict(new))
 
+    @also_named(newdata="new")
     def project(self, new: Any = None) -> Labelled:
         """Project rows on the directions: ``new @ alpha``.
 
@@ -214,7 +221,7 @@ class PPRModel(Result):
             projections, labels = check_evaluated(table, model.project(table.values)), table.labels
         _, shift, stretch = model.original_axes()
         values = np.ascontiguousarray(((projections + shift) * stretch).T)
-        return values if labels is None else pd.DataFrame(values, labels, self._term_names)
+        return by_term(values, labels)
 
     def update(self, **changes: Any) -> PPRModel:
         """Fit again with some arguments of `fppr.ppr` changed, and return the new model.
@@ -238,13 +245,48 @@ class PPRModel(Result):
         """
         self._check_updatable(changes)
         trace = check_flag(changes.pop("trace", False), "trace")
-        about_data = ("x", "y", "weights", "ww", *_FORMULA_ARGUMENTS)
+        about_data = ("x", "y", "weights", "ww", *FORMULA_ARGUMENTS)
         data_changes = {name: changes.pop(name) for name in about_data if name in changes}
         options = read_options(changes, self._options)
         if self._data.call and options.r_version != self._options.r_version:
             data_changes["r_version"] = options.r_version  # Powers in a formula depend on it.
         data = self._updated_data(data_changes, options.r_version)
         return PPRModel(data, options, fit_one(data, options, trace))
+
+    def sensitivity(
+        self,
+        repeats: int = 20,
+        random_state: Any = 0,
+        *,
+        n_jobs: int | None = None,
+        progress: bool | None = None,
+    ) -> Sensitivity:
+        """Refit with X moved in its last bits, to see whether rounding decides the model.
+
+        If it does, the directions do not deserve interpreting, and another R may well give
+        another answer. Equal values move together, so that ties stay ties.
+
+        Parameters
+        ----------
+        repeats : int, default 20
+            The number of refits.
+        random_state, n_jobs, progress
+            As for `fppr.ppr_cv`.
+
+        Returns
+        -------
+        Sensitivity
+
+        Examples
+        --------
+        >>> import fppr
+        >>> formula = "log(perm) ~ I(area/10000) + I(peri/10000) + shape"
+        >>> fppr.ppr(formula, data=fppr.load_rock(), nterms=2, max_terms=5).sensitivity().is_stable
+        True
+        """
+        self._training_x()
+        fit = self._data, self._options, self._solution
+        return measure_sensitivity(*fit, repeats, random_state, n_jobs, progress)
 
     def summary(self) -> Summary:
         """Return the goodness of fit, directions and coefficients, laid out as in R.
@@ -269,50 +311,15 @@ class PPRModel(Result):
         1.224745
         <BLANKLINE>
         Rows: 3 used, 0 dropped.
+        <BLANKLINE>
+        Training rows: R-squared 0.964, residual spread 0.2357.
         """
-        return Summary(self._call(), [*self._sections(), rows_section(self._data)])
-
-    def plot(self, kind: str = "terms", ax: Any = None) -> Any:
-        """Draw the fit with matplotlib, without showing it.
-
-        Parameters
-        ----------
-        kind : {"terms", "gofn", "residuals"}, default "terms"
-            "terms" draws each ridge function over its partial residuals, with the direction
-            beside it. "gofn" draws the goodness of fit against the number of terms.
-            "residuals" draws residuals against fitted values.
-        ax : Axes or array of Axes, optional
-            Where to draw: (terms, 2) axes for "terms", or (terms,) for the ridge functions
-            alone; one for "gofn"; one for each response for "residuals".
-
-        Returns
-        -------
-        matplotlib.figure.Figure
-
-        Examples
-        --------
-        >>> import fppr
-        >>> fit = fppr.ppr("log(perm) ~ area + peri", data=fppr.load_rock(), nterms=2)
-        >>> len(fit.plot().axes)
-        4
-        """
-
-        if check_choice(kind, "kind", ("terms", "gofn", "residuals")) == "terms":
-            return plot_terms(self._term_views(), self.xnames, ax)
-        if kind == "gofn":
-            sizes = np.flatnonzero(self.gofn) + 1
-            if sizes.size == 0:  # Nothing was pruned.
-                return plot_gofn([self.mu], [self.gof], ax)
-            return plot_gofn(sizes, self.gofn[sizes - 1], ax)
-        fitted = self._solution.fitted
-        return plot_residuals(self.ynames, fitted, self._data.y - fitted, ax)
+        return Summary(
+            self._call(), [*self._sections(), *training_sections(self._data, self._scores())]
+        )
 
     def __repr__(self) -> str:
         return repr(Summary(self._call(), self._sections()[:1]))
-
-    @property
-    def _term_names(self) -> list[str]:
-        return term_names(self.mu)
 
     def _predict(self, new: Any) -> tuple[Floats, pd.Index | None]:
         """Return the predictions, (q, m), and the labels of the rows."""
@@ -321,6 +328,57 @@ class PPRModel(Result):
         table = self._data.predictors.read(new)
         predictions = self._solution.model.owned().predict(table.values)
         return check_evaluated(table, predictions), table.labels
+
+    @property
+    def _outcomes(self) -> Outcomes:
+        return Outcomes(self.ynames, False)
+
+    def _arguments(self) -> dict[str, Any]:
+        return self._options._replace(max_terms=self.ml)._asdict()
+
+    def _scores(self) -> Scores:
+        return score(self._data, self._solution.fitted, None)
+
+    def _expected(self, new: Any) -> Floats:
+        return self._predict(new)[0]
+
+    def _entries(self, level: float) -> dict[str, Floats]:
+        alpha, data = self._solution.model.original_axes()[0], self._data
+        if data.x.size == 0:
+            return {"alpha": alpha, "estimate": np.full(alpha.shape, np.nan)}
+        scaling = Scaling.learn(data.x, data.weights)
+        x = scaling.apply(data.x)
+        entries = alpha * scaling.scale * x[data.weights > 0].any(axis=0)
+        return {
+            "alpha": alpha,
+            "estimate": entries / Scaling.learn(x @ entries.T, data.weights).scale[:, None],
+        }
+
+    def _term_values(self, new: Any) -> tuple[Floats, pd.Index | None]:
+        projections, model = self.project(new), self._solution.model
+        pairs = zip(self.ridge_functions, np.asarray(projections).T, strict=True)
+        ridges = np.array([ridge(t) for ridge, t in pairs])
+        return model.ys * model.loadings[:, :, None] * ridges[:, None], getattr(
+            projections, "index", None
+        )
+
+    def _constant(self) -> Floats:
+        return self.yb
+
+    def _plots(self, level: float, terms: Any) -> dict[str, Callable[[Canvas], Any]]:
+        note = "per standard deviation" if self._data.x.size else "in the columns' own units"
+        fitted = self._solution.fitted
+        return {
+            "terms": lambda canvas: plot_terms(self._term_views(), self.xnames, note, canvas),
+            "gofn": self._plot_gofn,
+            "residuals": partial(plot_residuals, self.ynames, fitted, self._data.y - fitted),
+        }
+
+    def _plot_gofn(self, canvas: Canvas) -> Any:
+        sizes = np.flatnonzero(self.gofn) + 1
+        if sizes.size == 0:  # Nothing was pruned.
+            return plot_gofn([self.mu], [self.gof], canvas)
+        return plot_gofn(sizes, self.gofn[sizes - 1], canvas)
 
     def _training_x(self) -> Floats:
         if self._data.x.size == 0:
@@ -353,16 +411,16 @@ class PPRModel(Result):
         data, solution = self._data, self._solution
         projections = self._fitted_projections() if data.x.size else None
         residuals = (data.y - solution.fitted) / (self.ys or 1.0)
-        views = []
+        views, bars = [], self._entries(0.95)["estimate" if data.x.size else "alpha"]
         for term, ridge in enumerate(self.ridge_functions):
             b, points = solution.model.loadings[term], None
             if projections is not None and (data.ww * b * b).sum() > 0:
                 t = projections[:, term]
                 points = (
                     t,
-                    np.interp(t, *ridge) + (data.ww * b) @ residuals / (data.ww * b * b).sum(),
+                    ridge(t) + (data.ww * b) @ residuals / (data.ww * b * b).sum(),
                 )
-            views.append(TermView(ridge, points, np.asarray(self.alpha)[:, term]))
+            views.append(TermView(ridge, points, bars[term]))
         return views
 
     def _call(self) -> str:
@@ -372,7 +430,7 @@ class PPRModel(Result):
         return describe_call("ppr", self._data, arguments)
 
     def _sections(self) -> Sequence[Section]:
-        first, terms = self._options.nterms, self._term_names
+        first, terms = self._options.nterms, term_names(self.mu)
         sizes = [f"{size} terms" for size in range(first, self.ml + 1)]
         beta_title = "Coefficients of ridge terms ('beta')"
         sections = [
@@ -397,7 +455,7 @@ class PPRModel(Result):
             if changes.keys() & {"x", "y"}:
                 raise ValueError("this model has a formula: change formula or data, not x or y")
             return read(data.call.changed(changes), ww=ww).data
-        if unusable := changes.keys() & set(_FORMULA_ARGUMENTS):
+        if unusable := changes.keys() & set(FORMULA_ARGUMENTS):
             raise ValueError(f"{min(unusable)} goes with a formula, but this model has none")
         kept_weights = data.weights if (data.weights != 1).any() else None
         if not changes.keys() & {"x", "y"}:
@@ -408,10 +466,6 @@ class PPRModel(Result):
         y = changes.get("y", data.wrap(data.y))
         updated = read(x, y, weights=changes.get("weights", kept_weights), ww=ww).data
         return updated if "x" in changes else updated._replace(predictors=data.predictors)
-
-
-def term_names(count: int) -> list[str]:
-    return [f"term {number}" for number in range(1, count + 1)]
 
 
 def _check_loaded(model: PPRModel) -> None:

@@ -1,21 +1,174 @@
-"""What every fitted object can do: show itself and be saved."""
+"""What every fitted object can do: be read, drawn and saved. Each kind supplies a few hooks."""
 
 from __future__ import annotations
 
 import abc
+import copy
 import os
+from collections.abc import Callable, Hashable
+from functools import partial
+from typing import Any
 
-from .._base.text import printable
-from .._display.summary import Section, Summary
-from .._inputs.training import LeftOut, Training
+import numpy as np
+import pandas as pd
+
+from .._base.arguments import check_choice, check_level
+from .._base.arrays import Floats
+from .._base.text import listing
+from .._display.canvas import Canvas
+from .._display.effects import Effect, plot_effects, plot_surface
+from .._display.summary import Summary
+from .._inputs.background import Background, read_background
+from .._inputs.training import Predictors, Training
 from .._storage.records import save_model
+from .effects import Outcomes, effect_table, partial_effect
 from .records import register_parts
+from .scores import Scores
 
 
 class Result(abc.ABC):
+    _data: Any  # The `Training`; None in a model that keeps no data.
+    _first_of_plot = "ax"  # What the first argument of `plot` was in release 0.1.
+
+    @property
+    def nobs(self) -> int | None:
+        """The number of rows that were fitted."""
+        return self._data.y.shape[1]
+
+    @property
+    def formula(self) -> str | None:
+        """The formula, or None for a fit to arrays."""
+        return self._data.call.formula if self._data.call else None
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """The arguments of the fit that do not describe data."""
+        return copy.deepcopy(self._arguments())
+
+    @property
+    def r_squared(self) -> float:
+        """The share of y's weighted variance that the model explains on its training rows."""
+        return self._scores().r_squared
+
     @abc.abstractmethod
     def summary(self) -> Summary:
         """Return a summary that prints as text, and as HTML in a notebook."""
+
+    def partial_dependence(
+        self,
+        variables: Any,
+        data: Any = None,
+        *,
+        points: int | None = None,
+        level: float = 0.95,
+    ) -> pd.DataFrame:
+        """Return the average prediction as one variable, or two, is set to each of its values.
+
+        Parameters
+        ----------
+        variables : str, or list of two
+            Columns of the data, on their own scale whatever a formula makes of them.
+        data : DataFrame or array_like, optional
+            The rows to average over: at most 2000 of them. By default the training rows, with
+            their weights. An ensemble needs it, as does a formula's model that was loaded.
+        points : int, optional
+            How many values of a number to try: by default 50, or 25 each for two variables.
+        level : float, default 0.95
+            Of the band, which only a `PPRGam` has.
+
+        Returns
+        -------
+        DataFrame
+            The variables, then `prediction`, and perhaps `lower` and `upper`. For two classes it
+            is the probability of the second. With more, or with several responses, a column
+            `class` or `response` says which.
+
+        Examples
+        --------
+        >>> import fppr
+        >>> fppr.ppr([1, 2, 3], [2, 4, 6], nterms=1).partial_dependence("X1").round(6)
+            X1  prediction
+        0  1.0         2.0
+        1  2.0         4.0
+        2  3.0         6.0
+        """
+        background = read_background(self._predictors, self._data, data)
+        effect = self._effect(background, _listed(variables, background), points, level)
+        return effect_table(effect, self._outcomes)
+
+    def plot(
+        self,
+        kind: Any = None,
+        ax: Any = None,
+        *,
+        variables: Any = None,
+        data: Any = None,
+        level: float = 0.95,
+        terms: tuple[int, int] | None = None,
+        title: str | None = None,
+        xlim: tuple[float, float] | None = None,
+        ylim: tuple[float, float] | None = None,
+        color: Any = None,
+    ) -> Any:
+        """Draw the model with matplotlib, without showing the figure.
+
+        Parameters
+        ----------
+        kind : str, optional
+            Every model has "effects", a panel of `partial_dependence` for each variable, and
+            "surface", two variables against each other. The others, with the default first:
+
+            - `PPRModel`: "terms", "gofn", "residuals".
+            - `PPRGam`: "terms", "residuals".
+            - `PPRClassification`: "classes", "terms", "gofn".
+            - `PPRCrossValidation`: "errors", and those of its model.
+            - `PPREnsemble`: "importance".
+        ax : Axes or array of Axes, optional
+            Where to draw, with one for each panel. "terms" also takes one for each term, to
+            leave out the directions, and "residuals" one for each response.
+        variables : str or list, optional
+            For "effects": by default all, up to the 12 strongest. For "surface": by default the
+            two strongest.
+        data, level
+            As for `partial_dependence`.
+        terms : pair of int, optional
+            For "classes": the two terms, numbered from 1. By default the most important.
+        title : str, optional
+        xlim, ylim : pair of float, optional
+            The limits of the main panels.
+        color : colour or list of colours, optional
+            For curves, classes or responses, in order. For "surface", a colormap will do.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+
+        Examples
+        --------
+        >>> import fppr
+        >>> fit = fppr.ppr("log(perm) ~ area + peri", data=fppr.load_rock(), nterms=2)
+        >>> len(fit.plot().axes), len(fit.plot("effects", title="Rock").axes)
+        (4, 2)
+        """
+        if not (kind is None or isinstance(kind, str)):
+            kind, ax, terms = (
+                (None, kind, terms) if self._first_of_plot == "ax" else (None, ax, kind)
+            )
+        canvas, plots = Canvas(ax, title, xlim, ylim, color), self._plots(check_level(level), terms)
+        kinds = [*plots, "effects", "surface"]
+        if check_choice(kinds[0] if kind is None else kind, "kind", kinds) in plots:
+            return plots[kind or kinds[0]](canvas)
+        background = read_background(self._predictors, self._data, data)
+        names = (
+            self._strongest(background, 2 if kind == "surface" else 12)
+            if variables is None
+            else _listed(variables, background)
+        )
+        if kind == "effects":
+            return plot_effects([self._effect(background, [n], None, level) for n in names], canvas)
+        if len(names) != 2:
+            raise ValueError(f"a surface needs two variables, not {listing(names)}")
+        return plot_surface(self._effect(background, names, None, None), canvas)
 
     def __repr__(self) -> str:
         return repr(self.summary())
@@ -47,8 +200,58 @@ class Result(abc.ABC):
         ...     fppr.load(pathlib.Path(folder, "line.fppr")).predict([2.5]).round(6)
         array([5.])
         """
-
         save_model(self, path)
+
+    @property
+    def _predictors(self) -> Predictors:
+        return self._data.predictors
+
+    @property
+    @abc.abstractmethod
+    def _outcomes(self) -> Outcomes: ...
+
+    @abc.abstractmethod
+    def _arguments(self) -> dict[str, Any]: ...
+
+    @abc.abstractmethod
+    def _scores(self) -> Scores: ...
+
+    @abc.abstractmethod
+    def _plots(self, level: float, terms: Any) -> dict[str, Callable[[Canvas], Any]]:
+        """Return the model's own kinds of plot, with the default first."""
+
+    @abc.abstractmethod
+    def _expected(self, new: Any) -> Floats:
+        """Return the predictions, or the probabilities of the classes: (q, m)."""
+
+    def _average(self, new: Any, weights: Floats, level: float | None) -> Floats:
+        """Return the weighted mean of `_expected`, (1, q), with two more rows for any band."""
+        return (self._expected(new) @ weights)[None]
+
+    def _effect(
+        self,
+        background: Background,
+        variables: list[Hashable],
+        points: int | None,
+        level: float | None,
+    ) -> Effect:
+        average = partial(self._average, level=level)
+        return partial_effect(average, background, variables, points, self._outcomes)
+
+    def _strongest(self, background: Background, count: int) -> list[Hashable]:
+        """Return, in their own order, the variables that move the average prediction most."""
+        names = background.variables
+        if len(names) <= count:
+            return names
+        moves = [np.ptp(self._effect(background, [n], 7, None).values[0], -1).max() for n in names]
+        return [names[k] for k in sorted(np.argsort(moves, kind="stable")[-count:])]
+
+
+def _listed(variables: Any, background: Background) -> list[Hashable]:
+    is_one = not pd.api.types.is_list_like(variables) or (
+        isinstance(variables, tuple) and variables in background.variables
+    )
+    return [variables] if is_one else list(variables)
 
 
 def describe_call(function: str, data: Training, arguments: list[str]) -> str:
@@ -57,21 +260,6 @@ def describe_call(function: str, data: Training, arguments: list[str]) -> str:
     if (data.weights != 1).any():
         head.append("weights=...")
     return f"{function}({', '.join(head + arguments)})"
-
-
-def rows_section(data: Training) -> Section:
-    return Section(describe_rows(data.y.shape[1], data.left_out, data.call is not None))
-
-
-def describe_rows(used: int, left_out: LeftOut | None, has_formula: bool) -> str:
-    """Say how many rows were fitted, and where the others went."""
-    if left_out is None:  # Arrays lose no rows; a formula's model from release 0.1 may have.
-        return f"Rows: {used} used." if has_formula else f"Rows: {used} used, 0 dropped."
-    counts = sorted(left_out.missing_in.items(), key=lambda pair: -pair[1])
-    columns = ", ".join(f"{printable(name)} {count}" for name, count in counts)
-    cause = f" for missing values ({columns})" if columns else ""
-    subset = f", {left_out.outside_subset} outside the subset" if left_out.outside_subset else ""
-    return f"Rows: {used} used, {left_out.incomplete} dropped{cause}{subset}."
 
 
 register_parts()

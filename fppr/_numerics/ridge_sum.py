@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import math
 from typing import NamedTuple
 
 import numpy as np
 
 from .._base.arrays import Floats
 from .evaluation import combine, index_knots, interpolate, project
-from .scaling import Scaling
+from .scaling import Scaling, original_axes
 
 _PROJECTED_VALUES = 1 << 15  # A block of x this large stays in cache while each term reads it.
 _INTERPOLATED_ROWS = 1 << 16  # Enough to repay bringing a term's knots into the cache.
@@ -66,21 +65,7 @@ class RidgeSum(NamedTuple):
         return out
 
     def original_axes(self) -> tuple[Floats, Floats, Floats]:
-        """Return unit directions for unscaled predictors, with two columns of constants.
-
-        A projection on such a direction is ``(knot + shift) * stretch``.
-        """
-        m = len(self.directions)
-        if self.scaling is None:
-            return self.directions, np.zeros((m, 1)), np.ones((m, 1))
-        centre, scale = self.scaling
-        used = self.directions != 0
-        least = np.where(used, scale, scale.max()).min(axis=1, keepdims=True)  # Against overflow.
-        directions = self.directions * (least / np.where(used, scale, math.inf))
-        lengths = np.hypot.reduce(np.abs(directions), axis=1, keepdims=True)
-        lengths[lengths == 0] = 1.0
-        shift = (self.directions * (centre / scale)).sum(axis=1, keepdims=True)
-        return directions / lengths, shift, least / lengths
+        return original_axes(self.directions, self.scaling)
 
     def thinned(self, size: int) -> RidgeSum:
         """Return the model with at most `size` knots a term: half by rank, half evenly spaced."""

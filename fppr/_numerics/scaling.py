@@ -38,3 +38,21 @@ class Scaling(NamedTuple):
     def apply(self, x: Floats) -> Floats:
         with np.errstate(over="ignore"):  # Callers refuse what is not finite.
             return (x - self.centre) / self.scale
+
+
+def original_axes(given: Floats, scaling: Scaling | None) -> tuple[Floats, Floats, Floats]:
+    """Return unit directions for unscaled predictors, with two columns of constants.
+
+    A projection on such a direction is ``(knot + shift) * stretch``.
+    """
+    m = len(given)
+    if scaling is None:
+        return given, np.zeros((m, 1)), np.ones((m, 1))
+    centre, scale = scaling
+    used = given != 0
+    least = np.where(used, scale, scale.max()).min(axis=1, keepdims=True)  # Against overflow.
+    directions = given * (least / np.where(used, scale, math.inf))
+    lengths = np.hypot.reduce(np.abs(directions), axis=1, keepdims=True)
+    lengths[lengths == 0] = 1.0
+    shift = (given * (centre / scale)).sum(axis=1, keepdims=True)
+    return directions / lengths, shift, least / lengths

@@ -20,7 +20,9 @@ def test_terms(frame):
     np.testing.assert_array_equal(curve.lines[0].get_data(), ridge)
     partial = np.interp(t, *ridge) + fit.residuals / fit.beta["term 2"]
     np.testing.assert_allclose(curve.collections[0].get_offsets().T, [t, partial])
-    assert [bar.get_width() for bar in bars.patches] == fit.alpha["term 2"].tolist()
+    per_deviation = fit.alpha["term 2"] * frame[["a", "b", "c"]].std() / t.std()
+    np.testing.assert_allclose([bar.get_width() for bar in bars.patches], per_deviation)
+    assert bars.get_xlabel() == "per standard deviation"
     assert [label.get_text() for label in bars.get_yticklabels()] == ["a", "b", "c"]
 
 

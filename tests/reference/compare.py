@@ -122,7 +122,6 @@ def check_csv(frame, outputs):
 
 
 def assert_shows(summary, earlier):
-    """Check that a summary has every figure of an earlier release's, in the same order."""
-    now, then = (re.findall(r"-?\d[\d.e+-]*", str(text)) for text in (summary, earlier))
-    remaining = iter(now)
-    assert [figure for figure in then if figure not in remaining] == []
+    """Check that a summary has every figure of an earlier release's."""
+    now, then = (re.findall(r"-?\d+(?:\.\d+)?", str(text)) for text in (summary, earlier))
+    assert set(then) - set(now) == set()

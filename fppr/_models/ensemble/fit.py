@@ -8,26 +8,29 @@ from typing import Any
 
 import numpy as np
 
-from ..._base.arguments import check_whole
+from ..._base.arguments import also_named, check_whole
 from ..._base.arrays import Floats
-from ..._inputs.folds import Split, generator, random_folds
+from ..._inputs.classes import probabilities
+from ..._inputs.folds import Split, are_labels, generator, labelled_folds, random_folds
 from ..._inputs.task import read_task
 from ..._inputs.training import Training
 from ..._numerics.ridge_sum import RidgeSum
 from ..parallel import portable, run_fits
 from ..result import describe_call
+from ..scores import score, task_remarks
 from .conformal import MOST_ROWS, Calibration
 from .insight import match_directions, permutation_importance
-from .members import fit_member, read_configurations
+from .members import DEFAULTS, fit_member, read_configurations
 from .model import Findings, PPREnsemble
 
 
+@also_named(formula="x")
 def ppr_ensemble(
     x: Any,
     y: Any = None,
     *,
     configurations: Sequence[Mapping[str, Any]] | None = None,
-    folds: int = 5,
+    folds: Any = 5,
     repeats: int = 4,
     groups: Any = None,
     task: str = "auto",
@@ -57,8 +60,8 @@ def ppr_ensemble(
         Options of `ppr` for each kind of member, in place of the six built in. Two more
         may be set to True: `shrink` confines the directions to those of ridge regression, and
         `extrapolate` lets the ridge functions go on beyond the training rows.
-    folds : int, default 5
-        Each member is fitted to all folds but one.
+    folds : int or labels, default 5
+        Each member is fitted to all folds but one. Labels give each row's fold, with no repeats.
     repeats : int, default 4
         How often the rows are dealt into folds.
     groups, task, weights, ww, loss, weighting, random_state, n_jobs, progress
@@ -79,7 +82,7 @@ def ppr_ensemble(
     array([1.])
     """
     kinds = read_configurations(configurations)
-    folds, repeats = check_whole(folds, "folds", 2), check_whole(repeats, "repeats", 1)
+    repeats = check_whole(repeats, "repeats", 1)
     rng = generator(random_state)
     given = read_task(
         x, y, task=task, r_version=kinds[0].options.r_version,
@@ -87,7 +90,12 @@ def ppr_ensemble(
         data=data, subset=subset, na_action=na_action, contrasts=contrasts,
     )  # fmt: skip
     training, shared = given.data, portable(given.data)
-    splits = [split for _ in range(repeats) for split in random_folds(given, folds, rng)]
+    if are_labels(folds, given):
+        splits = labelled_folds(given, folds)
+        folds, repeats = len(splits), 1
+    else:
+        folds = check_whole(folds, "folds", 2)
+        splits = [split for _ in range(repeats) for split in random_folds(given, folds, rng)]
     jobs = [(shared, train, kind) for train, _ in splits for kind in kinds]
     fits = run_fits(fit_member, jobs, n_jobs, progress)
     members = [fits[first : first + len(kinds)] for first in range(0, len(fits), len(kinds))]
@@ -101,7 +109,8 @@ def ppr_ensemble(
     for number, (_, test) in enumerate(splits):
         held_out_by[number // folds, test] = number
     sample = rng.permutation(rows.size)[:MOST_ROWS]
-    errors = np.abs((shares[:, None, None] * residuals[:, :, sample]).sum(axis=0))
+    mixed = (shares[:, None, None] * residuals).sum(axis=0)
+    errors, predicted = np.abs(mixed[:, sample]), training.y[:, rows] - mixed
     findings = Findings(
         configurations=[str(kind) for kind in kinds],
         shares=shares,
@@ -113,6 +122,18 @@ def ppr_ensemble(
         ),
         rows=len(training.x),
         left_out=training.left_out,
+        formula=training.call.formula if training.call else None,
+        options={
+            "configurations": list(map(dict, configurations or DEFAULTS)),
+            "folds": folds,
+            "repeats": repeats,
+        },
+        scores=score(
+            training.rows(rows),
+            probabilities(predicted) if given.classes else predicted,
+            given.classes,
+        ),
+        remarks=task_remarks(task, given),
     )
     return PPREnsemble(
         describe_call("ppr_ensemble", training, [f"folds={folds}", f"repeats={repeats}"]),

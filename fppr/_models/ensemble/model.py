@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ..._base.arguments import check_number
+from ..._base.arguments import also_named, check_level
 from ..._base.arrays import Floats, Labelled
 from ..._base.tables import Table
+from ..._display.canvas import Canvas
 from ..._display.plots import plot_findings
 from ..._display.summary import Section, Summary, table_section
 from ..._inputs.classes import Classes, probabilities
@@ -19,7 +21,9 @@ from ..._inputs.training import LeftOut, Predictors, Responses, check_evaluated
 from ..._numerics.ridge_sum import RidgeSum
 from ..._storage.checks import require_doubles, require_finite, require_positions, require_that
 from ..._storage.records import register
-from ..result import Result, describe_rows
+from ..effects import Outcomes
+from ..result import Result
+from ..scores import Scores, describe_rows, score_sections
 from .conformal import Calibration
 from .insight import Directions
 
@@ -33,8 +37,12 @@ class Findings(NamedTuple):
     variables: list[Hashable]
     importance: Floats  # (models, variables)
     directions: Directions
-    rows: int | None = None  # How many were fitted. Release 0.1 did not keep this.
+    rows: int | None = None  # How many were fitted. Release 0.1 kept nothing from here on.
     left_out: LeftOut | None = None
+    formula: str | None = None
+    options: dict[str, Any] | None = None
+    scores: Scores | None = None
+    remarks: Sequence[str] = ()
 
 
 class PPREnsemble(Result):
@@ -47,6 +55,9 @@ class PPREnsemble(Result):
     >>> fppr.ppr_ensemble(x, np.tanh(x[:, 1])).importance.index[0]
     'X2'
     """
+
+    _data = None
+    _predictors: Predictors = None  # type: ignore[assignment]  # Not a property here.
 
     def __init__(
         self,
@@ -66,6 +77,16 @@ class PPREnsemble(Result):
     def classes(self) -> NDArray[Any] | None:
         """The sorted classes, or None for a regression."""
         return self._classes.labels.to_numpy(copy=True) if self._classes else None
+
+    @property
+    def nobs(self) -> int | None:
+        """The number of rows that were fitted; None if release 0.1 made the ensemble."""
+        return self._findings.rows
+
+    @property
+    def formula(self) -> str | None:
+        """The formula; None for a fit to arrays, or if release 0.1 made the ensemble."""
+        return self._findings.formula
 
     @property
     def members(self) -> pd.DataFrame:
@@ -105,7 +126,10 @@ class PPREnsemble(Result):
 
     @property
     def direction_spreads(self) -> pd.DataFrame:
-        """The standard deviation across members of each entry of `directions`."""
+        """The standard deviation across members of each entry of `directions`.
+
+        The members share most of their rows, so this is far smaller than a standard error.
+        """
         return self._by_direction(self._findings.directions.spreads)
 
     @property
@@ -115,6 +139,7 @@ class PPREnsemble(Result):
         columns = {"cosine": cosines.mean(axis=1), "spread": cosines.std(axis=1, ddof=1)}
         return pd.DataFrame(columns, index=self.directions.columns)
 
+    @also_named(newdata="new")
     def predict(self, new: Any, decision: str = "risk") -> Labelled:
         """Predict responses or classes.
 
@@ -140,6 +165,7 @@ class PPREnsemble(Result):
             return self._classes.decide(mean, mean, decision, rows)
         return self._responses.wrap(mean, rows)
 
+    @also_named(newdata="new")
     def predict_proba(self, new: Any) -> Labelled:
         """Return class probabilities, (m, classes), averaged over the folds' models.
 
@@ -153,11 +179,14 @@ class PPREnsemble(Result):
             raise ValueError("this ensemble is a regression; fit it with task='classification'")
         return self._classes.wrap(*self._mean(new))
 
+    @also_named(newdata="new")
     def predict_interval(self, new: Any, level: float = 0.9) -> tuple[Labelled, Labelled]:
         """Return conformal prediction intervals, by the jackknife+-after-bootstrap.
 
         They aim to cover a share `level` of new rows that are drawn like the training rows, on
-        average over those rows and for each response alone; not at every x.
+        average over those rows and for each response alone; not at every x. The method's
+        guarantee assumes independent resamples and a fixed way of combining them, whereas these
+        are folds, with learnt weights.
 
         Parameters
         ----------
@@ -174,7 +203,8 @@ class PPREnsemble(Result):
         References
         ----------
         Kim, B., Xu, C. and Barber, R. F. (2020). Predictive inference is free with the
-        jackknife+-after-bootstrap. Advances in Neural Information Processing Systems, 33.
+        jackknife+-after-bootstrap. Advances in Neural Information Processing Systems, 33,
+        4138-4149. arXiv:2002.09025.
 
         Examples
         --------
@@ -186,8 +216,7 @@ class PPREnsemble(Result):
         """
         if self._classes:
             raise ValueError("intervals are for a regression; for classes use predict_proba")
-        if check_number(level, "level", 0, 1) in (0, 1):
-            raise ValueError(f"level must be between 0 and 1, not {level}")
+        check_level(level)
         table = self._predictors.read(new)
         lower, upper = self._calibration.interval(np.array(list(self._each(table))), level)
         return self._responses.wrap(lower, table.labels), self._responses.wrap(upper, table.labels)
@@ -204,44 +233,50 @@ class PPREnsemble(Result):
         entries = self.directions.map("{:6.3f}".format) + self.direction_spreads.map(
             " ({:.3f})".format
         )
+        found, names = self._findings, self._responses.names
         members = self.members.round(3).assign(options=self.members.index)
+        members = members.set_axis(range(1, len(members) + 1))
         sections = [
             Section(f"Held-out R-squared: {self.r_squared:.3f}"),
-            table_section("Configurations", members.set_axis(range(1, len(members) + 1))),
+            table_section("Configurations", members)._replace(wraps=False),
             table_section(
                 "Permutation importance, over the variance of y", self.importance.round(3)
             ),
             table_section("Leading directions for standardised predictors (spread)", entries),
+            Section(self._about_spreads),
             table_section("Stability of the directions across members", self.stability.round(3)),
         ]
-        if self._findings.rows is not None:
-            sections.append(
-                Section(describe_rows(self._findings.rows, self._findings.left_out, False))
-            )
+        if found.rows and found.scores:
+            sections.append(Section(describe_rows(found.rows, found.left_out, False)))
+            sections += score_sections("Held-out rows", found.scores, names)
+        sections += map(Section, found.remarks)
         return Summary(self._call, sections)
 
-    def plot(self, ax: Any = None) -> Any:
-        """Draw the importances and the leading directions, with spreads, without showing them.
+    @property
+    def _outcomes(self) -> Outcomes:
+        return Outcomes(self._responses.names, self._classes is not None)
 
-        Parameters
-        ----------
-        ax : array of Axes, optional
-            One for the importances, and one for each direction.
-
-        Returns
-        -------
-        matplotlib.figure.Figure
-
-        Examples
-        --------
-        >>> import fppr
-        >>> fppr.ppr_ensemble(range(20), range(20)).plot().axes[0].get_title()
-        'importance'
-        """
-
-        return plot_findings(
-            self.importance, self.directions, self.direction_spreads, self.stability, ax
+    @property
+    def _about_spreads(self) -> str:
+        number = int(self._findings.shares.argmax())
+        return (
+            f"The directions are from configuration {number + 1} "
+            f"({self._findings.configurations[number]}).\nSpreads are among members that "
+            "share most of their rows, and are not standard errors.\nFor those, use fppr.ppr_gam."
         )
+
+    def _arguments(self) -> dict[str, Any]:
+        return self._findings.options or {}
+
+    def _scores(self) -> Scores:
+        return self._findings.scores or Scores(self.r_squared, np.empty(0))
+
+    def _expected(self, new: Any) -> Floats:
+        return self._mean(new)[0]
+
+    def _plots(self, level: float, terms: Any) -> dict[str, Callable[[Canvas], Any]]:
+        tables = self.importance, self.directions, self.direction_spreads, self.stability
+        return {"importance": partial(plot_findings, *tables, self._about_spreads)}
 
     def _by_direction(self, values: Floats) -> pd.DataFrame:
         columns = [f"direction {number + 1}" for number in range(len(values))]
@@ -276,6 +311,7 @@ def _check_loaded(ensemble: PPREnsemble) -> None:
 
 
 register("ensemble", PPREnsemble, is_model=True, check=_check_loaded)
+register("scores", Scores)
 register("calibration", Calibration)
 register("findings", Findings)
 register("directions", Directions)

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import math
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -54,6 +55,22 @@ class Family(ABC):
     def information(self, y: Floats, eta: Floats, weights: Floats, scale: float) -> float | None:
         """Return the weight of every row for standard errors, if W will not do."""
         return None
+
+    def predicted(self, eta: Floats, covariance: Callable[[], Floats]) -> Floats:
+        """Return the mean to report. `covariance` gives that of eta, (k, k, n), at some cost."""
+        return self.mean(eta)
+
+    def interval(self, eta: Floats, covariance: Floats, z: Floats) -> Floats:
+        """Return bounds on the mean, (2, q, n), at the two normal quantiles z."""
+        return self.mean(eta + z[:, None, None] * np.sqrt(covariance[0]))
+
+    def mean_slopes(self, eta: Floats) -> Floats:
+        """Return the mean's derivatives by eta: (q, k, n)."""
+        return np.ones_like(eta)[None]
+
+    def moved(self, mean: Floats, step: Floats) -> Floats:
+        """Add a step to a mean on the link's scale, so that it stays in range."""
+        return mean + step
 
     def quantiles(self, eta: Floats, variance: Floats, tails: Floats, spread: Spread) -> Floats:
         """Return quantiles, (2, n), of a new response, given eta and the variance of that."""
@@ -161,7 +178,7 @@ class Huber(_Robust):
         return _HUBER_BEND / np.maximum(np.sqrt(z), _HUBER_BEND)
 
     def _curvature(self, z: Floats) -> Floats:
-        return 1.0 * (z < _HUBER_BEND**2)
+        return (z < _HUBER_BEND**2).astype(np.float64)
 
 
 def _quantile(values: Floats, weights: Floats, share: float) -> float:
@@ -189,6 +206,12 @@ class Poisson(Family):
     def derivatives(self, y: Floats, eta: Floats, scale: float) -> tuple[Floats, Floats]:
         mean = self.mean(eta)
         return (y - mean) / scale, mean[None] / scale
+
+    def mean_slopes(self, eta: Floats) -> Floats:
+        return self.mean(eta)[None]
+
+    def moved(self, mean: Floats, step: Floats) -> Floats:
+        return self.mean(np.log(mean) + step / mean)
 
     def perfect_loss(self, y: Floats, weights: Floats, scale: float) -> float:
         return float(weights @ (y + scipy.special.gammaln(y + 1) - scipy.special.xlogy(y, y))[0])
@@ -239,6 +262,33 @@ class Multinomial(Family):
 
     def perfect_loss(self, y: Floats, weights: Floats, scale: float) -> float:
         return 0.0
+
+    def predicted(self, eta: Floats, covariance: Callable[[], Floats]) -> Floats:
+        """Average over eta's uncertainty: shrink each pair's log odds by MacKay's factor."""
+        gaps = self._gaps(len(eta))
+        variances = np.einsum("cda,abi,cdb->cdi", gaps, covariance(), gaps, optimize=True)
+        odds = gaps @ eta / np.sqrt(1 + np.pi / 8 * np.maximum(variances, 0))
+        return scipy.special.softmax(-scipy.special.logsumexp(-odds, axis=1), axis=0)
+
+    def interval(self, eta: Floats, covariance: Floats, z: Floats) -> Floats:
+        """Work with the log odds of each class against the rest, which are nearly normal."""
+        gaps = self._gaps(len(eta))
+        rivals = np.where(np.eye(len(gaps))[:, :, None] == 1, -np.inf, -gaps @ eta)
+        slopes = np.einsum("cdi,cda->cai", scipy.special.softmax(rivals, axis=1), gaps)
+        se = np.sqrt(np.einsum("cai,abi,cbi->ci", slopes, covariance, slopes))
+        return scipy.special.expit(z[:, None, None] * se - scipy.special.logsumexp(rivals, axis=1))
+
+    def mean_slopes(self, eta: Floats) -> Floats:
+        contrasts, chances = self.contrasts(len(eta)), self.mean(eta)
+        return chances[:, None] * (contrasts[:, :, None] - contrasts.T @ chances)
+
+    def moved(self, mean: Floats, step: Floats) -> Floats:
+        mean = np.clip(mean, 1e-15, 1 - 1e-15)
+        return scipy.special.expit(scipy.special.logit(mean) + step / (mean * (1 - mean)))
+
+    def _gaps(self, k: int) -> Floats:
+        """Return what turns eta into the log odds of each class against each other."""
+        return self.contrasts(k)[:, None] - self.contrasts(k)
 
     def _log_chances(self, eta: Floats) -> Floats:
         odds = self.contrasts(len(eta)) @ eta

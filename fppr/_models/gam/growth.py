@@ -9,11 +9,11 @@ import numpy as np
 
 from ..._base.arrays import Floats
 from .cholesky import Cholesky
+from .sample import Sample
 from .search import best_direction
 from .step import (
     LEAST_PRECISION,
     MOST_PRECISION,
-    Sample,
     State,
     descend,
     evidence_cost,
@@ -26,7 +26,7 @@ from .terms import Terms
 
 _GROWING_STEPS, _POLISHING_STEPS = 10, 20
 _SETTLED = 1e-3  # A step that gains less log likelihood ends the descent.
-_FADED = 0.05  # A curve with fewer degrees of freedom is dropped.
+FADED = 0.05  # A curve with fewer degrees of freedom is dropped.
 _WORTH_GROWING, _WORTH_KEEPING = 1.0, 3.0  # In log evidence: a new term; any terms at all.
 
 
@@ -94,7 +94,7 @@ def _settle(sample: Sample, state: State, steps: int, may_drop: bool) -> Outcome
         state = retune(sample, state, gamma)
         if number < 4:  # The precisions need a few steps to find their level.
             continue
-        alive = gamma.curves.sum(axis=(0, 2)) >= _FADED
+        alive = gamma.curves.sum(axis=(0, 2)) >= FADED
         if may_drop and not alive.all():
             terms = state.terms.chosen(alive)
             state = State(

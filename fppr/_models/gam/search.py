@@ -7,8 +7,9 @@ import numpy as np
 from ..._base.arrays import Floats
 from ..._numerics.pieces import piece_moments
 from .basis import standard_basis, value_products
-from .step import Sample, State
-from .terms import blocks
+from .sample import Sample
+from .step import State
+from .terms import LONG_BLOCK, blocks
 
 _COLUMNS = 7  # Of B: enough to see a shape, and too few to chase noise.
 _PAIRS = 10
@@ -17,7 +18,12 @@ _PAIRS = 10
 def best_direction(sample: Sample, state: State, tried: Floats) -> Floats:
     """Return the candidate along which a smooth curve explains most of the score."""
     weights = sample.weights / sample.weights.sum()
-    score = np.hstack([sample.derivatives(state, rows)[0] for rows in blocks(weights.size, 20_000)])
+    score = np.hstack(
+        [
+            sample.derivatives(state.eta, state.scale, rows)[0]
+            for rows in blocks(weights.size, LONG_BLOCK)
+        ]
+    )
     score -= score.sum(axis=1, keepdims=True) * weights
     leading = np.linalg.eigh(score / weights @ score.T)[1][:, -1] @ score
     candidates = _candidates(sample, leading / (np.abs(leading / weights).max() or 1.0))
@@ -31,7 +37,7 @@ def _candidates(sample: Sample, residual: Floats) -> Floats:
     """List the axes, and the directions in which the weighted residual slopes or bends most."""
     x, axes = sample.x, np.eye(len(sample.x))
     bends = sum(
-        (x[:, rows] * residual[rows]) @ x[:, rows].T for rows in blocks(residual.size, 5000)
+        (x[:, rows] * residual[rows]) @ x[:, rows].T for rows in blocks(residual.size, LONG_BLOCK)
     )
     variances, rotation = np.linalg.eigh(sample.covariance)
     found = [*axes]
@@ -53,7 +59,7 @@ def _gains(sample: Sample, candidates: Floats, weights: Floats, score: Floats) -
     basis, both = standard_basis(), np.vstack([weights, score])
     moments = sum(
         piece_moments(basis.knots, candidates @ sample.x[:, rows], both[:, rows])
-        for rows in blocks(weights.size, 5000)
+        for rows in blocks(weights.size, LONG_BLOCK)
     )
     sums = np.tensordot(np.asarray(moments)[..., :4], basis.table[..., :_COLUMNS])
     means, overlaps = sums[:, 0], sums[:, 1:].swapaxes(1, 2)

@@ -12,43 +12,13 @@ from ..._base.arrays import Floats
 from ..._numerics.pieces import piece_moments
 from .basis import SIZE, slope_products, standard_basis
 from .cholesky import Cholesky
-from .families import Family
-from .terms import BLOCK_ROWS, Jacobian, Terms, blocks
+from .sample import Sample
+from .terms import LONG_BLOCK, Jacobian, Terms, blocks
 
 _STIFFNESS = 1e4  # Of the constraint on a direction's length, against the data's own curvature.
 LEAST_PRECISION = 1e-6
 MOST_PRECISION = 1e9
 _LEAST_SCALE = 1e-12
-_LONG_BLOCK = 40 * BLOCK_ROWS  # For passes that hold only a few numbers for each row.
-
-
-class Sample(NamedTuple):
-    """The rows of positive weight, standardised."""
-
-    x: Floats  # (p, n)
-    y: Floats
-    weights: Floats
-    offset: Floats
-    covariance: Floats  # Sigma, of x.
-    family: Family
-
-    def normalised(self, directions: Floats) -> Floats:
-        """Give each projection variance 1."""
-        return directions / np.sqrt((directions @ self.covariance * directions).sum(1))[:, None]
-
-    def predictor(self, terms: Terms) -> Floats:
-        parts = [
-            terms.predictor(standard_basis(), terms.directions @ self.x[:, rows])
-            for rows in blocks(self.weights.size, _LONG_BLOCK)
-        ]
-        return np.hstack(parts) + self.offset
-
-    def loss(self, eta: Floats, scale: float) -> float:
-        return float(self.weights @ self.family.loss(self.y, eta, scale))
-
-    def derivatives(self, state: State, rows: slice) -> tuple[Floats, Floats]:
-        score, weight = self.family.derivatives(self.y[:, rows], state.eta[:, rows], state.scale)
-        return score * self.weights[rows], weight * self.weights[rows]
 
 
 class State(NamedTuple):
@@ -73,7 +43,7 @@ def expand(sample: Sample, state: State, row_weight: float | None = None) -> Qua
     """Sum over the rows, a block at a time. `row_weight` replaces the family's W."""
 
     def derivatives(rows: slice) -> tuple[Floats, Floats]:
-        score, weight = sample.derivatives(state, rows)
+        score, weight = sample.derivatives(state.eta, state.scale, rows)
         return score, weight if row_weight is None else row_weight * sample.weights[
             None, None, rows
         ]
@@ -94,9 +64,8 @@ def expand(sample: Sample, state: State, row_weight: float | None = None) -> Qua
     hessian[own] += stiffness[:, None, None] * normals[:, :, None] * normals[:, None, :]
 
     # Where a projection is uncertain, a steep curve adds to the error. Q charges for that.
-    covariances = np.linalg.inv(hessian[own])
-    for j, covariance in enumerate(covariances):
-        charge = _charge(sample, a[j], covariance, derivatives)
+    for j, block in enumerate(hessian[own]):
+        charge = _charge(sample, a[j], Cholesky(block).inverse(), derivatives)
         curve = np.ix_(*[positions.curves[:, j].ravel()] * 2)
         penalty[curve] += charge
         hessian[curve] += charge
@@ -111,7 +80,7 @@ def _charge(
 ) -> Floats:
     """Return Q: the sum over the rows of W times the variance of u times B'(u) B'(u)'."""
     moments: Any = 0.0
-    for rows in blocks(sample.weights.size, _LONG_BLOCK):
+    for rows in blocks(sample.weights.size, LONG_BLOCK):
         x, weight = sample.x[:, rows], derivatives(rows)[1]
         variances = np.einsum("pi,pi->i", covariance @ x, x)
         weights = (weight * variances).reshape(-1, variances.size)

@@ -88,6 +88,7 @@ class Jacobian(NamedTuple):
 
 
 BLOCK_ROWS = 500  # So that a block's derivatives stay in the processor's cache.
+LONG_BLOCK = 5000  # For passes that hold only a few numbers for each row.
 
 
 def blocks(n: int, rows: int = BLOCK_ROWS) -> list[slice]:

@@ -1,0 +1,125 @@
+"""Draws partial dependence on one variable at a time, or on two."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from .._base.arrays import Floats
+from .._base.extras import require
+from .._base.text import widest
+from .canvas import Canvas, as_text, draw_curve, draw_points, legend, legend_inches
+
+
+class Effect(NamedTuple):
+    variables: Sequence[Hashable]
+    grids: list[pd.Index]
+    values: Floats  # (1, or 3 with a band; outcomes; an axis for each grid)
+    outcomes: Sequence[Hashable]
+    label: str
+    observed: list[pd.Series]
+
+
+def _is_factor(grid: pd.Index) -> bool:
+    return isinstance(grid, pd.CategoricalIndex) or grid.dtype.kind not in "fiuM"
+
+
+def plot_effects(effects: Sequence[Effect], canvas: Canvas) -> Any:
+    """Draw a panel for each variable, all on one scale, so that their sizes can be compared."""
+    columns = len(effects) if len(effects) < 4 else 2 if len(effects) == 4 else 3
+    outcomes, count = effects[0].outcomes, len(effects[0].outcomes)
+    spare = legend_inches(outcomes) / columns if count > 1 else 0
+    axes = canvas.panels(len(effects), columns, (3.1 + spare, 2.7))
+    for number, (ax, effect) in enumerate(zip(axes, effects, strict=True)):
+        lines = [
+            _draw_effect(
+                ax,
+                effect.grids[0],
+                effect.values[:, k],
+                canvas.colour(k),
+                (k - (count - 1) / 2) * 0.6 / count,
+            )
+            for k in range(count)
+        ]
+        if not _is_factor(effect.grids[0]):
+            rug = effect.observed[0].to_numpy()
+            ax.plot(
+                rug,
+                np.zeros(rug.size),
+                "|",
+                color="0.4",
+                alpha=0.4,
+                transform=ax.get_xaxis_transform(),
+            )
+        ax.set(
+            xlabel=as_text(effect.variables[0], 34),
+            ylabel=as_text(effect.label, 34) * (number % columns == 0),
+        )
+    limits = np.array([ax.get_ylim() for ax in axes])
+    for ax in axes:
+        ax.set_ylim(limits.min(), limits.max())
+    if count > 1:
+        legend(axes[columns - 1], lines, outcomes)
+    return canvas.finish(axes)
+
+
+def _draw_effect(ax: Any, grid: pd.Index, values: Floats, colour: Any, shift: float) -> Any:
+    mean, band = values[0], values[1:] if len(values) == 3 else None
+    if not _is_factor(grid):
+        if grid.dtype.kind == "M":
+            ax.tick_params(axis="x", labelrotation=45)
+        return draw_curve(
+            ax, grid.to_numpy(None if grid.dtype.kind == "M" else float), mean, band, colour
+        )
+    whiskers = None if band is None else np.abs(band - mean)
+    _name_levels(ax.xaxis, grid)
+    ax.set_xlim(-0.5, len(grid) - 0.5)
+    return ax.errorbar(np.arange(len(grid)) + shift, mean, whiskers, fmt="o", color=colour)
+
+
+def _name_levels(axis: Any, grid: pd.Index) -> None:
+    names = [as_text(level, 16) for level in grid]
+    is_crowded = axis.axis_name == "x" and len(names) * (widest(names) + 1) > 36
+    style = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if is_crowded else {}
+    axis.set_ticks(range(len(names)), names, fontsize="small", **style)
+
+
+def plot_surface(effect: Effect, canvas: Canvas) -> Any:
+    """Draw a map for each outcome, with the data on it: far from them it means little."""
+    count = len(effect.outcomes)
+    axes = canvas.panels(count, min(count, 3), (5, 4) if count == 1 else (3.9, 3.1))
+    factors = [_is_factor(grid) for grid in effect.grids]
+    places = [
+        np.arange(len(g)) if f else g.to_numpy() for g, f in zip(effect.grids, factors, strict=True)
+    ]
+    rows = [
+        grid.get_indexer(seen) if is_factor else seen.to_numpy()
+        for grid, seen, is_factor in zip(effect.grids, effect.observed, factors, strict=True)
+    ]
+    for ax, name, values in zip(axes, effect.outcomes, effect.values[0], strict=True):
+        if any(factors) or min(values.shape) < 2:
+            drawn = ax.pcolormesh(*places, values.T, shading="nearest", cmap=_colormap(canvas))
+        else:
+            drawn = ax.contourf(*places, values.T, 12, cmap=_colormap(canvas))
+        draw_points(ax, *rows, color="w", edgecolors="k", linewidths=0.3, s=9)
+        for axis, variable, grid in zip(
+            (ax.xaxis, ax.yaxis), effect.variables, effect.grids, strict=True
+        ):
+            axis.set_label_text(as_text(variable, 34))
+            if _is_factor(grid):
+                _name_levels(axis, grid)
+        ax.figure.colorbar(drawn, ax=ax, label=as_text(effect.label))
+        ax.set_title(as_text(name, 34) * (count > 1))
+    return canvas.finish(axes)
+
+
+def _colormap(canvas: Canvas) -> Any:
+    colors, given = require("matplotlib.colors"), canvas.color
+    if given is None or isinstance(given, colors.Colormap):
+        return given
+    if colors.is_color_like(given):
+        return colors.LinearSegmentedColormap.from_list("", ["white", given])
+    return given if isinstance(given, str) else colors.LinearSegmentedColormap.from_list("", given)

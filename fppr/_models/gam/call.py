@@ -1,0 +1,85 @@
+"""`ppr_gam`, the penalised fit."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from ..._base.arguments import also_named
+from .fit import fit_gam
+from .model import PPRGam
+
+
+@also_named(formula="x")
+def ppr_gam(
+    x: Any,
+    y: Any = None,
+    *,
+    family: str | None = None,
+    nterms: int | None = None,
+    max_terms: int = 8,
+    weights: Any = None,
+    offset: Any = None,
+    loss: Any = None,
+    progress: bool | None = None,
+    data: Any = None,
+    subset: Any = None,
+    na_action: str = "omit",
+    contrasts: Mapping[str, Any] | None = None,
+) -> PPRGam:
+    """Fit a penalised projection pursuit model, with standard errors.
+
+    It chooses its own smoothness and number of terms, and does not depend on the order or the
+    scale of the rows and columns. R has no counterpart.
+
+    Parameters
+    ----------
+    x : array_like of shape (n, p), or str
+        The predictors, or a formula, which may also be passed as ``formula=``.
+    y : array_like of shape (n,)
+        One response: numbers, or class labels.
+    family : {"gaussian", "binomial", "multinomial", "poisson", "quasipoisson", "t", "huber"}
+        By default "gaussian" for numbers, and "binomial" or "multinomial" for labels.
+        "binomial" also takes 0 and 1, or proportions. "t" and "huber" resist outliers.
+    nterms : int, optional
+        The number of terms. By default it is chosen, and may be 0.
+    max_terms : int, default 8
+        The most terms to try when choosing.
+    weights : array_like of shape (n,), or str, optional
+        For "binomial", "multinomial" and "poisson", numbers of trials or of repeated rows. For
+        the others, relative precisions, whose scale does not matter.
+    offset : array_like of shape (n,), or str, optional
+        A known part of the linear predictor. With a formula, a column's name will do, and so
+        will ``offset(...)`` among its terms.
+    loss : array_like or DataFrame of shape (classes, classes), optional
+        As for `ppr_classify`. It changes the predicted classes, not the fit.
+    progress : bool, optional
+        Whether long fits show a progress bar. By default, on a terminal or in a notebook.
+    data, subset, na_action, contrasts
+        As for `ppr`.
+
+    Returns
+    -------
+    PPRGam
+
+    Warns
+    -----
+    PPRWarning
+        If the fit did not converge, classes are separated, counts are overdispersed, or some
+        directions are not identified.
+
+    Examples
+    --------
+    >>> import fppr, numpy as np
+    >>> rng = np.random.default_rng(0)
+    >>> x = rng.normal(size=(400, 3))
+    >>> fit = fppr.ppr_gam(x, np.sin(2 * x[:, 0] + x[:, 1]) + rng.normal(0, 0.2, 400))
+    >>> fit.mu, (fit.alpha[0] / fit.alpha[1]).round().item()
+    (1, 2.0)
+    """
+    fit = fit_gam(
+        x, y, family=family, nterms=nterms, max_terms=max_terms, weights=weights, offset=offset,
+        loss=loss, progress=progress,
+        data=data, subset=subset, na_action=na_action, contrasts=contrasts,
+    )  # fmt: skip
+    return PPRGam(fit)

@@ -1,0 +1,93 @@
+"""The rows that a penalised fit is asked about, with their offsets; and the rows of a refit."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from ..._base.arrays import Floats
+from ..._base.tables import as_vector
+from ..._formula.design import Design, total_offset
+from ..._formula.syntax import Node, parse
+from ..._inputs.formula_call import FORMULA_ARGUMENTS
+from ..._inputs.training import check_evaluated
+from .fit import GamFit, fit_gam
+
+
+class Rows(NamedTuple):
+    x: Floats  # (n, p)
+    eta: Floats
+    labels: pd.Index | None
+    shown: Callable[[Floats], Floats]  # Pads results for the training rows that were excluded.
+
+
+def read_rows(fit: GamFit, new: Any, offset: Any) -> Rows:
+    """Read new rows, or take the training rows if `new` is None."""
+    data, given = fit.data, fit.options.offset
+    if new is None:
+        return Rows(data.x, fit.posterior.predictor(data.x) + fit.offset, data.labels, data.pad)
+    table = data.predictors.read(new)
+    if offset is None and not (given is None or isinstance(given, str)):
+        raise ValueError("this model was fitted with an offset: pass offset= for the new rows too")
+    total = 0.0 if offset is None else value_per_row(offset, "offset", table.values, new)
+    if isinstance(design := data.predictors, Design):
+        nodes = [parse(text) for text in design.offsets]
+        nodes += [Node("name", given)] if offset is None and given is not None else []
+        total += total_offset(design.evaluator(new), nodes) if nodes else 0.0
+    if np.isinf(total).any():
+        raise ValueError("the offset of the new rows has an infinite value")
+    eta = check_evaluated(table, fit.posterior.predictor(table.values))
+    return Rows(table.values, eta + total, table.labels, lambda values: values)
+
+
+def value_per_row(values: Any, name: str, x: Floats, new: Any) -> Floats:
+    vector = as_vector([values] if np.ndim(values) == 0 else values, name, rows_of=new)
+    if vector.size not in (1, len(x)):
+        raise ValueError(f"{name} has {vector.size} values, but there are {len(x)} rows")
+    return vector
+
+
+def usual_offset(fit: GamFit) -> float | None:
+    """Return the mean of an offset that was an array, which other rows cannot supply."""
+    given = fit.options.offset
+    if given is None or isinstance(given, str):
+        return None
+    return float(np.nanmean(as_vector(given, "offset")))
+
+
+def refit(fit: GamFit, changes: dict[str, Any]) -> GamFit:
+    """Fit again. If the data stay, their matrix will do, which a loaded model has too."""
+    data, classes = fit.data, fit.classes
+    arguments = fit.options._asdict()
+    if (
+        classes
+        and "y" not in changes
+        and not np.array_equal(classes.loss, 1 - np.eye(len(classes.loss)))
+    ):
+        arguments["loss"] = pd.DataFrame(classes.loss, classes.labels, classes.labels)
+    about_data = {k: changes.pop(k) for k in FORMULA_ARGUMENTS if k in changes}
+    if data.call and changes.keys() & {"x", "y"}:
+        raise ValueError("this model has a formula: change formula or data, not x or y")
+    if data.call and (about_data or changes.keys() & {"weights", "offset"}):
+        about_data |= {"weights": changes.pop("weights")} if "weights" in changes else {}
+        return fit_gam(data.call.changed(about_data), **arguments | changes)
+    if about_data:
+        raise ValueError(f"{min(about_data)} goes with a formula, but this model has none")
+
+    labels = data.fitted_labels
+    x = data.x if labels is None else pd.DataFrame(data.x, labels)
+    y = classes.labels[data.y.argmax(axis=0)] if classes else data.y[0]
+    name = data.responses.names[0] if data.responses.named and not classes else None
+    arguments |= {"x": x, "y": y if labels is None else pd.Series(y, labels, name=name)}
+    arguments["weights"] = data.weights if (data.weights != 1).any() else None
+    if data.call:
+        arguments["offset"] = fit.offset
+    new = fit_gam(**arguments | changes)
+    if "x" in changes:
+        return new
+    kept = {k: getattr(data, k) for k in ("predictors", "labels", "kept", "call", "left_out")}
+    options = new.options._replace(offset=fit.options.offset) if data.call else new.options
+    return new._replace(data=new.data._replace(**kept), options=options)

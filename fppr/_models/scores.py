@@ -1,0 +1,81 @@
+"""How well predictions match the rows, and how a summary says so."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Hashable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from .._base.arrays import Floats
+from .._base.text import printable
+from .._display.summary import Section, matrix_section
+from .._inputs.classes import Classes
+from .._inputs.task import Task
+from .._inputs.training import LeftOut, Training, near_one
+
+
+class Scores(NamedTuple):
+    r_squared: float
+    spreads: Floats  # The standard deviation of each response's residuals.
+    log_loss: float | None = None
+    accuracy: float | None = None
+    confusion: Floats | None = None  # Rows by true class, and by predicted class.
+
+
+def score(data: Training, fitted: Floats, classes: Classes | None, edf: float = 0.0) -> Scores:
+    """Score fitted values, or probabilities, with the case weights. A fit from R lacks those."""
+    if not (np.isfinite(data.weights).all() and np.isfinite(data.ww).all()):
+        return Scores(math.nan, np.full(len(fitted), math.nan))
+    weights, ww = near_one(data.weights) / near_one(data.weights).sum(), near_one(data.ww)
+    centred, n = data.y - data.mean_response(), np.count_nonzero(weights)
+    size = np.abs(centred).max() or 1.0  # Keeps the squares finite.
+    left, total = (((part / size) ** 2) @ weights for part in (data.y - fitted, centred))
+    r_squared = float(1 - ww @ left / (ww @ total)) if ww @ total else math.nan
+    spreads = np.sqrt(left * n / max(n - edf, 0.1 * n)) * size
+    if not classes:
+        return Scores(r_squared, spreads)
+    truth, predicted = data.y.argmax(axis=0), classes.choose(fitted, fitted, "risk")
+    confusion = np.zeros(classes.loss.shape)
+    np.add.at(confusion, (truth, predicted), 1)
+    log_loss = -np.log(np.maximum((data.y * fitted).sum(axis=0), 1e-300)) @ weights
+    return Scores(
+        r_squared, spreads, float(log_loss), float((truth == predicted) @ weights), confusion
+    )
+
+
+def training_sections(data: Training, scores: Scores) -> list[Section]:
+    rows = describe_rows(data.y.shape[1], data.left_out, data.call is not None)
+    return [Section(rows), *score_sections("Training rows", scores, data.responses.names)]
+
+
+def score_sections(rows: str, scores: Scores, names: Sequence[Hashable]) -> list[Section]:
+    if scores.confusion is None:
+        spreads = ", ".join(f"{spread:.4g}" for spread in scores.spreads)
+        return [Section(f"{rows}: R-squared {scores.r_squared:.3f}, residual spread {spreads}.")]
+    title = f"{rows}, by true class (rows) and predicted class (columns)"
+    return [
+        Section(f"{rows}: log loss {scores.log_loss:.3f}, accuracy {scores.accuracy:.3f}."),
+        matrix_section(title, names, names, scores.confusion),
+    ]
+
+
+def describe_rows(used: int, left_out: LeftOut | None, has_formula: bool) -> str:
+    """Say how many rows were fitted, and where the others went."""
+    if left_out is None:  # Arrays lose no rows; a formula's model from release 0.1 may have.
+        return f"Rows: {used} used." if has_formula else f"Rows: {used} used, 0 dropped."
+    counts = sorted(left_out.missing_in.items(), key=lambda pair: -pair[1])
+    columns = ", ".join(f"{printable(name)} {count}" for name, count in counts)
+    cause = f" for missing values ({columns})" if columns else ""
+    subset = f", {left_out.outside_subset} outside the subset" if left_out.outside_subset else ""
+    return f"Rows: {used} used, {left_out.incomplete} dropped{cause}{subset}."
+
+
+def task_remarks(task: str, read: Task) -> list[str]:
+    if task != "auto" or read.classes or not np.isin(read.data.y, (0, 1)).all():
+        return []
+    return [
+        "The response holds only 0 and 1, and was fitted as a regression. For classes, pass "
+        "task='classification'."
+    ]

@@ -1,0 +1,149 @@
+"""What a model that is one sum of terms adds: its directions as a table, and each term's part."""
+
+from __future__ import annotations
+
+import abc
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .._base.arguments import also_named, check_level
+from .._base.arrays import Floats, Labelled
+from .._inputs.training import Training
+from .effects import Outcomes
+from .result import Result
+from .scores import Scores
+
+
+class TermResult(Result):
+    """A model that is one sum of terms."""
+
+    @property
+    def intercept(self) -> Any:
+        """What `contributions` add to: a number, or one for each response or class."""
+        constant = self._constant()
+        return float(constant[0]) if constant.size == 1 else constant
+
+    def tidy(self, level: float = 0.95) -> pd.DataFrame:
+        """Return the directions as a table, with a row for each term and column.
+
+        Parameters
+        ----------
+        level : float, default 0.95
+            Of the intervals, which only a `PPRGam` has.
+
+        Returns
+        -------
+        DataFrame
+            `term`, from 1; `variable`; `alpha`, the entry in the original units; and `estimate`,
+            the coefficient of the standardised column in a projection of variance 1, by which
+            columns can be compared. A `PPRGam` adds the `se`, `lower` and `upper` of that. In a
+            model from R, which keeps no predictors, `estimate` is NaN.
+
+        Examples
+        --------
+        >>> import fppr
+        >>> fppr.ppr([1, 2, 3], [6, 4, 2], nterms=1).tidy().round(6)
+           term variable  alpha  estimate
+        0     1       X1   -1.0      -1.0
+        """
+        entries, names = self._entries(check_level(level)), self._predictors.names
+        count = len(entries["alpha"])
+        labels = {
+            "term": np.arange(1, count + 1).repeat(len(names)),
+            "variable": list(names) * count,
+        }
+        return pd.DataFrame(labels | {name: values.flatten() for name, values in entries.items()})
+
+    @also_named(newdata="new")
+    def contributions(self, new: Any = None) -> Labelled:
+        """Return each term's part of the prediction. With `intercept` they add up to it.
+
+        For a `PPRGam` the sum is on the link's scale, without the offset. For
+        `PPRClassification` it is the fitted indicator.
+
+        Parameters
+        ----------
+        new : array_like of shape (m, p), or DataFrame, optional
+            As for `PPRModel.predict`.
+
+        Returns
+        -------
+        ndarray or DataFrame of shape (m, terms)
+            With several responses or classes, (m, responses, terms), or two levels of columns.
+
+        Examples
+        --------
+        >>> import fppr
+        >>> fit = fppr.ppr([1, 2, 3], [2, 4, 6], nterms=1)
+        >>> (fit.intercept + fit.contributions([2.5])).round(6)
+        array([[5.]])
+        """
+        values, labels = self._term_values(new)
+        if values.shape[1] == 1:
+            return by_term(values[:, 0].T.copy(), labels)
+        if labels is None:
+            return values.T.copy()
+        columns = pd.MultiIndex.from_product([self._outcomes.names, term_names(len(values))])
+        return pd.DataFrame(values.T.reshape(len(labels), len(columns)), labels, columns)
+
+    @abc.abstractmethod
+    def _entries(self, level: float) -> dict[str, Floats]:
+        """Return the columns of `tidy`, each (terms, p)."""
+
+    @abc.abstractmethod
+    def _term_values(self, new: Any) -> tuple[Floats, pd.Index | None]:
+        """Return the contributions, (terms, q, m), and the labels of the rows."""
+
+    @abc.abstractmethod
+    def _constant(self) -> Floats: ...
+
+
+class Wrapper(TermResult):
+    """A result that holds a model, and is read as that is unless it says otherwise."""
+
+    @property
+    @abc.abstractmethod
+    def _inner(self) -> TermResult: ...
+
+    @property
+    def _data(self) -> Training:
+        return self._inner._data
+
+    @property
+    def _outcomes(self) -> Outcomes:
+        return self._inner._outcomes
+
+    def _arguments(self) -> dict[str, Any]:
+        return self._inner._arguments()
+
+    def _scores(self) -> Scores:
+        return self._inner._scores()
+
+    def _expected(self, new: Any) -> Floats:
+        return self._inner._expected(new)
+
+    def _entries(self, level: float) -> dict[str, Floats]:
+        return self._inner._entries(level)
+
+    def _term_values(self, new: Any) -> tuple[Floats, pd.Index | None]:
+        return self._inner._term_values(new)
+
+    def _constant(self) -> Floats:
+        return self._inner._constant()
+
+
+def term_names(count: int) -> list[str]:
+    return [f"term {number}" for number in range(1, count + 1)]
+
+
+def by_term(values: Floats, rows: Any) -> Labelled:
+    """Present values, (rows, terms), in pandas if the rows have labels."""
+    return (
+        values
+        if rows is None
+        else pd.DataFrame(
+            values, pd.Index(rows) if isinstance(rows, list) else rows, term_names(values.shape[1])
+        )
+    )
