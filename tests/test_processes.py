@@ -33,6 +33,7 @@ def test_a_missing_extra_is_named():
     [
         "fppr.ppr(x, y, nterms=60, optlevel=3)",
         "fppr.ppr_ensemble(x, y[:, 0], repeats=500, n_jobs=2)",
+        "fppr.ppr_gam(x, y.sum(axis=1), nterms=30)",
     ],
 )
 def test_ctrl_c_stops_a_fit_that_would_take_minutes(call):

@@ -7,7 +7,6 @@ from __future__ import annotations
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -55,10 +54,6 @@ class Family(ABC):
     def information(self, y: Floats, eta: Floats, weights: Floats, scale: float) -> float | None:
         """Return the weight of every row for standard errors, if W will not do."""
         return None
-
-    def predicted(self, eta: Floats, covariance: Callable[[], Floats]) -> Floats:
-        """Return the mean to report. `covariance` gives that of eta, (k, k, n), at some cost."""
-        return self.mean(eta)
 
     def interval(self, eta: Floats, covariance: Floats, z: Floats) -> Floats:
         """Return bounds on the mean, (2, q, n), at the two normal quantiles z."""
@@ -263,16 +258,10 @@ class Multinomial(Family):
     def perfect_loss(self, y: Floats, weights: Floats, scale: float) -> float:
         return 0.0
 
-    def predicted(self, eta: Floats, covariance: Callable[[], Floats]) -> Floats:
-        """Average over eta's uncertainty: shrink each pair's log odds by MacKay's factor."""
-        gaps = self._gaps(len(eta))
-        variances = np.einsum("cda,abi,cdb->cdi", gaps, covariance(), gaps, optimize=True)
-        odds = gaps @ eta / np.sqrt(1 + np.pi / 8 * np.maximum(variances, 0))
-        return scipy.special.softmax(-scipy.special.logsumexp(-odds, axis=1), axis=0)
-
     def interval(self, eta: Floats, covariance: Floats, z: Floats) -> Floats:
         """Work with the log odds of each class against the rest, which are nearly normal."""
-        gaps = self._gaps(len(eta))
+        contrasts = self.contrasts(len(eta))
+        gaps = contrasts[:, None] - contrasts  # From eta to each class's log odds against each.
         rivals = np.where(np.eye(len(gaps))[:, :, None] == 1, -np.inf, -gaps @ eta)
         slopes = np.einsum("cdi,cda->cai", scipy.special.softmax(rivals, axis=1), gaps)
         se = np.sqrt(np.einsum("cai,abi,cbi->ci", slopes, covariance, slopes))
@@ -285,10 +274,6 @@ class Multinomial(Family):
     def moved(self, mean: Floats, step: Floats) -> Floats:
         mean = np.clip(mean, 1e-15, 1 - 1e-15)
         return scipy.special.expit(scipy.special.logit(mean) + step / (mean * (1 - mean)))
-
-    def _gaps(self, k: int) -> Floats:
-        """Return what turns eta into the log odds of each class against each other."""
-        return self.contrasts(k)[:, None] - self.contrasts(k)
 
     def _log_chances(self, eta: Floats) -> Floats:
         odds = self.contrasts(len(eta)) @ eta

@@ -15,6 +15,7 @@ from ..._base.arrays import Floats
 from ..._base.limits import check_memory
 from ..._base.tables import Table, as_vector, check_finite, from_other_library
 from ..._base.text import listing
+from ..._base.threads import one_blas_thread
 from ..._base.warnings import warn
 from ..._display.progress import progress_bar
 from ..._inputs.classes import Classes, holds_categories
@@ -61,6 +62,7 @@ class GamFit(NamedTuple):
         return effective_weights(self.data.weights, self.counted)
 
 
+@one_blas_thread()
 def fit_gam(
     x: Any,
     y: Any = None,

@@ -55,7 +55,10 @@ def grow(sample: Sample, nterms: int | None, max_terms: int, tick: Callable[[], 
     if best is empty:
         return empty
     best = _settle(sample, best.state, _POLISHING_STEPS, is_free)
-    return empty if is_free and best.cost > empty.cost - _WORTH_KEEPING else best
+    if is_free and best.cost > empty.cost - _WORTH_KEEPING:
+        return empty
+    # Only now, since a sharper prior overstates the evidence and would let noise in as terms.
+    return _settle(sample, best.state, _GROWING_STEPS, is_free, sharpen=True)
 
 
 def _without_terms(sample: Sample) -> State:
@@ -86,12 +89,14 @@ def _with_term(sample: Sample, state: State, direction: Floats) -> State:
     return state
 
 
-def _settle(sample: Sample, state: State, steps: int, may_drop: bool) -> Outcome:
+def _settle(
+    sample: Sample, state: State, steps: int, may_drop: bool, sharpen: bool = False
+) -> Outcome:
     for number in range(1, steps + 1):
         near = expand(sample, state)
         gamma = freedoms(state, Cholesky(near.hessian).inverse_diagonal())
         state, gain = descend(sample, state, near)
-        state = retune(sample, state, gamma)
+        state = retune(sample, state, gamma, sharpen)
         if number < 4:  # The precisions need a few steps to find their level.
             continue
         alive = gamma.curves.sum(axis=(0, 2)) >= FADED

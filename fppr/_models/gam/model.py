@@ -143,26 +143,26 @@ class PPRGam(TermResult):
         array([7.])
         """
         rows = self._rows(new, offset)
-        mean = rows.shown(self._predicted(rows))
+        mean = rows.shown(self._fit.family.mean(rows.eta))
         if self._fit.classes:
             return self._fit.classes.decide(mean, mean, decision, rows.labels)
         return self._wrap(mean, rows.labels)
 
     @also_named(newdata="new")
     def predict_proba(self, new: Any = None, *, offset: Any = None) -> Labelled:
-        """Return class probabilities, (m, classes), averaged over the model's uncertainty.
+        """Return class probabilities, (m, classes).
 
         Examples
         --------
         >>> import fppr
-        >>> fppr.ppr_gam(range(8), list("abbbabbb")).predict_proba([3]).round(1)
-        array([[0.3, 0.7]])
+        >>> fppr.ppr_gam(range(8), list("abbbabbb")).predict_proba([3]).round(2)
+        array([[0.25, 0.75]])
         """
         if not isinstance(self._fit.family, Multinomial):
             raise ValueError(f"family={self.family!r} has no classes; use predict")
         rows = self._rows(new, offset)
         classes = self._fit.classes or Classes(pd.Index([0, 1]), 1 - np.eye(2), "corrected")
-        return classes.wrap(rows.shown(self._predicted(rows)), rows.labels)
+        return classes.wrap(rows.shown(self._fit.family.mean(rows.eta)), rows.labels)
 
     @also_named(newdata="new")
     def confidence_interval(
@@ -179,9 +179,7 @@ class PPRGam(TermResult):
         """
         fit, rows, z = self._fit, self._rows(new, offset), normal_quantiles(self._fit, level)
         covariance = fit.posterior.predictor_covariance(rows.x)
-        lower, upper = fit.family.interval(rows.eta, covariance, z)
-        mean = fit.family.predicted(rows.eta, lambda: covariance)  # An average can lie outside.
-        return self._pair(rows, np.minimum(lower, mean), np.maximum(upper, mean))
+        return self._pair(rows, *fit.family.interval(rows.eta, covariance, z))
 
     @also_named(newdata="new")
     def predict_interval(
@@ -279,7 +277,7 @@ class PPRGam(TermResult):
 
     @property
     def _fitted(self) -> Floats:
-        return self._predicted(self._rows(None, None))
+        return self._fit.family.mean(self._rows(None, None).eta)
 
     @property
     def _outcomes(self) -> Outcomes:
@@ -300,10 +298,6 @@ class PPRGam(TermResult):
     def _rows(self, new: Any, offset: Any) -> Rows:
         return read_rows(self._fit, new, offset)
 
-    def _predicted(self, rows: Rows) -> Floats:
-        covariance = partial(self._fit.posterior.predictor_covariance, rows.x)
-        return self._fit.family.predicted(rows.eta, covariance)
-
     def _wrap(self, values: Floats, labels: pd.Index | None) -> Labelled:
         """Present means, (q, n). Of two classes, only the second is shown."""
         names, named, _ = self._data.responses
@@ -317,7 +311,9 @@ class PPRGam(TermResult):
         )
 
     def _expected(self, new: Any) -> Floats:
-        return self._predicted(self._rows(new, usual_offset(self._fit)))[-len(self._data.y) :]
+        return self._fit.family.mean(self._rows(new, usual_offset(self._fit)).eta)[
+            -len(self._data.y) :
+        ]
 
     def _average(self, new: Any, weights: Floats, level: float | None) -> Floats:
         """Add a band, from the average's derivatives by the parameters."""
@@ -330,7 +326,7 @@ class PPRGam(TermResult):
             for block, jacobian in fit.posterior.jacobians(rows.x)
         )
         se = np.sqrt((gradients @ fit.posterior.covariance * gradients).sum(axis=1))
-        mean = self._predicted(rows) @ weights
+        mean = self._fit.family.mean(rows.eta) @ weights
         bounds = fit.family.moved(mean, normal_quantiles(fit, level)[:, None] * se)
         return np.vstack([mean, bounds])[:, -len(self._data.y) :]
 

@@ -136,7 +136,7 @@ def total_freedom(gamma: Terms) -> float:
     return float(gamma.theta.sum()) - len(gamma.directions)  # A direction's length is fixed.
 
 
-def retune(sample: Sample, state: State, gamma: Terms) -> State:
+def retune(sample: Sample, state: State, gamma: Terms, sharpen: bool) -> State:
     """Move the precisions and the scale towards the greatest evidence, as Fellner and Schall do."""
     terms, old = state.terms, state.precisions.theta
     wanted = terms.like(old.copy())
@@ -147,6 +147,8 @@ def retune(sample: Sample, state: State, gamma: Terms) -> State:
     # Each entry of a direction has its own precision, but is drawn towards their common one.
     squares = terms.directions**2
     usual = squares.sum(axis=1, keepdims=True) / gamma.directions.sum(axis=1, keepdims=True)
+    if sharpen:  # Where most entries are near 0, the common variance falls towards theirs.
+        usual = np.clip(1 / state.precisions.directions.mean(axis=1)[:, None], usual / 10, usual)
     wanted.directions[:] = (gamma.directions + 1) / (squares + usual)
     theta = np.clip(np.clip(wanted.theta, old / 5, old * 5), LEAST_PRECISION, MOST_PRECISION)
 
