@@ -1,4 +1,4 @@
-"""Times fppr beside R on twelve workloads, checks that the bits agree, and prints the ratios.
+"""Times fppr beside R on arrays and on scripts, checks that the bits agree, and prints the ratios.
 
 python -m benchmarks.against_r [--seeds 3] [--only TEXT] [--chart FILE]
 """
@@ -7,20 +7,31 @@ import argparse
 import os
 import statistics
 import sys
+import tempfile
 
 import numpy as np
 
 import fppr
+from benchmarks.scripts import SCRIPTS, Script
 from benchmarks.timing import cpu_time, hardware
 from benchmarks.workloads import WORKLOADS, curve, regression
 from tests.reference.r_session import RSession
 
 SECONDS = 0.2  # Short calls are repeated for this long.
+FOLDER = tempfile.TemporaryDirectory()
 
 
 def contenders(workload, seed, r, r_version):
     """Return a function that runs fppr, and one that times the same call in R."""
     rng = np.random.default_rng(seed)
+    if isinstance(workload, Script):
+        path = os.path.join(FOLDER.name, "data.csv")
+        workload.write(r, path, rng)
+        code = {"setup": workload.setup, "code": workload.in_r}
+        return (
+            workload.in_python(fppr.read_csv(path), path, r_version),
+            lambda: r.call("time_script", path=path, seconds=SECONDS, **code),
+        )
     if workload.kind == "supsmu":
         x, y = curve(workload.n, rng)
         return (
@@ -47,7 +58,7 @@ def measure(workload, seeds, r, r_version):
     r_seconds, our_seconds = [], []
     for seed in range(seeds):
         ours, theirs = contenders(workload, seed, r, r_version)
-        result = ours()  # Also warms up.
+        result = np.asarray(ours())  # Also warms up.
         timings = [(theirs(), cpu_time(ours, SECONDS)) for _ in range(3)]
         if result.tobytes() != timings[0][0]["result"].tobytes():
             sys.exit(f"{workload.name}, seed {seed}: fppr and R differ")
@@ -59,7 +70,7 @@ def measure(workload, seeds, r, r_version):
 def draw(ratios, title, path):
     from matplotlib.figure import Figure
 
-    figure = Figure(figsize=(7, 4.2), layout="constrained")
+    figure = Figure(figsize=(7, 5.2), layout="constrained")
     ax = figure.subplots()
     ax.bar_label(ax.barh(list(ratios), list(ratios.values())), fmt="%.1f", padding=3)
     ax.invert_yaxis()
@@ -82,16 +93,16 @@ def main():
         r_version = r.call("describe")["version"][0]
         print(f"R {r_version}; {hardware()}; {arguments.seeds} seeds\n")
         print("| Workload (n, p, q) | R, ms | fppr, ms | Ratio | Floor |\n|---|--:|--:|--:|--:|")
-        for workload in WORKLOADS:
+        for workload in SCRIPTS + WORKLOADS:
             if arguments.only in workload.name:
                 theirs, ours = measure(workload, arguments.seeds, r, r_version)
                 ratios[workload.name] = theirs / ours
                 cells = f"{1e3 * theirs:,.2f} | {1e3 * ours:,.2f} | {theirs / ours:.1f}"
                 print(f"| {workload.name} | {cells} | {workload.floor} |", flush=True)
-    mean = statistics.geometric_mean(ratios.values())
-    print(f"\nGeometric mean: {mean:.1f}. Every result equals R's, bit for bit.")
+    mean = statistics.geometric_mean([ratios[w.name] for w in WORKLOADS if w.name in ratios] or [1])
+    print(f"\nGeometric mean on arrays: {mean:.1f}. Every result equals R's, bit for bit.")
     if arguments.chart:
-        draw(ratios, f"fppr beside R {r_version}: geometric mean {mean:.1f}", arguments.chart)
+        draw(ratios, f"fppr beside R {r_version}", arguments.chart)
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Hashable, Sequence
 from typing import Any, NamedTuple
 
@@ -17,34 +18,22 @@ from .canvas import Canvas, as_text, draw_curve, draw_points, legend, legend_inc
 class Effect(NamedTuple):
     variables: Sequence[Hashable]
     grids: list[pd.Index]
+    are_factors: list[bool]
     values: Floats  # (1, or 3 with a band; outcomes; an axis for each grid)
     outcomes: Sequence[Hashable]
     label: str
     observed: list[pd.Series]
 
 
-def _is_factor(grid: pd.Index) -> bool:
-    return isinstance(grid, pd.CategoricalIndex) or grid.dtype.kind not in "fiuM"
-
-
 def plot_effects(effects: Sequence[Effect], canvas: Canvas) -> Any:
     """Draw a panel for each variable, all on one scale, so that their sizes can be compared."""
-    columns = len(effects) if len(effects) < 4 else 2 if len(effects) == 4 else 3
+    columns = len(effects) if len(effects) < 4 else math.ceil(math.sqrt(len(effects)))
     outcomes, count = effects[0].outcomes, len(effects[0].outcomes)
     spare = legend_inches(outcomes) / columns if count > 1 else 0
     axes = canvas.panels(len(effects), columns, (3.1 + spare, 2.7))
     for number, (ax, effect) in enumerate(zip(axes, effects, strict=True)):
-        lines = [
-            _draw_effect(
-                ax,
-                effect.grids[0],
-                effect.values[:, k],
-                canvas.colour(k),
-                (k - (count - 1) / 2) * 0.6 / count,
-            )
-            for k in range(count)
-        ]
-        if not _is_factor(effect.grids[0]):
+        lines = [_draw_effect(ax, effect, k, canvas.colour(k)) for k in range(count)]
+        if not effect.are_factors[0]:
             rug = effect.observed[0].to_numpy()
             ax.plot(
                 rug,
@@ -66,9 +55,10 @@ def plot_effects(effects: Sequence[Effect], canvas: Canvas) -> Any:
     return canvas.finish(axes)
 
 
-def _draw_effect(ax: Any, grid: pd.Index, values: Floats, colour: Any, shift: float) -> Any:
-    mean, band = values[0], values[1:] if len(values) == 3 else None
-    if not _is_factor(grid):
+def _draw_effect(ax: Any, effect: Effect, outcome: int, colour: Any) -> Any:
+    grid, (mean, *bounds) = effect.grids[0], effect.values[:, outcome]
+    band = np.array(bounds) if bounds else None
+    if not effect.are_factors[0]:
         if grid.dtype.kind == "M":
             ax.tick_params(axis="x", labelrotation=45)
         return draw_curve(
@@ -77,6 +67,7 @@ def _draw_effect(ax: Any, grid: pd.Index, values: Floats, colour: Any, shift: fl
     whiskers = None if band is None else np.abs(band - mean)
     _name_levels(ax.xaxis, grid)
     ax.set_xlim(-0.5, len(grid) - 0.5)
+    shift = 0.6 * ((outcome + 0.5) / len(effect.outcomes) - 0.5)  # Keeps the outcomes apart.
     return ax.errorbar(np.arange(len(grid)) + shift, mean, whiskers, fmt="o", color=colour)
 
 
@@ -91,7 +82,7 @@ def plot_surface(effect: Effect, canvas: Canvas) -> Any:
     """Draw a map for each outcome, with the data on it: far from them it means little."""
     count = len(effect.outcomes)
     axes = canvas.panels(count, min(count, 3), (5, 4) if count == 1 else (3.9, 3.1))
-    factors = [_is_factor(grid) for grid in effect.grids]
+    factors = effect.are_factors
     places = [
         np.arange(len(g)) if f else g.to_numpy() for g, f in zip(effect.grids, factors, strict=True)
     ]
@@ -105,12 +96,10 @@ def plot_surface(effect: Effect, canvas: Canvas) -> Any:
         else:
             drawn = ax.contourf(*places, values.T, 12, cmap=_colormap(canvas))
         draw_points(ax, *rows, color="w", edgecolors="k", linewidths=0.3, s=9)
-        for axis, variable, grid in zip(
-            (ax.xaxis, ax.yaxis), effect.variables, effect.grids, strict=True
-        ):
-            axis.set_label_text(as_text(variable, 34))
-            if _is_factor(grid):
-                _name_levels(axis, grid)
+        for k, axis in enumerate((ax.xaxis, ax.yaxis)):
+            axis.set_label_text(as_text(effect.variables[k], 34))
+            if factors[k]:
+                _name_levels(axis, effect.grids[k])
         ax.figure.colorbar(drawn, ax=ax, label=as_text(effect.label))
         ax.set_title(as_text(name, 34) * (count > 1))
     return canvas.finish(axes)

@@ -12,11 +12,14 @@ from .._base.arrays import Floats
 from .._base.tables import as_frame
 from .._base.text import listing
 from .._base.warnings import collect_warnings
+from .._formula.design import Design
+from .._formula.syntax import parse
 from .formula_call import FormulaCall
 from .model_frame import model_frame
 from .training import Columns, Predictors, Training, near_one
 
 _MOST_ROWS = 2000
+_FACTOR_MAKERS = ("factor", "as.factor", "ordered", "as.ordered", "as.character")
 
 
 class Background(NamedTuple):
@@ -24,6 +27,10 @@ class Background(NamedTuple):
     weights: Floats  # They add up to 1.
     variables: list[Hashable]  # Those that the model uses.
     is_matrix: bool
+    coded: set[str]  # Columns of numbers that the formula makes factors.
+
+    def is_factor(self, name: Hashable) -> bool:
+        return name in self.coded or self.frame[name].dtype.kind not in "fiuM"
 
     def with_values(self, values: Mapping[Hashable, Any]) -> Any:
         """Return the rows, as `predict` takes them, with one value in each of some variables."""
@@ -40,7 +47,7 @@ class Background(NamedTuple):
         if name not in self.variables:
             raise ValueError(f"the model has no variable {name!r}, only {listing(self.variables)}")
         values = pd.Index(self.frame[name].dropna().unique()).sort_values()
-        if len(values) <= points or values.dtype.kind not in "fiuM":
+        if len(values) <= points or self.is_factor(name):
             return values
         numbers = (values - values[0]).to_numpy() / (values[-1] - values[0])
         ranks = np.interp(np.linspace(0, 1, points), numbers.astype(float), np.arange(len(values)))
@@ -74,7 +81,22 @@ def read_background(predictors: Predictors, training: Training | None, data: Any
         raise ValueError("the predictors' names are repeated; make them unique")
     frame = (frame if is_matrix else frame.rename(columns=str)).iloc[rows].reset_index(drop=True)
     shares = near_one(weights[rows])
-    return Background(frame, shares / shares.sum(), [n for n in names if n in frame], is_matrix)
+    return Background(
+        frame,
+        shares / shares.sum(),
+        [n for n in names if n in frame],
+        is_matrix,
+        _coded(predictors),
+    )
+
+
+def _coded(predictors: Predictors) -> set[str]:
+    variables = predictors.variables if isinstance(predictors, Design) else []
+    nodes = (
+        node for v in variables if v.levels for node in parse(v.evaluated or v.expression).walk()
+    )
+    calls = (node for node in nodes if node.kind == "call" and node.value in _FACTOR_MAKERS)
+    return {call.arguments[0].value for call in calls if call.arguments[0].kind == "name"}
 
 
 def thinned(background: Background) -> Background:

@@ -57,6 +57,7 @@ def partial_effect(
     return Effect(
         variables=variables,
         grids=grids,
+        are_factors=[background.is_factor(name) for name in variables],
         values=table.reshape(*table.shape[:2], *map(len, grids)),
         outcomes=outcomes.names[outcomes.shown],
         label=outcomes.axis_label,

@@ -127,7 +127,7 @@ class Result(abc.ABC):
             Where to draw, with one for each panel. "terms" also takes one for each term, to
             leave out the directions, and "residuals" one for each response.
         variables : str or list, optional
-            For "effects": by default all, up to the 12 strongest. For "surface": by default the
+            For "effects": by default all, up to the 36 strongest. For "surface": by default the
             two strongest.
         data, level
             As for `partial_dependence`.
@@ -160,7 +160,7 @@ class Result(abc.ABC):
             return plots[kind or kinds[0]](canvas)
         background = read_background(self._predictors, self._data, data)
         names = (
-            self._strongest(background, 2 if kind == "surface" else 12)
+            self._strongest(background, 2 if kind == "surface" else 36)
             if variables is None
             else _listed(variables, background)
         )

@@ -18,7 +18,7 @@ from ..smart import Solution
 from .fitting import fit_path
 from .parallel import portable, run_fits
 
-_STABLE_WITHIN = 0.01
+_STABLE_WITHIN = 0.05
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -33,7 +33,7 @@ class Sensitivity:
         How far the fitted values moved in the refit that moved them most: their root mean square
         change, over the standard deviation of y.
     is_stable : bool
-        Whether that spread is below 0.01, and every `gof` is within 1% of the model's.
+        Whether that spread is below 0.05, and every `gof` is within 5% of the model's.
 
     Examples
     --------
@@ -49,7 +49,7 @@ class Sensitivity:
 
     def __repr__(self) -> str:
         advice = (
-            "Rounding does not decide this model."
+            "Rounding does not change this model much."
             if self.is_stable
             else "Rounding decides this model: do not interpret its directions. Try fppr.ppr_gam."
         )

@@ -57,6 +57,13 @@ time_predict <- function(x, y, options, new, seconds) {
   cpu_time(function() predict(fit, new), seconds)
 }
 
+# Times `code`, a line of R, on the data in a CSV file, `d`, after running `setup`.
+time_script <- function(path, setup, code, seconds) {
+  d <- read.csv(path, stringsAsFactors = TRUE)
+  eval(str2expression(setup))
+  cpu_time(eval(str2lang(paste("function()", code))), seconds)
+}
+
 time_supsmu <- function(x, y, seconds) cpu_time(function() supsmu(x, y)$y, seconds)
 
 data_sets <- function() {
