@@ -60,7 +60,7 @@ def collect_warnings() -> Iterator[list[str]]:
 
 def warn_of_tiny_weights(weights: Floats, name: str) -> None:
     """Warn if the supersmoother's flatness test, which is not scale-free, will take over."""
-    if weights.max() < 1e-3:
+    if weights[0] < 1e-3 and weights.max() < 1e-3:
         warn(
             f"{name} is at most {weights.max():.3g}, and the supersmoother flattens its lines "
             f"when all weights are tiny. Divide {name} by its mean."

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import itertools
 import math
 from collections.abc import Hashable, Iterable, Mapping, Sequence
+from functools import reduce
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -43,9 +43,8 @@ class Variable(NamedTuple):
     unused: Sequence[str] = ()  # Levels that were declared, but in no training row.
     evaluated: str | None = None  # What to evaluate on new rows, if not the expression itself.
 
-    def names(self, contrasted: bool) -> list[str]:
-        suffixes = self.suffixes if contrasted or self.levels is None else self.levels
-        return [self.expression + suffix for suffix in suffixes]
+    def endings(self, contrasted: bool) -> list[str]:
+        return self.suffixes if contrasted or self.levels is None else self.levels
 
 
 def levels_of(value: Value) -> list[str] | None:
@@ -111,8 +110,16 @@ class Design(NamedTuple):
     @property
     def names(self) -> list[Hashable]:
         """Name the columns. Within a term, the first variable changes fastest."""
-        parts = ([self.variables[v].names(c) for v, c in reversed(term)] for term in self.terms)
-        return [":".join(reversed(names)) for part in parts for names in itertools.product(*part)]
+        names: list[Hashable] = []
+        for term in self.terms:
+            partial_names = [""]
+            for v, contrasted in term:
+                name, endings = self.variables[v].expression, self.variables[v].endings(contrasted)
+                partial_names = [
+                    f"{start}:{name}{end}" for end in endings for start in partial_names
+                ]
+            names += [text[1:] for text in partial_names]
+        return names
 
     @property
     def groups(self) -> list[tuple[Hashable, list[int]]]:
@@ -149,11 +156,11 @@ class Design(NamedTuple):
         return name in self.columns
 
     def _width(self, term: Term) -> int:
-        return math.prod(len(self.variables[v].names(contrasted)) for v, contrasted in term)
+        return math.prod([len(self.variables[v].endings(contrasted)) for v, contrasted in term])
 
     def read(self, new: Any) -> Table:
         evaluator = self.evaluator(new)
-        values = [evaluator.variable(parse(v.evaluated or v.expression)) for v in self.variables]
+        values = evaluator.variables([parse(v.evaluated or v.expression) for v in self.variables])
         labels = evaluator.source.frame.index if is_pandas(new) else None
         return Table(self.matrix(values), self.names, labels, False)
 
@@ -168,29 +175,33 @@ class Design(NamedTuple):
         source = Source.read(new, memory.tables)
         return Evaluator(source, self.outside, self.r_version, memory, is_first)
 
+    @np.errstate(all="ignore")
     def matrix(self, values: Sequence[Value]) -> Floats:
-        n = len(array_of(values[0]))
-        width = sum(map(self._width, self.terms))
+        n, width = len(array_of(values[0])), sum(map(self._width, self.terms))
         check_memory(8 * n * width, f"a model matrix of {n} rows and {width} columns")
         values = [_conform(*pair) for pair in zip(self.variables, values, strict=True)]
-        with np.errstate(all="ignore"):
-            matrix = np.hstack([self._columns(term, values, n) for term in self.terms])
-        matrix[np.any([is_missing(value) for value in values], axis=0)] = np.nan
+        blocks = [
+            reduce(_crossed, (_columns(self.variables[v], values[v], c) for v, c in term))
+            for term in self.terms
+        ]
+        matrix = np.concatenate(blocks, axis=1, dtype=np.float64)
+        matrix[reduce(np.logical_or, map(is_missing, values))] = np.nan
         return matrix
 
-    def _columns(self, term: Term, values: Sequence[Value], n: int) -> Floats:
-        product = np.ones((n, 1, 1))
-        for v, contrasted in term:
-            variable, value = self.variables[v], values[v]
-            if not isinstance(value, Factor):
-                product = product * array_of(value).reshape(n, len(variable.suffixes), 1)
-            elif contrasted and variable.contrasts is not None:
-                product = product * variable.contrasts[value.codes][:, :, None]
-            else:
-                chosen = value.codes[:, None] == np.arange(len(value.levels))
-                product = product * chosen[:, :, None]
-            product = product.reshape(n, 1, product.shape[1] * product.shape[2])
-        return product[:, 0]
+
+def _columns(variable: Variable, value: Value, contrasted: bool) -> Floats:
+    if not isinstance(value, Factor):
+        numbers = array_of(value)
+        return numbers if numbers.ndim == 2 else numbers[:, None]
+    if contrasted and variable.contrasts is not None:
+        return variable.contrasts[value.codes]
+    return value.codes[:, None] == np.arange(len(value.levels))
+
+
+def _crossed(first: Floats, second: Floats) -> Floats:
+    """Multiply each column of the first by each of the second. The first changes fastest."""
+    products = first[:, None, :] * second[:, :, None]
+    return products.reshape(len(first), first.shape[1] * second.shape[1])
 
 
 def _conform(variable: Variable, value: Value) -> Value:

@@ -67,20 +67,28 @@ class Evaluator:
         self.memory = memory or Memory({}, {}, {})
         self._is_training, self._first_rules = memory is None, first_rules
         self._known: dict[str, Any] = {}  # A second poly(a, 2) must not take itself for new rows.
+        self._variables: set[str] = set()  # Those of the known that have a value for each row.
 
     def variable(self, node: Node) -> Value:
-        """Evaluate an expression that must have a value for every row."""
-        with np.errstate(all="ignore"):
-            value = self.evaluate(node)
-        if value is None or array_of(value).shape[:1] != (len(self.source),):
-            raise ValueError(
-                f"{node} in the formula does not give a value for each row of the data"
-            )
-        return value
+        return self.variables([node])[0]
+
+    @np.errstate(all="ignore")
+    def variables(self, nodes: Sequence[Node]) -> list[Value]:
+        """Evaluate expressions that must have a value for every row."""
+        values, rows = list(map(self.evaluate, nodes)), (len(self.source),)
+        for node, value in zip(nodes, values, strict=True):
+            if value is None or array_of(value).shape[:1] != rows:
+                raise ValueError(
+                    f"{node} in the formula does not give a value for each row of the data"
+                )
+        self._variables.update(node.text for node in nodes)
+        return values
 
     def missing(self, node: Node) -> Mask:
         """Tell where an expression is missing. A plain column may be of any type."""
-        if node.kind == "name" and node.value in self.source and node.text not in self._known:
+        if node.text in self._variables:
+            return is_missing(self._known[node.text])
+        if node.kind == "name" and node.value in self.source:
             return self.source.column(node.value).isna().to_numpy()
         return is_missing(self.variable(node))
 

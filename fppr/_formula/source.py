@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Hashable, Mapping
+from collections import defaultdict
+from collections.abc import Collection, Hashable, Iterator, Mapping
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -23,13 +25,13 @@ class Source:
         self, frame: pd.DataFrame, vectors: Mapping[str, Any], tables: Mapping[str, Any]
     ) -> None:
         self.frame, self.vectors, self.tables = frame, vectors, tables
-        self._labels: dict[str, list[Hashable]] = {}
-        for label in frame.columns.tolist():
-            self._labels.setdefault(str(label), []).append(label)
+        self._columns: dict[str, pd.Series] = {}  # pandas is slow to hand one over.
 
     @classmethod
     def read(cls, new: Any, table_names: Collection[str], name: str = "new") -> Source:
         """Read a user's rows. A dict may hold tables, and a matrix stands for the only table."""
+        if isinstance(new, pd.DataFrame):
+            return cls(new, {}, {})
         if isinstance(new, np.ndarray) and new.ndim == 2 and len(table_names) == 1:
             new = dict.fromkeys(table_names, new)
         tables = {}
@@ -40,20 +42,43 @@ class Source:
         return cls(as_frame(new, name), {}, tables)
 
     def __len__(self) -> int:
-        return len(self.frame)
+        return len(self.frame.index)
 
     def __contains__(self, name: str) -> bool:
-        return name in self._labels or name in self.vectors
+        return name in self.vectors or bool(self._labels(name))
+
+    def names(self) -> Iterator[str]:
+        yield from map(str, self.frame.columns.tolist())
 
     def column(self, name: str) -> pd.Series:
+        if name not in self._columns:
+            self._columns[name] = self._find(name)
+        return self._columns[name]
+
+    def _find(self, name: str) -> pd.Series:
         if name in self.vectors:
             return pd.Series(self.vectors[name], self.frame.index)
-        if name not in self._labels:
-            known = listing(self._labels)
+        labels = self._labels(name)
+        if not labels:
+            known = listing(self.names())
             raise ValueError(f"the data have no column {name!r}; their columns are {known}")
-        if len(self._labels[name]) > 1:
+        if len(labels) > 1:
             raise ValueError(f"the data have more than one column named {name!r}; rename them")
-        return self.frame[self._labels[name][0]]
+        return self.frame[labels[0]]
+
+    def _labels(self, name: str) -> list[Hashable]:
+        """Return the labels that are spelled as `name`. They need not be text, or unique."""
+        columns = self.frame.columns
+        if columns.inferred_type == "string" and columns.is_unique:
+            return [name] if name in columns else []
+        return self._by_spelling.get(name, [])
+
+    @cached_property
+    def _by_spelling(self) -> dict[str, list[Hashable]]:
+        labels = defaultdict(list)
+        for label in self.frame.columns.tolist():
+            labels[str(label)].append(label)
+        return labels
 
     def table_columns(self, table: str) -> list[str]:
         """Return the names in a table. If there is no such table, the data frame stands for it."""

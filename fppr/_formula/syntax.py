@@ -76,6 +76,10 @@ class Node:
     def calls(self) -> list[str]:
         return list(dict.fromkeys(node.value for node in self.walk() if node.kind == "call"))
 
+    @functools.cached_property
+    def has_dot(self) -> bool:
+        return any(node.kind == "dot" for node in self.walk())
+
     def is_operator(self, *symbols: str) -> bool:
         return self.kind == "operator" and self.value in symbols
 

@@ -39,8 +39,8 @@ def is_offset(node: Node) -> bool:
 
 def expand(left: Node, right: Node, columns: Iterable[str]) -> Expansion:
     """Expand the right side. A dot stands for the `columns` that the left does not use."""
-    algebra = _Algebra(_unused(columns, left))
-    if any(node.kind == left.kind and node.text == left.text for node in right.walk()):
+    algebra = _Algebra(_unused(columns, left) if right.has_dot else [])
+    if set(left.names) <= set(right.names) and any(node.text == left.text for node in right.walk()):
         algebra.terms(left)  # In R the response is the first variable.
     found = algebra.terms(right)
     offsets = {v for v, node in enumerate(algebra.variables) if is_offset(node)}

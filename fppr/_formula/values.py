@@ -66,6 +66,11 @@ class Factor(NamedTuple):
         codes = np.array([*(position.get(level, -1) for level in self.levels), -1])
         return Factor(codes[self.codes], levels, self.ordered, False, self.sorted_texts)
 
+    def merged(self) -> Factor:
+        """Return the factor with one level for each set that is spelled alike."""
+        levels = list(dict.fromkeys(self.levels))
+        return self if len(levels) == len(self.levels) else self.recoded(levels)
+
     def used_levels(self) -> list[str]:
         counts = np.bincount(self.codes.ravel() + 1, minlength=len(self.levels) + 1)
         return list(itertools.compress(self.levels, counts[1:].tolist()))
@@ -183,16 +188,18 @@ def as_factor(value: Value) -> Factor:
     numbers = array_of(value)
     if isinstance(value, Logical):
         return Factor(np.where(np.isnan(numbers), -1, numbers).astype(np.intp), ["FALSE", "TRUE"])
-    codes, distinct = pd.factorize(numbers.ravel(), sort=True)
+    missing = np.isnan(numbers)
+    distinct = np.unique(numbers[~missing])
+    codes = np.where(missing, -1, distinct.searchsorted(numbers))
     if isinstance(value, Dates):
         labels = list(pd.to_datetime(distinct * value.unit, unit="s").astype(str))
     elif not isinstance(value, Whole):
         labels = list(map(number_label, distinct.tolist()))
-    elif np.abs(distinct).max(initial=0) < 2**53:
-        labels = [str(int(number)) for number in distinct]
+    elif distinct.size == 0 or max(-distinct[0], distinct[-1]) < 2**53:
+        labels = [str(int(number)) for number in distinct.tolist()]
     else:
         raise ValueError("its whole numbers pass 2^53, so levels could merge; make them text")
-    return Factor(codes.reshape(numbers.shape), labels).recoded(list(dict.fromkeys(labels)))
+    return Factor(codes, labels).merged()
 
 
 def conformed(factor: Factor, levels: list[str], name: str) -> Factor:

@@ -93,7 +93,7 @@ def _with_suffixes(
         pattern = ":".join(re.escape(variables[v].expression) + "(.*?)" for v, _ in term)
         stride = 1
         for place, (v, contrasted) in enumerate(term, 1):
-            width = len(variables[v].names(contrasted))
+            width = len(variables[v].endings(contrasted))
             if named[v] is variables[v] and width > 1 and not variables[v].levels:
                 found = [re.fullmatch(pattern, name) for name in xnames[start::stride][:width]]
                 named[v] = variables[v]._replace(suffixes=[m[place] if m else "" for m in found])

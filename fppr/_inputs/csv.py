@@ -21,6 +21,7 @@ from .csv_layout import (
     warn_of_total,
 )
 
+_ABOUT_MISSING = {"na_values", "keep_default_na"}
 _ONLY_PANDAS_CONVERTS = ("dtype", "converters", "parse_dates")
 
 
@@ -73,7 +74,8 @@ def read_csv(path: Any, check_names: bool = True, **options: Any) -> pd.DataFram
     check_names = check_flag(check_names, "check_names")
     if options.get("chunksize") or options.get("iterator"):
         raise ValueError("a column's type depends on all its cells, so a file is read in one piece")
-    file = _File(path, {"keep_default_na": False} | options)
+    usual = {"keep_default_na": False, "na_filter": bool(options.keys() & _ABOUT_MISSING)}
+    file = _File(path, usual | options)
     header = file.header()
     cells = file.read(dtype=object, converters=None, parse_dates=None)
     names = [header.get(label, label) for label in cells.columns]
@@ -82,10 +84,11 @@ def read_csv(path: Any, check_names: bool = True, **options: Any) -> pd.DataFram
     check_layout(file.name, cells.iloc[rows[:100]], names, has_row_names, options)
     warn_of_total(file.name, cells.iloc[rows[-1:]].to_numpy().ravel().tolist())
 
+    kept = slice(None) if len(rows) == len(cells) else rows  # A slice spares a copy.
     spelling, converted = Spelling.of(options), file.converted_by_pandas(cells, list(header))
     columns, kept_names = [], []
     for (label, column), name in zip(cells.items(), names, strict=True):
-        texts, absent = _texts(column.to_numpy()[rows])
+        texts, absent = _texts(column.to_numpy()[kept])
         if name == "" and not "".join(texts).strip():
             continue
         if label in converted:
@@ -103,8 +106,10 @@ def read_csv(path: Any, check_names: bool = True, **options: Any) -> pd.DataFram
 
 def _texts(cells: NDArray[np.object_]) -> tuple[list[str], Mask]:
     """Return the cells, with "" for those that pandas found missing, and where those are."""
+    if pd.api.types.infer_dtype(cells, skipna=False) == "string":
+        return cells.tolist(), np.zeros(cells.size, bool)
     absent = pd.isna(cells)
-    return np.where(absent, "", cells).tolist() if absent.any() else cells.tolist(), absent
+    return np.where(absent, "", cells).tolist(), absent
 
 
 def _filled_rows(cells: pd.DataFrame) -> Positions:
@@ -167,7 +172,7 @@ class _File:
         chosen = {labels[k] if isinstance(k, int) and k not in cells else k: k for k in keys}
         if not chosen:
             return {}
-        frame = self.read(na_values=self._missing_values(labels))
+        frame = self.read(na_filter=True, na_values=self._missing_values(labels))
         for label, key in chosen.items():
             if key in dates and label in cells:
                 check_dates(label, cells[label], frame[label], self._options)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from functools import reduce
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -59,8 +60,8 @@ def model_frame(call: FormulaCall) -> ModelFrame:
     nodes, sets = _predictors(left, right, source)
     used = sorted(set().union(*sets))
     offsets = [node for node in nodes if is_offset(node)]
-    response = _named_response(left, evaluator.variable(left))
-    values = [evaluator.variable(nodes[v]) for v in used]
+    response, *values = evaluator.variables([left, *(nodes[v] for v in used)])
+    response = _named_response(left, response)
     weights = _weights(call.weights, evaluator)
 
     # As in R, a variable that "-" removed still loses its missing rows.
@@ -68,9 +69,9 @@ def model_frame(call: FormulaCall) -> ModelFrame:
     if weights is not None:
         missing["the weights"] = np.isnan(weights)
     chosen, missing["the subset"] = _chosen_rows(call.subset, evaluator)
-    gaps = {
-        name: mask[chosen] for name, mask in missing.items() if mask.any() and mask[chosen].any()
-    }
+    gaps = {name: mask[chosen] for name, mask in missing.items() if np.count_nonzero(mask)}
+    counts = {name: count for name, mask in gaps.items() if (count := int(np.count_nonzero(mask)))}
+    gaps = {name: gaps[name] for name in counts}
     complete = _complete_rows(call, gaps, chosen)
     rows = chosen[complete]
     _warn_of_undefined([left, *nodes], source, gaps, chosen)
@@ -79,9 +80,9 @@ def model_frame(call: FormulaCall) -> ModelFrame:
     numbers = {v: k for k, v in enumerate(used)}
     sets = [frozenset(map(numbers.__getitem__, term)) for term in sets]
     design = _design(call, evaluator, [nodes[v] for v in used], values, sets, offsets)
-    labels = source.frame.index[rows]
+    is_whole = call.subset is None and not gaps
+    labels = source.frame.index if is_whole else source.frame.index.take(rows)
     excludes = call.na_action == "exclude" and bool(gaps)
-    counts = {name: int(np.count_nonzero(mask)) for name, mask in gaps.items()}
     return ModelFrame(
         x=Table(design.matrix(values), design.names, labels, False),
         design=design,
@@ -104,7 +105,7 @@ def model_frame(call: FormulaCall) -> ModelFrame:
 
 
 def _predictors(left: Node, right: Node, source: Source) -> Expansion:
-    nodes, sets = expand(left, right, map(str, source.frame.columns.tolist()))
+    nodes, sets = expand(left, right, source.names())
     for v, node in enumerate(nodes):
         if node.text == left.text and frozenset([v]) in sets:
             warn(f"the response {left} was dropped from the right side. Remove it from there.")
@@ -224,8 +225,8 @@ def _complete_rows(call: FormulaCall, gaps: dict[str, Mask], chosen: Positions) 
         raise ValueError(
             f"{name} has a missing value, first at row {first_row(name)!r}, and na_action='fail'"
         )
-    complete = ~np.any(list(gaps.values()), axis=0)
-    if not complete.any():
+    complete = ~reduce(np.logical_or, gaps.values())
+    if not np.count_nonzero(complete):
         raise ValueError(f"no rows are complete: values are missing in {listing(gaps)}")
     if 2 * np.count_nonzero(complete) < complete.size:
         worst = max(gaps, key=lambda name: gaps[name].sum())

@@ -64,16 +64,17 @@ def screen_classes(name: str, labels: pd.Index, n: int) -> None:
         warn(f"{name} {complaint}")
 
 
-def screen_shape(n: int, names: Sequence[Hashable]) -> None:
-    if len(names) >= n:
-        warn(
-            f"there are {len(names)} columns ({listing(names, 3)}) for only {n} rows, so a fit can "
-            "be exact and yet predict nothing. Use fewer columns, or check it on held-out rows."
-        )
+def warn_of_width(n: int, names: Sequence[Hashable]) -> None:
+    warn(
+        f"there are {len(names)} columns ({listing(names, 3)}) for only {n} rows, so a fit can "
+        "be exact and yet predict nothing. Use fewer columns, or check it on held-out rows."
+    )
 
 
 def numbers_as_text(levels: Sequence[str], is_text: bool) -> str | None:
     """Describe what keeps a column that is mostly numbers from being numbers, if it is one."""
+    if not is_text and len(levels) < _MANY and "".join(levels).isdecimal() and all(levels):
+        return None  # The usual factor(k).
     texts = [level.strip() for level in levels]
     others = [
         level for level, text in zip(levels, texts, strict=True) if not _NUMBER.fullmatch(text)

@@ -16,7 +16,7 @@ from .._formula.values import Factor, Matrix, array_of
 from .classes import Classes, as_labels, encode, holds_categories
 from .formula_call import FormulaCall
 from .model_frame import model_frame
-from .screening import numbers_as_text, screen_shape
+from .screening import numbers_as_text, warn_of_width
 from .training import Columns, Training, names_of, training_from_tables
 
 
@@ -80,7 +80,8 @@ def read_task(
             indicators._replace(labels=labels.index if is_pandas(y) else None), None
         )
         training = training.reweighted(training.weights, classes.response_weights(training))
-    screen_shape(len(training.x), training.predictors.names)
+    if training.x.shape[1] >= len(training.x):
+        warn_of_width(len(training.x), training.predictors.names)
     if source.offset is not None and not uses_offset:
         warn("the formula's offset is ignored, as it is by R's ppr. Subtract it from the response.")
     read = Task(training, classes, None, source.offset, partial(source.per_row, data=training))

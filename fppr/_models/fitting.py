@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 from collections.abc import Sequence
 
@@ -71,7 +72,7 @@ def _warn_before(data: Training, options: Options) -> None:
             f"the weights average {_mean_weight(data):.3g}, and gcvspline takes their sum for the "
             "sample size. Unless they count repeated rows, divide them by their mean."
         )
-    if (data.x[0] == data.x[-1]).all() and (data.x == data.x[0]).all():
+    if data.x[0].tolist() == data.x[-1].tolist() and (data.x == data.x[0]).all():
         warn("every column of x is constant, so the model is the mean of y. Check the predictors.")
     elif data.x.shape[1] > 1 and not options.standardize:
         _warn_of_dwarfing_columns(data)
@@ -87,8 +88,11 @@ def _warn_of_dwarfing_columns(data: Training) -> None:
     highest, lowest = sample.max(axis=0).tolist(), sample.min(axis=0).tolist()
     ranges = sorted(high - low for high, low in zip(highest, lowest, strict=True) if high > low)
     usual = ranges[(len(ranges) - 1) // 2] if ranges else math.inf
-    columns = zip(data.predictors.names, highest, lowest, strict=True)
-    if large := [name for name, high, low in columns if max(high, -low) > _DWARFING_RATIO * usual]:
+    dwarfs = [
+        max(high, -low) > _DWARFING_RATIO * usual for high, low in zip(highest, lowest, strict=True)
+    ]
+    if any(dwarfs):
+        large = itertools.compress(data.predictors.names, dwarfs)
         warn(
             f"the mean or scale of column {listing(large)} dwarfs the spread of the others, which "
             "can make the fit much worse. Pass standardize=True, or centre and scale x."

@@ -9,6 +9,7 @@ import pytest
 from distributed import Client, LocalCluster
 
 import fppr
+from fppr._models.ensemble.conformal import Calibration
 
 from ..reference.compare import assert_same_bits, quietly
 
@@ -174,3 +175,15 @@ def test_extreme_weights_and_responses(xy):
         fppr.ppr_ensemble(x, y * 1e-320, **small)
     with pytest.raises(ValueError, match="weights or loss is too large"):
         fppr.ppr_classify(x, y > 0.5, weights=np.full(100, 1e308))
+
+
+@pytest.mark.parametrize("disagreement", [0, 0.01, 1, 100])
+def test_intervals_equal_their_definition(disagreement):
+    rng = np.random.default_rng(0)
+    held_out_by = rng.integers(0, 5, (4, 99)) + 5 * np.arange(4)[:, None]
+    residuals = np.abs(rng.normal(size=(1, 99))).round(1)
+    predictions = rng.normal(size=300) * (1 + disagreement * rng.normal(size=(20, 1, 300)))
+    centres = predictions[held_out_by, 0].mean(axis=0).T
+    lower, upper = Calibration(held_out_by, residuals).interval(predictions, 0.9)
+    assert np.array_equal(lower[0], np.sort(centres - residuals)[:, 9])
+    assert np.array_equal(upper[0], np.sort(centres + residuals)[:, 89])

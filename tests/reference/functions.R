@@ -64,6 +64,13 @@ time_script <- function(path, setup, code, seconds) {
   cpu_time(eval(str2lang(paste("function()", code))), seconds)
 }
 
+time_mgcv <- function(x, y, new) {
+  formula <- reformulate(sprintf("s(X%d)", seq_len(ncol(x))), "y")
+  loadNamespace("mgcv")
+  timing <- cpu_time(function() mgcv::gam(formula, data = data.frame(x, y), method = "REML"), 0)
+  list(seconds = timing$seconds, predicted = predict(timing$result, data.frame(new)))
+}
+
 time_supsmu <- function(x, y, seconds) cpu_time(function() supsmu(x, y)$y, seconds)
 
 data_sets <- function() {

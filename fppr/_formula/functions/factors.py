@@ -40,7 +40,8 @@ def _texts(value: Value) -> list[str]:
 
 def _without_unused(x: Value) -> Factor:
     factor = as_factor(x)
-    return factor.recoded(factor.used_levels())
+    is_complete = not isinstance(x, (Factor, Logical))  # Numbers get only the levels they have.
+    return factor if is_complete else factor.recoded(factor.used_levels())
 
 
 def _as_factor_proper(x: Value) -> Factor:

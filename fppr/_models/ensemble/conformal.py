@@ -12,6 +12,7 @@ from ..._base.arrays import Floats
 from ..._base.warnings import warn
 
 MOST_ROWS = 2000  # An interval costs time in proportion to these; more would barely move it.
+_BLOCK = 128
 
 
 class Calibration(NamedTuple):
@@ -32,11 +33,28 @@ class Calibration(NamedTuple):
             )
             missing = np.where(np.isnan(predictions[0]), math.nan, 0.0)
             return missing - lower, missing + upper
-        rank = max(rank, 1)
         for k, residuals in enumerate(self.residuals):
-            for first in range(0, predictions.shape[2], 256):
-                block = slice(first, first + 256)
-                centres = predictions[:, k, block].T[:, self.held_out_by].mean(axis=1)
-                lower[k, block] = np.partition(centres - residuals, rows - rank)[:, rows - rank]
-                upper[k, block] = np.partition(centres + residuals, rank - 1)[:, rank - 1]
+            lower[k], upper[k] = self._bounds(predictions[:, k], residuals, max(rank, 1) - 1)
         return lower, upper
+
+    def _bounds(self, predictions: Floats, residuals: Floats, place: int) -> Floats:
+        """Return the order statistics of each training row's centre plus or minus its residual.
+
+        A residual that is farther from the one at `place` than the centres can differ stays on
+        its side of that. So only a window is sorted, for new rows of like width together.
+        """
+        order = np.argsort(residuals, kind="stable")
+        residuals, held_out_by = residuals[order], self.held_out_by[:, order]
+        ranges = [np.ptp(predictions[np.unique(models)], axis=0) for models in held_out_by]
+        rounding = 1e-12 * (np.abs(predictions).max(axis=0) + residuals[place])
+        widths = np.nan_to_num(np.mean(ranges, axis=0) + rounding)
+        bounds, by_width = np.empty((2, widths.size)), np.argsort(widths)
+        for start in range(0, widths.size, _BLOCK):
+            block = by_width[start : start + _BLOCK]
+            first = residuals.searchsorted(residuals[place] - widths[block[-1]], "left")
+            end = residuals.searchsorted(residuals[place] + widths[block[-1]], "right")
+            centres = predictions[:, block].T[:, held_out_by[:, first:end]].mean(axis=1)
+            centres, near = np.ascontiguousarray(centres), residuals[first:end]
+            bounds[0, block] = np.partition(centres - near, end - 1 - place)[:, end - 1 - place]
+            bounds[1, block] = np.partition(centres + near, place - first)[:, place - first]
+        return bounds
