@@ -1,13 +1,14 @@
 """Times `ppr_gam` beside the ensemble and mgcv, and the ensemble's intervals beside its predict.
 
-python -m benchmarks.gam_speed        (needs R with mgcv; takes some minutes)
+python -m benchmarks.gam_speed        (needs Linux, and R with mgcv; takes some minutes)
 """
 
 import multiprocessing
-import resource
+import re
 import time
 import warnings
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -18,8 +19,8 @@ from benchmarks.workloads import regression
 from tests.reference.r_session import RSession
 
 
-def held_out_problem(n, p=10):
-    x, y = regression(n + 10_000, p, 1, np.random.default_rng(0))
+def held_out_problem(n, p=10, seed=0):
+    x, y = regression(n + 10_000, p, 1, np.random.default_rng(seed))
     return x[:n], y[:n], x[n:], y[n:]
 
 
@@ -30,22 +31,23 @@ def timed(fit, *data):
 
 
 def beside_peers(r):
-    print(
-        "| n | `ppr_gam`, s | Ensemble over it | mgcv over it | Held-out R²: it, ensemble, mgcv |"
-    )
+    """Print means over three seeds."""
+    print("| n | `ppr_gam`, s | Ensemble over it | mgcv over it | R² of it, ensemble, mgcv |")
     print("|--:|--:|--:|--:|---|")
     for n in (1000, 10_000, 100_000):
-        x, y, new, truth = held_out_problem(n)
-        (gam, seconds), (ensemble, theirs) = (
-            timed(f, x, y) for f in (fppr.ppr_gam, fppr.ppr_ensemble)
-        )
-        mgcv = r.call("time_mgcv", x=x, y=y, new=new)
-        predictions = gam.predict(new), ensemble.predict(new), mgcv["predicted"]
-        scores = ", ".join(
-            f"{1 - np.mean((truth - p) ** 2) / truth.var():.3f}" for p in predictions
-        )
-        ratios = f"{theirs / seconds:.1f} | {mgcv['seconds'][0] / seconds:.1f}"
-        print(f"| {n:,} | {seconds:.2f} | {ratios} | {scores} |", flush=True)
+        seconds, scores = np.zeros((2, 3))
+        for seed in range(3):
+            x, y, new, truth = held_out_problem(n, seed=seed)
+            models, ours = zip(
+                *(timed(f, x, y) for f in (fppr.ppr_gam, fppr.ppr_ensemble)), strict=True
+            )
+            mgcv = r.call("time_mgcv", x=x, y=y, new=new)
+            predicted = [*(model.predict(new) for model in models), mgcv["predicted"]]
+            seconds += [*ours, mgcv["seconds"][0]]
+            scores += 1 - ((truth - predicted) ** 2).mean(axis=1) / truth.var()
+        ratios = " | ".join(f"{ratio:.1f}" for ratio in seconds[1:] / seconds[0])
+        shown = ", ".join(f"{score:.3f}" for score in scores / 3)
+        print(f"| {n:,} | {seconds[0] / 3:.2f} | {ratios} | {shown} |", flush=True)
 
 
 def cost(n, p, classes):
@@ -53,7 +55,7 @@ def cost(n, p, classes):
     warm_up()
     x, y, _, _ = held_out_problem(n, p)
     fit, seconds = timed(fppr.ppr_gam, x, pd.qcut(y, classes) if classes else y)
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+    peak = int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]) / 1024
     return f"| {n:,} | {p} | {classes or ''} | {fit.mu} | {seconds:.1f} | {peak:.0f} |"
 
 

@@ -13,10 +13,12 @@ from ._inputs.csv import read_csv
 from ._inputs.factor import factor
 from ._inputs.rock import load_rock
 from ._models.classification import PPRClassification, ppr_classify
-from ._models.cross_validation import PPRCrossValidation, ppr_cv
+from ._models.cross_validation.fit import ppr_cv
+from ._models.cross_validation.model import PPRCrossValidation
 from ._models.ensemble.fit import ppr_ensemble
 from ._models.ensemble.model import PPREnsemble
 from ._models.gam.call import ppr_gam
+from ._models.gam.curves import Curve
 from ._models.gam.model import PPRGam
 from ._models.ppr import ppr
 from ._models.regression import PPRModel
@@ -30,6 +32,7 @@ if _TYPE_CHECKING:
 __version__ = "0.2.0"
 
 __all__ = [
+    "Curve",
     "PPRClassification",
     "PPRCrossValidation",
     "PPREnsemble",

@@ -21,7 +21,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from ._base.arrays import Floats
 from ._base.tables import Table, as_table, as_vector, check_lengths
 from ._models.classification import ppr_classify
-from ._models.cross_validation import ppr_cv
+from ._models.cross_validation.fit import ppr_cv
 from ._models.ensemble.fit import ppr_ensemble
 from ._models.gam.call import ppr_gam
 from ._models.gam.fit import fit_gam

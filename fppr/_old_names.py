@@ -13,7 +13,7 @@ _MOVED = {
     "_classes": ["_inputs.classes"],
     "_classify": ["_models.classification"],
     "_conformal": ["_models.ensemble.conformal"],
-    "_cv": ["_models.cross_validation"],
+    "_cv": ["_models.cross_validation.fit", "_models.cross_validation.model"],
     "_data": ["_inputs.training"],
     "_ensemble": ["_models.ensemble.fit"],
     "_ensemble_model": ["_models.ensemble.model"],

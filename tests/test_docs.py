@@ -1,8 +1,8 @@
 """The manual's examples run, and its lists are complete."""
 
 import doctest
-import inspect
 import re
+import shutil
 from pathlib import Path
 
 import pytest
@@ -24,6 +24,7 @@ def text(name):
 @pytest.mark.skipif(not EXACT_PLATFORM, reason="the examples print ill-conditioned fits")
 @pytest.mark.parametrize("name", [name for name in PAGES if ">>>" in text(name)])
 def test_examples(name, tmp_path, monkeypatch):
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
     monkeypatch.chdir(tmp_path)
     examples = doctest.DocTestParser().get_doctest(text(name), {}, name, name, 0)
     assert doctest.DocTestRunner(optionflags=doctest.ELLIPSIS).run(examples).failed == 0
@@ -36,13 +37,10 @@ def test_links(name):
 
 
 def test_nothing_is_left_out():
-    classes = fppr.PPRModel, fppr.PPRClassification, fppr.PPRCrossValidation, fppr.PPREnsemble
-    members = [name for kind in classes for name in dir(kind) if not name.startswith("_")]
-    expected = {
-        "reference.md": [*fppr.__all__, *members, *inspect.signature(fppr.ppr).parameters],
-        "formulas.md": DOCUMENTED,
-        "file-format.md": [*records._KINDS, *values._TYPES],
-    }
+    assert sorted(re.findall(r"^::: fppr\.(\w+)", text("reference.md"), re.M)) == sorted(
+        fppr.__all__
+    )
+    expected = {"formulas.md": DOCUMENTED, "file-format.md": [*records._KINDS, *values._TYPES]}
     for page, names in expected.items():
         assert [name for name in names if not re.search(rf"`{name}[`(]", text(page))] == []
 

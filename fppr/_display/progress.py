@@ -24,10 +24,10 @@ class _NotebookLine:
     _output: Any = None
 
     def write(self, text: str) -> None:
-        content = {"text/plain": text.strip()} if text.strip() else {}
+        content = {"text/plain": text.strip()}
         if self._output:
             self._output.update(content, raw=True)
-        elif content:
+        elif text.strip():
             from IPython.display import display
 
             self._output = display(content, raw=True, display_id=True)

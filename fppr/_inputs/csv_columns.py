@@ -17,6 +17,7 @@ from .._formula.syntax import KEYWORDS
 from .._formula.values import Factor
 from .._numerics.decimals import BLANK, UNDECIDED, WHOLE, read_cells, read_number
 
+_DEFAULT_MISSING = ("na_filter", "keep_default_na")  # With either off, "NA" can be Namibia.
 _RESERVED = KEYWORDS | {"TRUE", "FALSE", "NULL", "NA", "Inf", "NaN"}
 _RESERVED |= {f"NA_{kind}_" for kind in ("integer", "real", "character", "complex")}
 
@@ -35,7 +36,7 @@ class Spelling(NamedTuple):
         truths = {"T": True, "TRUE": True, "F": False, "FALSE": False}
         truths |= dict.fromkeys(options.get("true_values") or (), True)
         truths |= dict.fromkeys(options.get("false_values") or (), False)
-        missing = frozenset({"NA"} if options.get("na_filter", True) else ())
+        missing = frozenset({"NA"} if all(options.get(k, True) for k in _DEFAULT_MISSING) else ())
         return cls(options.get("decimal", "."), options.get("thousands"), missing, truths)
 
     def number(self, cell: str) -> float | None:

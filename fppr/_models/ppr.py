@@ -56,13 +56,14 @@ def ppr(
         Non-negative case weights. With a formula, a column's name will do.
     ww : array_like of shape (q,), or "inverse-variance", optional
         Non-negative response weights. "inverse-variance" puts responses of different
-        scales on an equal footing.
+        scales on an equal footing, and gives a constant one 0.
     optlevel : {0, 1, 2, 3}, default 2
         How much is refitted: 0 nothing, and nothing is pruned; 1 the ridge functions;
         2 also one step of each direction; 3 the directions until they converge.
     sm_method : {"supsmu", "spline", "gcvspline", "poly"}, default "supsmu"
         The smoother: Friedman's supersmoother, a spline with `df` degrees of freedom, a
-        spline tuned by generalised cross-validation, or a polynomial (not in R).
+        spline tuned by generalised cross-validation, or a polynomial (not in R). A unique
+        prefix will do.
     bass : float, default 0
         For "supsmu": from 0 to 10, where larger is smoother.
     span : float, default 0
@@ -79,7 +80,8 @@ def ppr(
     trace : bool, default False
         Whether to print a line as each term is added or dropped.
     r_version : str, default "4.6"
-        The version of R whose results to reproduce. They changed in R 4.6.
+        The version of R whose results to reproduce. They changed in R 4.6. The default
+        will not change.
     data : DataFrame or dict, optional
         The variables of a formula.
     subset : array_like or str, optional

@@ -51,6 +51,8 @@ def training_sections(data: Training, scores: Scores) -> list[Section]:
 
 
 def score_sections(rows: str, scores: Scores, names: Sequence[Hashable]) -> list[Section]:
+    if np.isnan(scores.spreads).any():
+        return []
     if scores.confusion is None:
         spreads = ", ".join(f"{spread:.4g}" for spread in scores.spreads)
         return [Section(f"{rows}: R-squared {scores.r_squared:.3f}, residual spread {spreads}.")]

@@ -14,6 +14,7 @@ from .._inputs.training import Training
 from .effects import Outcomes
 from .result import Result
 from .scores import Scores
+from .sensitivity import Sensitivity
 
 
 class TermResult(Result):
@@ -103,9 +104,20 @@ class TermResult(Result):
 class Wrapper(TermResult):
     """A result that holds a model, and is read as that is unless it says otherwise."""
 
+    def sensitivity(self, *arguments: Any, **options: Any) -> Sensitivity:
+        """Return `PPRModel.sensitivity` of the fit that this holds.
+
+        Examples
+        --------
+        >>> import fppr
+        >>> fppr.ppr_classify([1, 2, 8, 9], list("aabb"), nterms=1).sensitivity(2).is_stable
+        True
+        """
+        return self._inner.sensitivity(*arguments, **options)
+
     @property
     @abc.abstractmethod
-    def _inner(self) -> TermResult: ...
+    def _inner(self) -> Any: ...
 
     @property
     def _data(self) -> Training:

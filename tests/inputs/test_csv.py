@@ -85,6 +85,7 @@ def test_the_options_of_pandas(tmp_path):
     assert list(read(tmp_path, content, usecols=["my day"])) == ["my.day"]
     assert list(read(tmp_path, "1,2\n", header=None)) == ["V1", "V2"]
     assert list(fppr.read_csv(io.BytesIO(b"a,a\n"), check_names=False)) == ["a", "a"]
+    assert read(tmp_path, "code\nNA\n", keep_default_na=False).code.tolist() == ["NA"]
     with pytest.raises(ValueError, match="'soon'"):
         read(tmp_path, "day\n2024-01-31\nsoon\n", parse_dates=["day"])
     with pytest.raises(ValueError, match="is empty"):

@@ -34,9 +34,9 @@ from .terms import LONG_BLOCK
 
 class GamOptions(NamedTuple):
     family: Any  # A name, once the data have been read.
-    nterms: int | None
-    max_terms: int
-    offset: Any  # As it was given, apart from those in a formula.
+    nterms: int | None = None
+    max_terms: int = 8
+    offset: Any = None  # As it was given, apart from those in a formula.
 
 
 class GamFit(NamedTuple):

@@ -21,13 +21,22 @@ from .step import (
     freedoms,
     objective,
     retune,
+    sum_over_rows,
 )
 from .terms import Terms
 
-_GROWING_STEPS, _POLISHING_STEPS = 10, 20
-_SETTLED = 1e-3  # A step that gains less log likelihood ends the descent.
+
+class _Stage(NamedTuple):
+    steps: int
+    settled: float  # A step that gains less log likelihood ends the stage.
+    sharpen: bool = False
+
+
+_GROWING = _Stage(steps=10, settled=0.001)
+_POLISHING = _Stage(steps=20, settled=0.001)
+_SHARPENING = _Stage(steps=10, settled=0.001, sharpen=True)
 FADED = 0.05  # A curve with fewer degrees of freedom is dropped.
-_WORTH_GROWING, _WORTH_KEEPING = 1.0, 3.0  # In log evidence: a new term; any terms at all.
+_WORTH_GROWING, _WORTH_KEEPING = 1.0, 3.0  # In log evidence, gained by more terms.
 
 
 class Outcome(NamedTuple):
@@ -39,26 +48,25 @@ class Outcome(NamedTuple):
 def grow(sample: Sample, nterms: int | None, max_terms: int, tick: Callable[[], Any]) -> Outcome:
     """Fit `nterms` terms, or else choose their number. `tick` is called after each is tried."""
     is_free, p = nterms is None, len(sample.x)
-    best = latest = empty = _settle(sample, _without_terms(sample), _POLISHING_STEPS, is_free)
+    best = latest = empty = _settle(sample, _without_terms(sample), _POLISHING, is_free)
     tried, misses = np.empty((0, p)), 0
     for _ in range(0 if p == 0 else max_terms if nterms is None else nterms):
         tried = np.vstack([tried, best_direction(sample, latest.state, tried)])
-        latest = _settle(
-            sample, _with_term(sample, latest.state, tried[-1]), _GROWING_STEPS, is_free
-        )
+        latest = _settle(sample, _with_term(sample, latest.state, tried[-1]), _GROWING, is_free)
         misses = 0 if latest.cost < best.cost - _WORTH_GROWING else misses + 1
-        if latest.cost < best.cost or not is_free:
+        is_larger = 0 < len(best.state.terms.directions) < len(latest.state.terms.directions)
+        if latest.cost < best.cost - _WORTH_KEEPING * is_larger or not is_free:
             best = latest
         tick()
         if misses == 2 and is_free:
             break
     if best is empty:
         return empty
-    best = _settle(sample, best.state, _POLISHING_STEPS, is_free)
+    best = _settle(sample, best.state, _POLISHING, is_free)
     if is_free and best.cost > empty.cost - _WORTH_KEEPING:
         return empty
     # Only now, since a sharper prior overstates the evidence and would let noise in as terms.
-    return _settle(sample, best.state, _GROWING_STEPS, is_free, sharpen=True)
+    return _settle(sample, best.state, _SHARPENING, is_free)
 
 
 def _without_terms(sample: Sample) -> State:
@@ -74,11 +82,11 @@ def _with_term(sample: Sample, state: State, direction: Floats) -> State:
     entries = np.full(direction.size, direction.size / (direction @ direction))
     precisions = state.precisions.with_term(entries, min(1 / state.scale, MOST_PRECISION))
     state = State(state.terms.with_term(direction, 0.0), precisions, state.scale, state.eta)
-    near, theta = expand(sample, state), state.terms.theta
+    (gradient, information), theta = sum_over_rows(sample, state), state.terms.theta
     penalty, curves = np.diag(precisions.theta), slice(state.terms.directions.size, None)
     change = np.zeros(theta.size)
-    change[curves] = Cholesky((near.information + penalty)[curves, curves]).solve(
-        (near.gradient - penalty @ theta)[curves]
+    change[curves] = Cholesky((information + penalty)[curves, curves]).solve(
+        (gradient - penalty @ theta)[curves]
     )
     before = objective(sample, state, penalty)
     for halvings in range(20):
@@ -89,14 +97,12 @@ def _with_term(sample: Sample, state: State, direction: Floats) -> State:
     return state
 
 
-def _settle(
-    sample: Sample, state: State, steps: int, may_drop: bool, sharpen: bool = False
-) -> Outcome:
-    for number in range(1, steps + 1):
+def _settle(sample: Sample, state: State, stage: _Stage, may_drop: bool) -> Outcome:
+    for number in range(1, stage.steps + 1):
         near = expand(sample, state)
         gamma = freedoms(state, Cholesky(near.hessian).inverse_diagonal())
         state, gain = descend(sample, state, near)
-        state = retune(sample, state, gamma, sharpen)
+        state = retune(sample, state, gamma, stage.sharpen)
         if number < 4:  # The precisions need a few steps to find their level.
             continue
         alive = gamma.curves.sum(axis=(0, 2)) >= FADED
@@ -105,6 +111,6 @@ def _settle(
             state = State(
                 terms, state.precisions.chosen(alive), state.scale, sample.predictor(terms)
             )
-        elif gain < _SETTLED:
+        elif gain < stage.settled:
             break
     return Outcome(state, evidence_cost(sample, state, expand(sample, state)), gain)

@@ -93,7 +93,7 @@ def infer(sample: Sample, state: State, scaling: Scaling) -> Posterior:
     factor = Cholesky(expand(sample, state).hessian)
     gamma = freedoms(state, factor.inverse_diagonal())
     if weight is not None:
-        factor = Cholesky(expand(sample, state, weight).hessian)
+        factor = Cholesky(expand(sample._replace(row_weight=weight), state).hessian)
     u = state.terms.directions @ sample.x
     return Posterior(
         terms=state.terms,

@@ -15,24 +15,22 @@ from ..._base.arguments import also_named, check_level
 from ..._base.arrays import Floats, Labelled
 from ..._base.text import listing
 from ..._display.canvas import Canvas
-from ..._display.plots import TermView, plot_remark, plot_residuals, plot_terms
 from ..._display.summary import Section, Summary, table_section
 from ..._inputs.classes import Classes
 from ..._inputs.training import Responses, Training
 from ..._numerics.scaling import original_axes
-from ..._storage.checks import require_finite, require_that
 from ..._storage.records import register
 from ..effects import Outcomes
 from ..result import describe_call
 from ..scores import Scores, score, training_sections
 from ..with_terms import TermResult, by_term
-from .basis import SIZE, Basis
 from .curves import Curve, combinations, normal_quantiles
 from .families import Multinomial, Spread
 from .fit import GamFit, GamOptions
-from .inference import Posterior
-from .rows import Rows, read_rows, refit, usual_offset, value_per_row
-from .terms import Terms
+from .records import register_gam_parts
+from .refit import refit
+from .rows import Rows, read_rows, usual_offset, value_per_row
+from .views import draw_residuals, draw_terms
 
 
 class PPRGam(TermResult):
@@ -246,7 +244,8 @@ class PPRGam(TermResult):
         ...
         """
         fit, entries = self._fit, self.tidy().set_index("variable")
-        facts = f"deviance {self.deviance:.5g}, AIC {self.aic:.5g}, scale {self.scale:.4g}"
+        aic = "" if math.isnan(self.aic) else f", AIC {self.aic:.5g}"
+        facts = f"deviance {self.deviance:.5g}{aic}, scale {self.scale:.4g}"
         sections = [
             Section(f"Family {self.family}: {facts}, total edf {fit.posterior.total_edf:.1f}.")
         ]
@@ -264,7 +263,8 @@ class PPRGam(TermResult):
             )
         remarks += [f"Caution: {caution}" for caution in fit.cautions]
         sections += [*map(Section, remarks), *training_sections(self._data, self._scores())]
-        arguments = [f"{k}={v!r}" for k, v in self.options.items() if v not in (None, 8)]
+        usual = GamOptions(family=None)._asdict()
+        arguments = [f"{k}={v!r}" for k, v in self.options.items() if v != usual[k]]
         return Summary(describe_call("ppr_gam", self._data, arguments), sections)
 
     @property
@@ -353,59 +353,11 @@ class PPRGam(TermResult):
         return combinations(self._fit) @ self._fit.posterior.constant
 
     def _plots(self, level: float, terms: Any) -> dict[str, Callable[[Canvas], Any]]:
-        return {"terms": partial(self._plot_terms, level), "residuals": self._plot_residuals}
-
-    def _plot_terms(self, level: float, canvas: Canvas) -> Any:
-        if self.mu == 0:
-            return plot_remark("No terms: the model is a constant.", canvas)
-        fit, rows, entries = self._fit, self._rows(None, None), self._entries(level)
-        score, weight = fit.family.derivatives(fit.y, rows.eta, self.scale)
-        if fit.family.is_located:
-            working = (fit.y - rows.eta)[0]
-        else:
-            working = score[0] / np.maximum(weight[0, 0], 1e-12)
-        _, shift, stretch = self._axes
-        projections, views = (fit.posterior.project(rows.x) + shift) * stretch, []
-        for j, (curve, t) in enumerate(zip(self.ridge_functions, projections, strict=True)):
-            points = (t, curve(t) + working) if curve.y.ndim == 1 else None
-            whiskers = entries["upper"][j] - entries["estimate"][j]
-            views.append(
-                TermView(curve, points, entries["estimate"][j], curve.band(None, level), whiskers)
-            )
-        note = f"per standard deviation, with {100 * level:g}% intervals"
-        return plot_terms(views, self.xnames, note, canvas, self._data.responses.names)
-
-    def _plot_residuals(self, canvas: Canvas) -> Any:
-        """Show deviance residuals, which are nearly normal for counts too."""
-        if self.family == "multinomial":
-            raise ValueError("classes have no residuals to plot; see the summary's confusion table")
-        fit, fitted = self._fit, self._fitted[-1:]
-        residuals = fit.y[-1:] - fitted
-        if not fit.family.is_located:
-            residuals = np.sign(residuals) * np.sqrt(np.maximum(2 * self._losses(1.0), 0))
-        names = self._data.responses.names[-1:]
-        return plot_residuals(names, fitted, residuals * np.sqrt(fit.weights), canvas)
-
-
-def _check_loaded(fit: GamFit) -> None:
-    posterior, (n, p) = fit.posterior, fit.data.x.shape
-    m, k = len(posterior.edf), combinations(fit).shape[1]
-    size, pieces = m * (p + SIZE * k) + k, posterior.basis.knots.size + 1
-    require_finite(fit, offset=(n,))
-    require_finite(posterior.terms, directions=(m, p), coefficients=(k, 1 + m * SIZE))
-    require_finite(posterior, covariance=(size, size), ranges=(m, 2), centres=(m, SIZE), edf=(m,))
-    require_finite(posterior.basis, knots=(SIZE + 1,), table=(pieces, 4, SIZE))
-    require_finite(posterior.scaling, centre=(p,))
-    require_finite(posterior.scaling, least=math.ulp(0), scale=(p,))
-    require_that(posterior.scale > 0 and posterior.degrees > 0, "its scale is invalid")
-    require_that(
-        not fit.classes or len(fit.classes.labels) == len(fit.data.y), "its classes differ"
-    )
+        return {
+            "terms": partial(draw_terms, self._fit, self._entries(level), level),
+            "residuals": partial(draw_residuals, self._fit),
+        }
 
 
 register("gam", PPRGam, is_model=True)
-register("gam-fit", GamFit, check=_check_loaded)
-register("gam-options", GamOptions)
-register("posterior", Posterior)
-register("terms", Terms)
-register("basis", Basis)
+register_gam_parts()

@@ -1,4 +1,4 @@
-"""The rows that a penalised fit is asked about, with their offsets; and the rows of a refit."""
+"""The rows that a penalised fit is asked about, with their offsets."""
 
 from __future__ import annotations
 
@@ -12,9 +12,8 @@ from ..._base.arrays import Floats
 from ..._base.tables import as_vector
 from ..._formula.design import Design, total_offset
 from ..._formula.syntax import Node, parse
-from ..._inputs.formula_call import FORMULA_ARGUMENTS
 from ..._inputs.training import check_evaluated
-from .fit import GamFit, fit_gam
+from .fit import GamFit
 
 
 class Rows(NamedTuple):
@@ -56,38 +55,3 @@ def usual_offset(fit: GamFit) -> float | None:
     if given is None or isinstance(given, str):
         return None
     return float(np.nanmean(as_vector(given, "offset")))
-
-
-def refit(fit: GamFit, changes: dict[str, Any]) -> GamFit:
-    """Fit again. If the data stay, their matrix will do, which a loaded model has too."""
-    data, classes = fit.data, fit.classes
-    arguments = fit.options._asdict()
-    if (
-        classes
-        and "y" not in changes
-        and not np.array_equal(classes.loss, 1 - np.eye(len(classes.loss)))
-    ):
-        arguments["loss"] = pd.DataFrame(classes.loss, classes.labels, classes.labels)
-    about_data = {k: changes.pop(k) for k in FORMULA_ARGUMENTS if k in changes}
-    if data.call and changes.keys() & {"x", "y"}:
-        raise ValueError("this model has a formula: change formula or data, not x or y")
-    if data.call and (about_data or changes.keys() & {"weights", "offset"}):
-        about_data |= {"weights": changes.pop("weights")} if "weights" in changes else {}
-        return fit_gam(data.call.changed(about_data), **arguments | changes)
-    if about_data:
-        raise ValueError(f"{min(about_data)} goes with a formula, but this model has none")
-
-    labels = data.fitted_labels
-    x = data.x if labels is None else pd.DataFrame(data.x, labels)
-    y = classes.labels[data.y.argmax(axis=0)] if classes else data.y[0]
-    name = data.responses.names[0] if data.responses.named and not classes else None
-    arguments |= {"x": x, "y": y if labels is None else pd.Series(y, labels, name=name)}
-    arguments["weights"] = data.weights if (data.weights != 1).any() else None
-    if data.call:
-        arguments["offset"] = fit.offset
-    new = fit_gam(**arguments | changes)
-    if "x" in changes:
-        return new
-    kept = {k: getattr(data, k) for k in ("predictors", "labels", "kept", "call", "left_out")}
-    options = new.options._replace(offset=fit.options.offset) if data.call else new.options
-    return new._replace(data=new.data._replace(**kept), options=options)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -22,6 +22,7 @@ class Sample(NamedTuple):
     covariance: Floats  # Sigma, of x.
     family: Family
     rows: int  # Before equal ones were merged.
+    row_weight: float | None = None  # If set, it replaces the family's W.
 
     def normalised(self, directions: Floats) -> Floats:
         """Give each projection variance 1."""
@@ -39,6 +40,7 @@ class Sample(NamedTuple):
 
     def derivatives(self, eta: Floats, scale: float, rows: slice) -> tuple[Floats, Floats]:
         score, weight = self.family.derivatives(self.y[:, rows], eta[:, rows], scale)
+        weight = weight if self.row_weight is None else np.full(weight.shape, self.row_weight)
         return score * self.weights[rows], weight * self.weights[rows]
 
 
@@ -79,7 +81,7 @@ def _distinct_rows(table: Floats, weights: Floats) -> tuple[Positions, Floats]:
     """
     whole_rows = np.ascontiguousarray(table).view(f"V{table.shape[1] * table.itemsize}").ravel()
     _, first, which = np.unique(whole_rows, return_index=True, return_inverse=True)
-    totals = np.bincount(which, weights)
+    totals: Any = np.bincount(which, weights)
     return first[totals > 0], totals[totals > 0]
 
 

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -39,55 +38,47 @@ class Quadratic(NamedTuple):
     stiffness: Floats  # kappa, for each term.
 
 
-def expand(sample: Sample, state: State, row_weight: float | None = None) -> Quadratic:
-    """Sum over the rows, a block at a time. `row_weight` replaces the family's W."""
-
-    def derivatives(rows: slice) -> tuple[Floats, Floats]:
-        score, weight = sample.derivatives(state.eta, state.scale, rows)
-        return score, weight if row_weight is None else row_weight * sample.weights[
-            None, None, rows
-        ]
-
-    terms, penalty = state.terms, np.diag(state.precisions.theta)
-    gradient, information = np.zeros(len(penalty)), np.zeros_like(penalty)
+def sum_over_rows(sample: Sample, state: State) -> tuple[Floats, Floats]:
+    """Return J'score and J'WJ, from a block of rows at a time."""
+    terms, size = state.terms, state.terms.theta.size
+    gradient, upper = np.zeros(size), np.zeros((size, size))
     for rows in blocks(sample.weights.size):
         x = sample.x[:, rows]
         jacobian = Jacobian.at(standard_basis(), terms, x, terms.directions @ x)
-        jacobian.add_products(*derivatives(rows), gradient, information)
-    information = np.triu(information) + np.triu(information, 1).T
-    hessian, positions = information + penalty, terms.positions()
+        jacobian.add_products(*sample.derivatives(state.eta, state.scale, rows), gradient, upper)
+    return gradient, np.where(np.tri(size, dtype=bool), upper.T, upper)
+
+
+def expand(sample: Sample, state: State) -> Quadratic:
+    gradient, information = sum_over_rows(sample, state)
+    penalty, positions = np.diag(state.precisions.theta), state.terms.positions()
+    hessian = information + penalty
 
     # A stiff spring along Sigma a keeps each projection's variance at 1.
     own = positions.directions[:, :, None], positions.directions[:, None, :]
-    a, normals = terms.directions, terms.directions @ sample.covariance
+    a, normals = state.terms.directions, state.terms.directions @ sample.covariance
     stiffness = _STIFFNESS * np.einsum("ji,jil,jl->j", a, hessian[own], a)
     hessian[own] += stiffness[:, None, None] * normals[:, :, None] * normals[:, None, :]
 
     # Where a projection is uncertain, a steep curve adds to the error. Q charges for that.
-    for j, block in enumerate(hessian[own]):
-        charge = _charge(sample, a[j], Cholesky(block).inverse(), derivatives)
-        curve = np.ix_(*[positions.curves[:, j].ravel()] * 2)
-        penalty[curve] += charge
-        hessian[curve] += charge
+    charges = _charges(sample, state, [Cholesky(block).inverse() for block in hessian[own]])
+    curves = positions.curves.swapaxes(0, 1).reshape(charges.shape[:2])
+    for matrix in (penalty, hessian):
+        matrix[curves[:, :, None], curves[:, None, :]] += charges
     return Quadratic(gradient, information, penalty, hessian, stiffness)
 
 
-def _charge(
-    sample: Sample,
-    direction: Floats,
-    covariance: Floats,
-    derivatives: Callable[[slice], tuple[Floats, Floats]],
-) -> Floats:
-    """Return Q: the sum over the rows of W times the variance of u times B'(u) B'(u)'."""
-    moments: Any = 0.0
+def _charges(sample: Sample, state: State, covariances: list[Floats]) -> Floats:
+    """Return each term's Q: the sum over the rows of W, the variance of u, and B'(u) B'(u)'."""
+    m, k, products = len(covariances), len(state.eta), slope_products()
+    moments = np.zeros((m, k * k, *products.shape[:2]))
     for rows in blocks(sample.weights.size, LONG_BLOCK):
-        x, weight = sample.x[:, rows], derivatives(rows)[1]
-        variances = np.einsum("pi,pi->i", covariance @ x, x)
-        weights = (weight * variances).reshape(-1, variances.size)
-        moments += piece_moments(standard_basis().knots, (direction @ x)[None], weights)
-    k, products = len(weight), slope_products()
-    charge = moments.reshape(k * k, -1) @ products.reshape(-1, SIZE * SIZE)
-    return charge.reshape(k, k, SIZE, SIZE).swapaxes(1, 2).reshape(k * SIZE, k * SIZE)
+        x, weight = sample.x[:, rows], sample.derivatives(state.eta, state.scale, rows)[1]
+        for j, u in enumerate(state.terms.directions @ x):
+            weights = weight.reshape(k * k, -1) * np.einsum("pi,pi->i", covariances[j] @ x, x)
+            moments[j] += piece_moments(standard_basis().knots, u[None], weights)[0]
+    charges = np.tensordot(moments, products).reshape(m, k, k, SIZE, SIZE)
+    return charges.swapaxes(2, 3).reshape(m, k * SIZE, k * SIZE)
 
 
 def descend(sample: Sample, state: State, near: Quadratic) -> tuple[State, float]:

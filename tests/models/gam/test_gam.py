@@ -11,6 +11,7 @@ from numpy.testing import assert_allclose
 
 import fppr
 from benchmarks.gam_simulations import SETTINGS, coverage, gam, recovery, stability
+from fppr._models.gam import growth
 
 from ...reference.compare import assert_same_bits, quietly
 
@@ -149,8 +150,8 @@ def test_cautions(table, monkeypatch):
         with pytest.warns(fppr.PPRWarning, match=caution):
             assert re.search(f"Caution: .*{caution}", str(fppr.ppr_gam(x, y, **options).summary()))
     assert fppr.ppr_gam(x, table.y).mu == 1  # And no warning.
-    for name in ("_GROWING_STEPS", "_POLISHING_STEPS"):
-        monkeypatch.setattr(fppr._models.gam.growth, name, 1)
+    for name in ("_GROWING", "_POLISHING", "_SHARPENING"):
+        monkeypatch.setattr(growth, name, getattr(growth, name)._replace(steps=1))
     with pytest.warns(fppr.PPRWarning, match="did not converge"):
         fppr.ppr_gam(x, np.sin(4 * near + table.c) + noise / 10, nterms=1)
 

@@ -1,0 +1,1 @@
+"""Chooses the number of terms, and other options, by cross-validation."""
