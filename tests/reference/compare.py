@@ -122,6 +122,10 @@ def check_csv(frame, outputs):
 
 
 def assert_shows(summary, earlier):
-    """Check that a summary has every figure of an earlier release's."""
-    now, then = (re.findall(r"-?\d+(?:\.\d+)?", str(text)) for text in (summary, earlier))
-    assert set(then) - set(now) == set()
+    """Check that a summary has every line of an earlier release's. A line may have gained words."""
+    now, then = (
+        [re.findall(r"[-\w.]+", line) for line in str(text).splitlines()]
+        for text in (summary, earlier)
+    )
+    for words in then:
+        assert any(all(word in rest for word in words) for rest in map(iter, now)), words
