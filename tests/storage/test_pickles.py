@@ -10,7 +10,7 @@ import pytest
 
 import fppr
 
-from ..reference.compare import assert_same_bits, assert_shows
+from ..reference.compare import assert_close, assert_same_bits, assert_shows
 
 SAVED = Path(__file__).parent.parent / "saved"
 NEW = pd.DataFrame(json.loads((SAVED / "new.json").read_text()))
@@ -37,8 +37,9 @@ def numbers(model):
 @pytest.mark.parametrize("name", EXPECTED)
 def test_a_model_predicts_the_same_bits(name):
     model = unpickled(name)
+    compare = assert_close if "gam" in name.lower() else assert_same_bits  # ppr_gam uses BLAS.
     for copy in (model, pickle.loads(pickle.dumps(model))):
-        assert_same_bits(numbers(copy), EXPECTED[name]["numbers"])
+        compare(numbers(copy), EXPECTED[name]["numbers"])
         assert_shows(getattr(copy, "model_", copy).summary(), EXPECTED[name]["summary"])
 
 
@@ -57,3 +58,12 @@ def test_the_other_public_objects():
     assert isinstance(others["warning"], fppr.PPRWarning)
     assert others["unfitted"].get_params() == fppr.PPRRegressor(nterms=4).get_params()
     assert [getattr(fppr, f.__name__) for f in others["functions"]] == others["functions"]
+
+
+def test_the_public_objects_of_later_releases():
+    others = unpickled("pickles-4c1829a/others")
+    assert others["functions"] == [fppr.ppr_gam, fppr.read_csv, fppr.factor]
+    assert "refits with X moved" in repr(others["sensitivity"])
+    for name, model in (("ridge", "arrays"), ("curve", "gam")):
+        function = unpickled(f"pickles-4c1829a/{model}").ridge_functions[0]
+        assert_close(others[name](NEW.a), function(NEW.a))

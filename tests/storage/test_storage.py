@@ -19,7 +19,7 @@ import pytest
 import fppr
 from fppr._storage import records
 
-from ..reference.compare import assert_matches, assert_same_bits, assert_shows
+from ..reference.compare import assert_close, assert_matches, assert_same_bits, assert_shows
 
 SAVED = Path(__file__).parent.parent / "saved"
 MODELS = {
@@ -59,13 +59,16 @@ def test_a_loaded_model_is_the_same(frame, tmp_path, kind):
     assert [path.name for path in tmp_path.iterdir()] == ["model.fppr"]
 
 
-@pytest.mark.parametrize("kind", MODELS)
-def test_files_of_version_1_open(kind, tmp_path):
-    model = fppr.load(SAVED / "version-1" / f"{kind}.fppr")
-    expected = json.loads((SAVED / "version-1" / "expected.json").read_text())[kind]
+@pytest.mark.parametrize(
+    "path", sorted(SAVED.glob("version-*/*.fppr")), ids=lambda p: f"{p.parent.name}/{p.stem}"
+)
+def test_saved_files_open(path, tmp_path):
+    model = fppr.load(path)
+    expected = json.loads(path.with_name("expected.json").read_text())[path.stem]
     new = pd.DataFrame(json.loads((SAVED / "new.json").read_text()))
+    compare = assert_close if isinstance(model, fppr.PPRGam) else assert_matches  # It uses BLAS.
     for copy in (model, reloaded(model, tmp_path)):
-        assert_matches(numbers(copy, new), expected["numbers"])
+        compare(numbers(copy, new), expected["numbers"])
         assert_shows(copy.summary(), expected["summary"])
 
 
