@@ -57,8 +57,7 @@ def read_csv(path: Any, check_names: bool = True, **options: Any) -> pd.DataFram
     -----
     PPRWarning
         If a column of numbers became categories, the header holds only numbers, the last row is a
-        total, or dates could
-        be read in two ways.
+        total, or dates could be read in two ways.
 
     Examples
     --------
@@ -74,13 +73,17 @@ def read_csv(path: Any, check_names: bool = True, **options: Any) -> pd.DataFram
     check_names = check_flag(check_names, "check_names")
     if options.get("chunksize") or options.get("iterator"):
         raise ValueError("a column's type depends on all its cells, so a file is read in one piece")
+    if isinstance(options.get("na_values"), Mapping):
+        options["na_values"] = {k: _as_set(v) for k, v in options["na_values"].items()}
     usual = {"keep_default_na": False, "na_filter": bool(options.keys() & _ABOUT_MISSING)}
     file = _File(path, usual | options)
     header = file.header()
-    cells = file.read(dtype=object, converters=None, parse_dates=None)
+    cells = file.cells()
     names = [header.get(label, label) for label in cells.columns]
-    has_row_names = options.get("index_col") is None and not isinstance(cells.index, pd.RangeIndex)
-    rows = _filled_rows(cells)
+    index = file.index(cells)
+    has_row_names = options.get("index_col") is None and index is not None
+    as_written = file.cells(na_filter=False) if usual["na_filter"] else cells
+    rows = _filled_rows(as_written, has_index=index is not None)
     check_layout(file.name, cells.iloc[rows[:100]], names, has_row_names, options)
     warn_of_total(file.name, cells.iloc[rows[-1:]].to_numpy().ravel().tolist())
 
@@ -99,7 +102,6 @@ def read_csv(path: Any, check_names: bool = True, **options: Any) -> pd.DataFram
         kept_names.append(name)
     if check_names:
         kept_names = repaired_names([f"V{n + 1}" if isinstance(n, int) else n for n in kept_names])
-    index = file.index(cells)
     frame = pd.DataFrame(dict(enumerate(columns)), None if index is None else index[rows])
     return frame.set_axis(kept_names, axis=1)
 
@@ -112,9 +114,13 @@ def _texts(cells: NDArray[np.object_]) -> tuple[list[str], Mask]:
     return np.where(absent, "", cells).tolist(), absent
 
 
-def _filled_rows(cells: pd.DataFrame) -> Positions:
+def _filled_rows(cells: pd.DataFrame, has_index: bool) -> Positions:
+    """Return the rows that hold anything, if only a name or the mark of a missing value."""
+    columns = [column for _, column in cells.items()]
+    if has_index:
+        columns += [names for _, names in cells.index.to_frame().astype(str).items()]
     blank = np.arange(len(cells))
-    for _, column in cells.items():
+    for column in columns:
         texts = _texts(column.to_numpy()[blank])[0]
         blank = blank[~np.fromiter(map(bool, map(str.strip, texts)), bool, len(texts))]
     return np.delete(np.arange(len(cells)), blank)
@@ -148,6 +154,10 @@ class _File:
                 "the cells; or mend that line."
             ) from error
 
+    def cells(self, **changes: Any) -> pd.DataFrame:
+        """Return the table with every cell as text."""
+        return self.read(dtype=object, converters=None, parse_dates=None, **changes)
+
     def header(self) -> dict[Any, str]:
         """Return each name as it is written, by pandas' label, which hides blanks and repeats."""
         row = self._options.get("header", "infer")
@@ -179,14 +189,18 @@ class _File:
         return {label: frame[label] for label in chosen if label in cells}
 
     def index(self, cells: pd.DataFrame) -> pd.Index | None:
-        if isinstance(cells.index, pd.RangeIndex):
-            return None
-        return cells.index if self._options.get("index_col") is None else self.read().index
+        """Return the rows' labels, if the file has them. Evenly spaced ones may be a range too."""
+        column = self._options.get("index_col")
+        if column is not None and column is not False:
+            return self.read().index
+        return None if cells.index.identical(pd.RangeIndex(len(cells))) else cells.index
 
-    def _missing_values(self, labels: list[Any]) -> dict[Any, list[Any]]:
+    def _missing_values(self, labels: list[Any]) -> dict[Any, set[Any]]:
         given = self._options.get("na_values")
         each = given if isinstance(given, Mapping) else dict.fromkeys(labels, given)
-        listed: dict[Any, Any] = {
-            k: v if pd.api.types.is_list_like(v) else [v] for k, v in each.items()
-        }
-        return {k: ["NA", "", *(v for v in listed.get(k, ()) if v is not None)] for k in labels}
+        return {label: {"NA", ""} | _as_set(each.get(label)) for label in labels}
+
+
+def _as_set(values: Any) -> set[Any]:
+    """pandas 2.2 fails on an index column's missing values in any other form."""
+    return set(values if pd.api.types.is_list_like(values) else [values]) - {None}

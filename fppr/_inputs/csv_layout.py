@@ -33,6 +33,8 @@ def check_layout(
     file: str, top: pd.DataFrame, names: list[Any], has_row_names: bool, options: Mapping[str, Any]
 ) -> None:
     """Refuse a table whose first rows show that it was cut into cells wrongly."""
+    if not names:
+        raise ValueError(f"index_col= or usecols= leaves no column of {file}")
     columns = [column.fillna("").str.strip().tolist() for _, column in top.items()]
     if len(top) == 0 and "" in names[1:] + names[-1:]:
         raise ValueError(f"{file} has no cells with text. If it is UTF-16, pass encoding=.")

@@ -90,6 +90,45 @@ def test_the_options_of_pandas(tmp_path):
         read(tmp_path, "day\n2024-01-31\nsoon\n", parse_dates=["day"])
     with pytest.raises(ValueError, match="is empty"):
         read(tmp_path, "")
+    for nothing_left in ({"index_col": 0}, {"usecols": []}):
+        with pytest.raises(ValueError, match="leaves no column"):
+            read(tmp_path, "a\n1\n", **nothing_left)
+
+
+@pytest.mark.parametrize("marks", ["?", ["?"], {"id": "?", "n": ["?"]}, {"id": ["?"], "n": "?"}])
+@pytest.mark.parametrize("dtype", [None, {"n": float}])
+def test_missing_values_in_the_index_and_beside_it(tmp_path, marks, dtype):
+    table = read(tmp_path, "id,n\na,?\n?,2\n", index_col="id", na_values=marks, dtype=dtype)
+    assert table.index.isna().tolist() == [False, True]
+    assert table.n.isna().tolist() == [True, False]
+
+
+@pytest.mark.parametrize(
+    ("content", "options"),
+    [
+        ("a,b\n1,2\n?,?\n,\n", {"na_values": "?"}),
+        ("a,b\n1,2\n?,\n,\n", {"na_values": ["?", ""]}),
+        ("a,b\n1,2\nNA,NA\n,\n", {"keep_default_na": True}),
+        ("id,a,b\nx,1,2\ny,,\n,,\n", {"index_col": "id"}),
+        ("id,a,b\n7,1,2\n8,,\n,,\n", {"index_col": 0}),
+        (",a,b\n0,1,2\n1,,\n", {"index_col": 0}),
+        ("id,k,a,b\nx,1,1,2\n,2,,\n,,,\n", {"index_col": [0, 1]}),
+        ("a,b\nx,1,2\ny,,\n", {}),
+    ],
+)
+def test_a_row_of_missing_values_is_not_a_blank_row(tmp_path, content, options):
+    table = read(tmp_path, content, **options)
+    np.testing.assert_array_equal(table.to_numpy(), [[1, 2], [np.nan, np.nan]])
+
+
+@pytest.mark.parametrize("ids", [[1, 2, 3], [0, 1, 2], [10, 20, 30], [3, 1, 7]])
+@pytest.mark.parametrize(
+    ("header", "options"),
+    [("id,a", {"index_col": "id"}), (",a", {"index_col": 0}), ("a", {"engine": "python"})],
+)
+def test_rows_keep_their_numbers(tmp_path, ids, header, options):
+    table = read(tmp_path, header + "".join(f"\n{k},{k}.5" for k in ids), **options)
+    assert table.a.to_dict() == {k: k + 0.5 for k in ids}
 
 
 def test_the_kernel_reads_what_the_definition_reads():
