@@ -169,7 +169,8 @@ def _scaled(digits: Any, power: int, powers: Floats) -> float:
         error = (high - back - error + low - rough * rest) / ten
     nearest = rough + error
     left = error - (nearest - rough)
-    return nearest if nearest + left * (1.0 + 2.0**-8) == nearest else math.nan
+    # R's first rounding moves the result by at most 2**-11 of the way to a tie. Allow twice that.
+    return nearest if nearest + left * (1.0 + 2.0**-10) == nearest else math.nan
 
 
 @inlined
