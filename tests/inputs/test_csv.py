@@ -131,6 +131,21 @@ def test_rows_keep_their_numbers(tmp_path, ids, header, options):
     assert table.a.to_dict() == {k: k + 0.5 for k in ids}
 
 
+@pytest.mark.parametrize(("n", "day"), [("n", "day"), (2, 3)])
+@pytest.mark.parametrize("layout", [{}, {"usecols": ["n", "day"]}, {"index_col": 0}])
+def test_options_count_columns_as_the_file_does(tmp_path, n, day, layout):
+    content = "id,g,n,day\n1,a,-99,2024-01-31\n2,b,NA,NA\n3,c,5,\n"
+    options = {"na_values": {n: -99}, "dtype": {n: float}, "parse_dates": day}
+    table = read(tmp_path, content, **options, **layout)
+    np.testing.assert_array_equal(table.n, [np.nan, np.nan, 5.0])
+    assert table.day.tolist() == [pd.Timestamp("2024-01-31"), pd.NaT, pd.NaT]
+
+
+def test_a_header_as_in_r(tmp_path):
+    assert read(tmp_path, "a\nb\n", header=True).to_dict("list") == {"a": ["b"]}
+    assert read(tmp_path, "a\nb\n", header=False).to_dict("list") == {"V1": ["a", "b"]}
+
+
 def test_the_kernel_reads_what_the_definition_reads():
     cells = drawn_numbers(1, 1000).inputs["text"].replace("\n", ",").split(",")[3:]
     values, kinds = read_cells(cells, ".")
