@@ -29,7 +29,7 @@ from .families import Multinomial, Spread
 from .fit import GamFit, GamOptions
 from .records import register_gam_parts
 from .refit import refit
-from .rows import Rows, read_rows, usual_offset, value_per_row
+from .rows import Rows, read_rows, rows_without_offset, usual_offset, value_per_row
 from .views import draw_residuals, draw_terms
 
 
@@ -128,7 +128,8 @@ class PPRGam(TermResult):
         decision : {"risk", "argmax"}, default "risk"
             For classes: that of least expected loss, or the most probable.
         offset : array_like of shape (m,), or float, optional
-            Needed if the fit was given an array as its offset.
+            Stands in for the fit's `offset`, and is needed if that was an array. An ``offset()``
+            in the formula is added to it.
 
         Returns
         -------
@@ -215,7 +216,7 @@ class PPRGam(TermResult):
         >>> fppr.ppr_gam(range(6), [12, 10, 8, 6, 4, 2], nterms=1).project([5]).round(6)
         array([[5.]])
         """
-        rows, (_, shift, stretch) = self._rows(new, 0), self._axes
+        rows, (_, shift, stretch) = rows_without_offset(self._fit, new), self._axes
         projections = (self._fit.posterior.project(rows.x) + shift) * stretch
         return by_term(rows.shown(projections).T.copy(), rows.labels)
 
@@ -306,14 +307,12 @@ class PPRGam(TermResult):
         return Responses(names[-1:], named, True).wrap(values[-1:], labels)
 
     def _pair(self, rows: Rows, lower: Floats, upper: Floats) -> tuple[Labelled, Labelled]:
-        return self._wrap(rows.shown(lower), rows.labels), self._wrap(
-            rows.shown(upper), rows.labels
-        )
+        lower, upper = rows.shown(lower), rows.shown(upper)
+        return self._wrap(lower, rows.labels), self._wrap(upper, rows.labels)
 
     def _expected(self, new: Any) -> Floats:
-        return self._fit.family.mean(self._rows(new, usual_offset(self._fit)).eta)[
-            -len(self._data.y) :
-        ]
+        rows = self._rows(new, usual_offset(self._fit))
+        return self._fit.family.mean(rows.eta)[-len(self._data.y) :]
 
     def _average(self, new: Any, weights: Floats, level: float | None) -> Floats:
         """Add a band, from the average's derivatives by the parameters."""
@@ -343,7 +342,8 @@ class PPRGam(TermResult):
         }
 
     def _term_values(self, new: Any) -> tuple[Floats, pd.Index | None]:
-        rows, shown, posterior = self._rows(new, 0), combinations(self._fit), self._fit.posterior
+        rows = rows_without_offset(self._fit, new)
+        shown, posterior = combinations(self._fit), self._fit.posterior
         values = np.empty((self.mu, len(shown), len(rows.x)))
         for term, u in enumerate(posterior.project(rows.x)):
             values[term] = posterior.curve(term, u, shown)[0]

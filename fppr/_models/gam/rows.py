@@ -23,23 +23,38 @@ class Rows(NamedTuple):
     shown: Callable[[Floats], Floats]  # Pads results for the training rows that were excluded.
 
 
-def read_rows(fit: GamFit, new: Any, offset: Any) -> Rows:
+def rows_without_offset(fit: GamFit, new: Any) -> Rows:
     """Read new rows, or take the training rows if `new` is None."""
-    data, given = fit.data, fit.options.offset
+    data = fit.data
     if new is None:
-        return Rows(data.x, fit.posterior.predictor(data.x) + fit.offset, data.labels, data.pad)
+        return Rows(data.x, fit.posterior.predictor(data.x), data.labels, data.pad)
     table = data.predictors.read(new)
+    eta = check_evaluated(table, fit.posterior.predictor(table.values))
+    return Rows(table.values, eta, table.labels, lambda values: values)
+
+
+def read_rows(fit: GamFit, new: Any, offset: Any) -> Rows:
+    if new is None and offset is not None:
+        raise ValueError("offset= goes with new rows: pass the rows too")
+    rows = rows_without_offset(fit, new)
+    total = fit.offset if new is None else _new_offset(fit, new, offset, rows.x)
+    return rows._replace(eta=rows.eta + total)
+
+
+def _new_offset(fit: GamFit, new: Any, offset: Any, x: Floats) -> Floats:
+    """Add the formula's offsets to the argument, which stands in for the one of the fit."""
+    given = fit.options.offset
     if offset is None and not (given is None or isinstance(given, str)):
         raise ValueError("this model was fitted with an offset: pass offset= for the new rows too")
-    total = 0.0 if offset is None else value_per_row(offset, "offset", table.values, new)
-    if isinstance(design := data.predictors, Design):
+    total = np.zeros(1) if offset is None else value_per_row(offset, "offset", x, new)
+    if isinstance(design := fit.data.predictors, Design):
         nodes = [parse(text) for text in design.offsets]
         nodes += [Node("name", given)] if offset is None and given is not None else []
-        total += total_offset(design.evaluator(new), nodes) if nodes else 0.0
+        if nodes:
+            total = total + total_offset(design.evaluator(new), nodes)
     if np.isinf(total).any():
         raise ValueError("the offset of the new rows has an infinite value")
-    eta = check_evaluated(table, fit.posterior.predictor(table.values))
-    return Rows(table.values, eta + total, table.labels, lambda values: values)
+    return total
 
 
 def value_per_row(values: Any, name: str, x: Floats, new: Any) -> Floats:

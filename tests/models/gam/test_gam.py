@@ -83,6 +83,21 @@ def test_weights(table):
     assert_allclose(grouped.predict(x), single.predict_proba(x)[True], atol=1e-6)
 
 
+def test_an_offset_in_the_formula_adds_to_the_argument(table):
+    fit = gam("count ~ a + b + offset(log(time))", data=table, family="poisson")
+    link = np.log(fit.predict(table))
+    extra = np.ones(len(table))
+    for offset in (1, extra):
+        assert_allclose(np.log(fit.predict(table, offset=offset)), link + 1)
+    assert (extra == 1).all()
+    without_time = table[["a", "b"]]
+    parts = fit.intercept + fit.contributions(without_time).sum(axis=1)
+    assert_allclose(parts + np.log(table.time), link)
+    assert_allclose(fit.project(without_time), fit.project())
+    with pytest.raises(ValueError, match="goes with new rows"):
+        fit.predict(offset=0)
+
+
 def test_offsets_in_every_form(table):
     table["exposure"], options = np.log(table.time), {"family": "poisson", "data": table}
     fit = gam("count ~ a + b + offset(log(time))", **options)
