@@ -80,14 +80,13 @@ def read_background(predictors: Predictors, training: Training | None, data: Any
     if is_matrix and not frame.columns.is_unique:
         raise ValueError("the predictors' names are repeated; make them unique")
     frame = (frame if is_matrix else frame.rename(columns=str)).iloc[rows].reset_index(drop=True)
-    shares = near_one(weights[rows])
-    return Background(
-        frame,
-        shares / shares.sum(),
-        [n for n in names if n in frame],
-        is_matrix,
-        _coded(predictors),
-    )
+    variables, shares = [name for name in names if name in frame], near_one(weights[rows])
+    if not variables:
+        raise ValueError(
+            f"the model's variables ({listing(names)}) are not columns of data. Name them "
+            "without their table in the formula, and pass the table as data=."
+        )
+    return Background(frame, shares / shares.sum(), variables, is_matrix, _coded(predictors))
 
 
 def _coded(predictors: Predictors) -> set[str]:

@@ -126,6 +126,32 @@ def test_the_callers_functions_and_variables(frame, tmp_path):
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.parametrize(
+    ("function", "options"),
+    [
+        (fppr.ppr, {"nterms": 1}),
+        (fppr.ppr_classify, {"nterms": 1}),
+        (fppr.ppr_cv, {}),
+        (fppr.ppr_ensemble, {}),
+        (fppr.ppr_gam, {}),
+    ],
+)
+def test_every_fitting_function_finds_its_caller(frame, function, options):
+    """For its variables, and for the line that a warning points to."""
+    degree, frame["place"] = 2, np.resize(["north", "North"], 100)  # noqa: F841
+    formula = "I(y > 0) ~ np.tanh(a) + poly(b, degree) + place"
+    with pytest.warns(fppr.PPRWarning) as caught:
+        model = function(formula=formula, data=frame, **options)
+    assert len(model.predict(frame)) == 100
+    assert {warning.filename for warning in caught} == {__file__}
+
+
+def test_effects_need_the_variables_in_the_data(frame):
+    model = fppr.ppr("y ~ frame$a + frame$b", data=frame, nterms=1)
+    with pytest.raises(ValueError, match=r"'frame\$a'.* are not columns of data"):
+        model.plot("effects", data=frame)
+
+
 def test_formulaics_contrasts(frame, tmp_path):
     frame["h"] = np.resize(list("pqrs"), 100)
     ours = fit("y ~ a + h + g", frame, contrasts={"g": "contr.sum"})

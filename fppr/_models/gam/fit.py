@@ -62,7 +62,6 @@ class GamFit(NamedTuple):
         return effective_weights(self.data.weights, self.counted)
 
 
-@one_blas_thread()
 def fit_gam(
     x: Any,
     y: Any = None,
@@ -85,11 +84,11 @@ def fit_gam(
     _check_size(data, most_terms)
 
     y, weights = as_family_takes(data.y, chosen), effective_weights(data.weights, counted)
-    sample, units = standardise(data.x, y, weights, total_offset, chosen)
-    with progress_bar(most_terms, "term", progress) as bar:
+    with one_blas_thread(), progress_bar(most_terms, "term", progress) as bar:
+        sample, units = standardise(data.x, y, weights, total_offset, chosen)
         outcome = grow(sample, nterms, max_terms, bar.update)
-    posterior = infer(sample, outcome.state, units.scaling)
-    found = cautions(sample, outcome, posterior)
+        posterior = infer(sample, outcome.state, units.scaling)
+        found, collinear = cautions(sample, outcome, posterior), collinear_columns(sample)
     for caution in found:
         warn(caution)
     names = list(itertools.compress(data.predictors.names, units.varies))
@@ -100,7 +99,7 @@ def fit_gam(
         offset=total_offset,
         posterior=in_original_units(posterior, units),
         cautions=found,
-        collinear=list(itertools.compress(names, collinear_columns(sample))),
+        collinear=list(itertools.compress(names, collinear)),
         counted=counted,
     )
 
