@@ -175,15 +175,15 @@ class Design(NamedTuple):
         source = Source.read(new, memory.tables)
         return Evaluator(source, self.outside, self.r_version, memory, is_first)
 
-    @np.errstate(all="ignore")
     def matrix(self, values: Sequence[Value]) -> Floats:
         n, width = len(array_of(values[0])), sum(map(self._width, self.terms))
         check_memory(8 * n * width, f"a model matrix of {n} rows and {width} columns")
         values = [_conform(*pair) for pair in zip(self.variables, values, strict=True)]
-        blocks = [
-            reduce(_crossed, (_columns(self.variables[v], values[v], c) for v, c in term))
-            for term in self.terms
-        ]
+        with np.errstate(all="ignore"):
+            blocks = [
+                reduce(_crossed, (_columns(self.variables[v], values[v], c) for v, c in term))
+                for term in self.terms
+            ]
         matrix = np.concatenate(blocks, axis=1, dtype=np.float64)
         matrix[reduce(np.logical_or, map(is_missing, values))] = np.nan
         return matrix

@@ -72,10 +72,10 @@ class Evaluator:
     def variable(self, node: Node) -> Value:
         return self.variables([node])[0]
 
-    @np.errstate(all="ignore")
     def variables(self, nodes: Sequence[Node]) -> list[Value]:
         """Evaluate expressions that must have a value for every row."""
-        values, rows = list(map(self.evaluate, nodes)), (len(self.source),)
+        with np.errstate(all="ignore"):  # As a decorator, it would be blamed for our warnings.
+            values, rows = list(map(self.evaluate, nodes)), (len(self.source),)
         for node, value in zip(nodes, values, strict=True):
             if value is None or array_of(value).shape[:1] != rows:
                 raise ValueError(

@@ -139,7 +139,7 @@ def test_the_callers_functions_and_variables(frame, tmp_path):
 def test_every_fitting_function_finds_its_caller(frame, function, options):
     """For its variables, and for the line that a warning points to."""
     degree, frame["place"] = 2, np.resize(["north", "North"], 100)  # noqa: F841
-    formula = "I(y > 0) ~ np.tanh(a) + poly(b, degree) + place"
+    formula = "I(y > 0) ~ np.tanh(a) + poly(b, degree) + place + bs(c, df = 2)"
     with pytest.warns(fppr.PPRWarning) as caught:
         model = function(formula=formula, data=frame, **options)
     assert len(model.predict(frame)) == 100
@@ -251,7 +251,8 @@ def test_huge_whole_numbers_do_not_merge_as_levels(frame):
 
 def test_sizes_are_counted_before_anything_is_made():
     wide = pd.DataFrame(np.random.default_rng(0).normal(size=(3, 501))).add_prefix("x")
-    assert quietly(fit, "x0 ~ .^4", wide.iloc[:, :19], optlevel=0).p == 4047
+    flat = wide.iloc[:, :19].assign(x0=1.0)  # Any other response would take minutes to fit.
+    assert quietly(fit, "x0 ~ .^4", flat).p == 4047
     with pytest.raises(ValueError, match="limit of 100,000 terms"):
         fit("x0 ~ .^2", wide)
     with pytest.raises(ValueError, match="48,205 columns needs"):
