@@ -251,7 +251,9 @@ def _listed(variables: Any, background: Background) -> list[Hashable]:
     is_one = not pd.api.types.is_list_like(variables) or (
         isinstance(variables, tuple) and variables in background.variables
     )
-    return [variables] if is_one else list(variables)
+    if not (names := [variables] if is_one else list(variables)):
+        raise ValueError(f"name at least one variable, of {listing(background.variables)}")
+    return names
 
 
 def describe_call(function: str, data: Training, arguments: list[str]) -> str:

@@ -150,6 +150,8 @@ def test_effects_need_the_variables_in_the_data(frame):
     model = fppr.ppr("y ~ frame$a + frame$b", data=frame, nterms=1)
     with pytest.raises(ValueError, match=r"'frame\$a'.* are not columns of data"):
         model.plot("effects", data=frame)
+    with pytest.raises(ValueError, match="at least one variable"):
+        model.plot("effects", variables=[])
 
 
 def test_formulaics_contrasts(frame, tmp_path):
