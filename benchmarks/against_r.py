@@ -75,7 +75,7 @@ def draw(ratios, title, path):
     ax.bar_label(ax.barh(list(ratios), list(ratios.values())), fmt="%.1f", padding=3)
     ax.invert_yaxis()
     ax.set(xlabel="R's CPU time over fppr's", ylabel="workload (n, p, q)", title=title)
-    ax.margins(x=0.08)
+    ax.margins(x=0.1)
     figure.savefig(path, dpi=110)
 
 
