@@ -67,17 +67,15 @@ def read_csv(path: Any, check_names: bool = True, **options: Any) -> pd.DataFram
     if isinstance(options.get("header"), bool):  # As in R.
         options["header"] = 0 if options["header"] else None
     file = CsvFile(path, options)
-    cells = file.cells()
+    cells, index = file.cells, file.index()
     names = [file.header.get(label, label) for label in cells.columns]
-    index = file.index(cells)
     has_row_names = options.get("index_col") is None and index is not None
-    as_written = file.cells(na_filter=False) if file.options["na_filter"] else cells
-    rows = _filled_rows(as_written, has_index=index is not None)
+    rows = _filled_rows(file.as_written(), has_index=index is not None)
     check_layout(file.name, cells.iloc[rows[:100]], names, has_row_names, options)
     warn_of_total(file.name, cells.iloc[rows[-1:]].to_numpy().ravel().tolist())
 
     kept = slice(None) if len(rows) == len(cells) else rows  # A slice spares a copy.
-    spelling, converted = Spelling.of(options), file.converted(cells)
+    spelling, converted = Spelling.of(options), file.converted()
     columns, kept_names = [], []
     for (label, column), name in zip(cells.items(), names, strict=True):
         texts, absent = _texts(column.to_numpy()[kept])

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import io
 from collections.abc import Mapping
+from functools import cached_property
 from typing import Any
 
 import pandas as pd
@@ -27,24 +28,25 @@ class CsvFile:
         self.header = self._read_header()
         names = options.get("names")
         self.options |= _by_label(options, list(self.header if names is None else names))
+        self.cells = self._read_text()
 
-    def cells(self, **changes: Any) -> pd.DataFrame:
-        """Return the table with every cell as text."""
-        return self._read(dtype=object, converters=None, parse_dates=None, **changes)
+    def as_written(self) -> pd.DataFrame:
+        """Return the cells with the marks of missing values left as text."""
+        return self._read_text(na_filter=False) if self.options["na_filter"] else self.cells
 
-    def index(self, cells: pd.DataFrame) -> pd.Index | None:
+    def index(self) -> pd.Index | None:
         """Return the rows' labels, if the file has them. Evenly spaced ones may be a range too."""
-        column = self.options.get("index_col")
+        column, found = self.options.get("index_col"), self.cells.index
         if column is not None and column is not False:
-            return self._read_typed(cells).index
-        return None if cells.index.identical(pd.RangeIndex(len(cells))) else cells.index
+            return self._typed.index
+        return None if found.identical(pd.RangeIndex(len(found))) else found
 
-    def converted(self, cells: pd.DataFrame) -> dict[Any, pd.Series]:
+    def converted(self) -> dict[Any, pd.Series]:
         """Return the columns whose type the user chose."""
-        chosen = self._chosen(cells)
+        chosen = self._chosen()
         if not chosen:
             return {}
-        frame = self._read_typed(cells)
+        frame, cells = self._typed, self.cells
         for label in self._dates():
             if label in cells:
                 check_dates(label, cells[label], frame[label], self.options)
@@ -54,17 +56,22 @@ class CsvFile:
         dates = self.options.get("parse_dates")
         return dates if isinstance(dates, list) else []
 
-    def _chosen(self, cells: pd.DataFrame) -> set[Any]:
+    def _chosen(self) -> set[Any]:
         dtype = self.options.get("dtype")
-        typed = dtype if isinstance(dtype, Mapping) else () if dtype is None else cells.columns
+        typed = dtype if isinstance(dtype, Mapping) else () if dtype is None else self.cells.columns
         return {*typed, *(self.options.get("converters") or ()), *self._dates()}
 
-    def _read_typed(self, cells: pd.DataFrame) -> pd.DataFrame:
-        """Let pandas convert, with R's missing values in the chosen columns."""
-        labels, given = [*cells.columns, *cells.index.names], self.options.get("na_values")
+    @cached_property
+    def _typed(self) -> pd.DataFrame:
+        """The table as pandas converts it, with R's missing values in the chosen columns."""
+        labels = [*self.cells.columns, *self.cells.index.names]
+        given = self.options.get("na_values")
         each = given if isinstance(given, Mapping) else dict.fromkeys(labels, _as_set(given))
-        in_r = {label: {"NA", ""} | each.get(label, set()) for label in self._chosen(cells)}
+        in_r = {label: {"NA", ""} | each.get(label, set()) for label in self._chosen()}
         return self._read(na_filter=True, na_values={**each, **in_r})
+
+    def _read_text(self, **changes: Any) -> pd.DataFrame:
+        return self._read(dtype=object, converters=None, parse_dates=None, **changes)
 
     def _read_header(self) -> dict[Any, str]:
         """Return each name as it is written, by pandas' label, which hides blanks and repeats."""
