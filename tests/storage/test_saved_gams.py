@@ -1,0 +1,58 @@
+"""Penalised fits that a released fppr saved or pickled keep all their results."""
+
+import json
+import pickle
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+
+import fppr
+
+from ..reference.compare import assert_shows, quietly
+from .observations import observe
+
+SAVED = Path(__file__).parent.parent / "saved"
+NEW = pd.DataFrame(json.loads((SAVED / "new.json").read_text()))
+PATHS = sorted([*SAVED.glob("gam-*/*.fppr"), *SAVED.glob("gam-*/*.pickle")])
+
+each_saved_fit = pytest.mark.parametrize("path", PATHS, ids=lambda p: f"{p.parent.name}/{p.name}")
+
+
+def opened(path):
+    return fppr.load(path) if path.suffix == ".fppr" else pickle.loads(path.read_bytes())
+
+
+def expected(path):
+    return json.loads(path.with_name("expected.json").read_text())[path.stem]
+
+
+def assert_as_it_was(fit, path):
+    seen = observe(fit, NEW)
+    for name, values in expected(path)["seen"].items():
+        assert_allclose(seen[name], values, rtol=1e-7, atol=1e-9, err_msg=name)
+
+
+@each_saved_fit
+def test_it_keeps_its_predictions_intervals_tables_and_figures(path):
+    assert_as_it_was(opened(path), path)
+
+
+@each_saved_fit
+def test_it_keeps_its_summary(path):
+    assert_shows(opened(path).summary(), expected(path)["summary"])
+
+
+@each_saved_fit
+def test_it_can_be_saved_again(path, tmp_path):
+    fit = opened(path)
+    fit.save(tmp_path / "fit")
+    assert str(fppr.load(tmp_path / "fit").summary()) == str(fit.summary())
+
+
+@each_saved_fit
+def test_it_can_be_updated(path):
+    fit = opened(path)
+    refitted = quietly(fit.update, nterms=0)
+    assert (refitted.mu, refitted.family, refitted.nobs) == (0, fit.family, fit.nobs)
