@@ -1,8 +1,8 @@
 """Projection pursuit regression with R's results, to the last bit."""
 
+import typing as _typing
 from importlib import import_module as _import_module
 from importlib.util import find_spec as _find_spec
-from typing import TYPE_CHECKING as _TYPE_CHECKING
 
 from . import _old_names  # noqa: F401
 from ._base.extras import require as _require
@@ -25,9 +25,6 @@ from ._models.regression import PPRModel
 from ._models.sensitivity import Sensitivity
 from ._storage.records import load
 from .supsmu import Smooth, supsmu
-
-if _TYPE_CHECKING:
-    from ._estimators import *  # noqa: F403
 
 __version__ = "0.2.0"
 
@@ -79,11 +76,22 @@ if _has_sklearn():  # Without it, `from fppr import *` must still work.
     __all__ += _ESTIMATORS
 
 
-def __getattr__(name: str) -> type:
-    if name not in _ESTIMATORS:
-        raise AttributeError(f"module 'fppr' has no attribute {name!r}")
-    _require("sklearn")
-    return getattr(_import_module("._estimators", __name__), name)
+if _typing.TYPE_CHECKING:  # A checker that saw `__getattr__` would accept any misspelt name.
+    from ._estimators import PPRClassifier as PPRClassifier
+    from ._estimators import PPRClassifierCV as PPRClassifierCV
+    from ._estimators import PPREnsembleClassifier as PPREnsembleClassifier
+    from ._estimators import PPREnsembleRegressor as PPREnsembleRegressor
+    from ._estimators import PPRGamClassifier as PPRGamClassifier
+    from ._estimators import PPRGamRegressor as PPRGamRegressor
+    from ._estimators import PPRRegressor as PPRRegressor
+    from ._estimators import PPRRegressorCV as PPRRegressorCV
+else:
+
+    def __getattr__(name: str) -> type:
+        if name not in _ESTIMATORS:
+            raise AttributeError(f"module 'fppr' has no attribute {name!r}")
+        _require("sklearn")
+        return getattr(_import_module("._estimators", __name__), name)
 
 
 def __dir__() -> list[str]:

@@ -6,10 +6,12 @@ import io
 import itertools
 import platform
 from importlib.metadata import version
+from typing import cast
 
 import numpy as np
 
 from . import __version__, ppr, ppr_ensemble, ppr_gam, read_csv, supsmu
+from ._base.hints import SmootherName
 from ._base.warnings import collect_warnings
 from ._jit.cache import folder
 from ._jit.modes import mode
@@ -19,15 +21,16 @@ from .smart import SMOOTHERS
 def compile_everything() -> None:
     """Make small fits that between them reach every kernel."""
     rng = np.random.default_rng(0)
-    smooth, y = rng.normal(size=(60, 3)), rng.normal(size=(60, 5))
+    smooth = rng.normal(size=(60, 3))
+    y = rng.normal(size=(60, 5))
+    methods = cast(list[SmootherName], list(SMOOTHERS))
     for x, weights in itertools.product((smooth, smooth.round()), (None, 1 + rng.random(60))):
+        within_period = x[:, 0] % 1 / 2 + (x[:, 1] > 0) / 2
         for periodic, bass in itertools.product((False, True), (0, 5)):
-            supsmu(
-                x[:, 0] % 1 / 2 + (x[:, 1] > 0) / 2, y[:, 0], weights, periodic=periodic, bass=bass
-            )
+            supsmu(within_period, y[:, 0], weights, periodic=periodic, bass=bass)
         supsmu(x[:, 0] * 0, y[:, 0], weights)
         # Few rows need repairs, and a constant x has its own smooth.
-        for method, rows in itertools.product(SMOOTHERS, (x, x[:4], x[:2], x * 0)):
+        for method, rows in itertools.product(methods, (x, x[:4], x[:2], x * 0)):
             n = len(rows)
             given = None if weights is None else weights[:n]
             fit = ppr(rows, y[:n], weights=given, nterms=1, max_terms=3, sm_method=method, bass=5)

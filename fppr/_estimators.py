@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Hashable
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from sklearn.base import (
     BaseEstimator,
     ClassifierMixin,
@@ -14,25 +16,44 @@ from sklearn.base import (
     RegressorMixin,
     TransformerMixin,
 )
+from sklearn.utils import Tags
 from sklearn.utils.class_weight import compute_sample_weight
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ._base.arrays import Floats
+from ._base.hints import (
+    ClassWeights,
+    Configurations,
+    Data,
+    Decision,
+    Folds,
+    Grid,
+    OptLevel,
+    PerRow,
+    ResponseWeights,
+    Rule,
+    Seed,
+    SmootherName,
+    Span,
+    Weighting,
+)
 from ._base.tables import Table, as_table, as_vector, check_lengths
 from ._models.classification import ppr_classify
 from ._models.cross_validation.fit import ppr_cv
 from ._models.ensemble.fit import ppr_ensemble
 from ._models.gam.call import ppr_gam
+from ._models.gam.families import FAMILIES, FamilyName
 from ._models.gam.fit import fit_gam
 from ._models.gam.model import PPRGam
 from ._models.ppr import ppr
+from ._models.regression import PPRModel
 
 
 class _Estimator(BaseEstimator):
     model_: Any
 
-    def _new(self, X: Any) -> Floats:
+    def _new(self, X: Data) -> Floats:
         check_is_fitted(self)
         return validate_data(self, X, reset=False, dtype=np.float64)
 
@@ -42,38 +63,45 @@ class _Estimator(BaseEstimator):
             name: value for name, value in self.get_params(deep=False).items() if name not in ours
         }
 
-    def _training(self, X: Any, y: Any, **checks: Any) -> tuple[Table, Any]:
+    def _training(self, X: Data, y: Data, **checks: bool) -> tuple[Table, NDArray[Any]]:
         """Validate the data, and keep the columns' names but not the rows' labels."""
         least = 2 if hasattr(self, "folds") else 1
-        X, y = validate_data(self, X, y, dtype=np.float64, ensure_min_samples=least, **checks)
+        x, target = validate_data(self, X, y, dtype=np.float64, ensure_min_samples=least, **checks)
         names = getattr(self, "feature_names_in_", None)
-        return Table(X, None if names is None else names.tolist(), None, False), y
+        return Table(x, None if names is None else names.tolist(), None, False), target
 
 
-def _by_position(weights: Any) -> Floats | None:
+def _by_position(weights: Data | None) -> Floats | None:
     """Read weights without their index, since scikit-learn pairs rows by position."""
     return None if weights is None else as_vector(weights, "sample_weight")
 
 
+def _response_names(y: object) -> list[Hashable] | None:
+    if hasattr(y, "columns"):
+        return list(y.columns)
+    name = getattr(y, "name", None)
+    return [name] if name else None
+
+
 class _Regressor(MultiOutputMixin, RegressorMixin, _Estimator):
-    def _data(self, X: Any, y: Any, sample_weight: Any) -> dict[str, Any]:
-        names = list(y.columns) if hasattr(y, "columns") else getattr(y, "name", None) and [y.name]
+    def _data(self, X: Data, y: Any, sample_weight: Data | None) -> dict[str, Any]:
+        names = _response_names(y)
         several = self.__sklearn_tags__().target_tags.multi_output
         X, y = self._training(X, y, multi_output=several, y_numeric=True)
         y = as_table(y, "y")._replace(names=names)
         return {"x": X, "y": y, "weights": _by_position(sample_weight), **self._parameters()}
 
-    def predict(self, X: Any) -> Floats:
+    def predict(self, X: Data) -> Floats:
         """Predict the responses of X, in the shape of y."""
         X = self._new(X)
         return self.model_.predict(X)
 
 
 class _Classifier(ClassifierMixin, _Estimator):
-    class_weight: Any
-    decision: str
+    class_weight: ClassWeights | None
+    decision: Decision
 
-    def _data(self, X: Any, y: Any, sample_weight: Any) -> dict[str, Any]:
+    def _data(self, X: Data, y: Any, sample_weight: Data | None) -> dict[str, Any]:
         declared = getattr(getattr(y, "dtype", None), "categories", None)
         X, y = self._training(X, y)
         check_classification_targets(y)
@@ -84,16 +112,17 @@ class _Classifier(ClassifierMixin, _Estimator):
             check_lengths({"X": y, "sample_weight": weights})
             weights = weights * compute_sample_weight(self.class_weight, y)
         loss = getattr(self, "loss", None)
-        if not (declared is None or loss is None or isinstance(loss, pd.DataFrame)):
+        is_by_position = loss is not None and not isinstance(loss, pd.DataFrame)
+        if is_by_position and declared is not None:
             y = pd.Categorical(y, declared)  # The losses are in this order, as in `ppr_classify`.
         return {"x": X, "y": y, "weights": weights, **self._parameters()}
 
-    def predict(self, X: Any) -> Any:
+    def predict(self, X: Data) -> NDArray[Any]:
         """Predict the classes of X, by the rule that `decision` names."""
         X = self._new(X)
         return self.model_.predict(X, self.decision).astype(self.classes_.dtype)
 
-    def predict_proba(self, X: Any) -> Floats:
+    def predict_proba(self, X: Data) -> Floats:
         """Return the probability of each of `classes_` for each row of X."""
         X = self._new(X)
         return self.model_.predict_proba(X)[:, np.argsort(self.model_.classes)]
@@ -101,14 +130,14 @@ class _Classifier(ClassifierMixin, _Estimator):
 
 class _Projector(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _Estimator):
     @property
-    def _regression(self) -> Any:
+    def _regression(self) -> PPRModel:
         return getattr(self.model_, "regression", self.model_)
 
     @property
     def _n_features_out(self) -> int:
         return self._regression.mu
 
-    def transform(self, X: Any) -> Floats:
+    def transform(self, X: Data) -> Floats:
         """Project the rows of X on the model's directions."""
         X = self._new(X)
         return self._regression.project(X)
@@ -135,11 +164,11 @@ class PPRRegressor(_Regressor, _Projector):
         nterms: int = 2,
         *,
         max_terms: int | None = None,
-        ww: Any = None,
-        optlevel: int = 2,
-        sm_method: str = "supsmu",
+        ww: ResponseWeights | None = None,
+        optlevel: OptLevel = 2,
+        sm_method: SmootherName = "supsmu",
         bass: float = 0,
-        span: float = 0,
+        span: Span = 0,
         df: float = 5,
         gcvpen: float = 1,
         degree: int = 3,
@@ -148,7 +177,7 @@ class PPRRegressor(_Regressor, _Projector):
     ) -> None:
         _keep(self, locals())
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+    def fit(self, X: Data, y: Data, sample_weight: Data | None = None) -> Self:
         """Fit one or several responses."""
         self.model_ = ppr(**self._data(X, y, sample_weight))
         return self
@@ -184,14 +213,14 @@ class PPRClassifier(_Classifier, _Projector):
         nterms: int | None = None,
         *,
         max_terms: int | None = None,
-        loss: Any = None,
-        weighting: str = "corrected",
-        class_weight: Any = None,
-        decision: str = "risk",
-        optlevel: int = 2,
-        sm_method: str = "supsmu",
+        loss: Data | None = None,
+        weighting: Weighting = "corrected",
+        class_weight: ClassWeights | None = None,
+        decision: Decision = "risk",
+        optlevel: OptLevel = 2,
+        sm_method: SmootherName = "supsmu",
         bass: float = 0,
-        span: float = 0,
+        span: Span = 0,
         df: float = 5,
         gcvpen: float = 1,
         degree: int = 3,
@@ -200,7 +229,7 @@ class PPRClassifier(_Classifier, _Projector):
     ) -> None:
         _keep(self, locals())
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+    def fit(self, X: Data, y: Data, sample_weight: Data | None = None) -> Self:
         """Fit the class labels y."""
         data = self._data(X, y, sample_weight)
         if data["nterms"] is None:
@@ -230,17 +259,19 @@ class PPRRegressorCV(_Regressor, _Projector):
         self,
         max_terms: int = 6,
         *,
-        folds: Any = 5,
-        grid: Any = None,
-        choose: str = "best",
-        ww: Any = None,
+        folds: Folds = 5,
+        grid: Grid | None = None,
+        choose: Rule = "best",
+        ww: ResponseWeights | None = None,
         standardize: bool = True,
-        random_state: Any = 0,
+        random_state: Seed = 0,
         n_jobs: int | None = None,
     ) -> None:
         _keep(self, locals())
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+    def fit(
+        self, X: Data, y: Data, sample_weight: Data | None = None, groups: PerRow | None = None
+    ) -> Self:
         """Choose a model, and fit it to all rows."""
         self.cv_ = ppr_cv(**self._data(X, y, sample_weight), groups=groups, task="regression")
         self.model_ = self.cv_.model
@@ -267,20 +298,22 @@ class PPRClassifierCV(_Classifier, _Projector):
         self,
         max_terms: int = 6,
         *,
-        folds: Any = 5,
-        grid: Any = None,
-        choose: str = "best",
-        loss: Any = None,
-        weighting: str = "corrected",
-        class_weight: Any = None,
-        decision: str = "risk",
+        folds: Folds = 5,
+        grid: Grid | None = None,
+        choose: Rule = "best",
+        loss: Data | None = None,
+        weighting: Weighting = "corrected",
+        class_weight: ClassWeights | None = None,
+        decision: Decision = "risk",
         standardize: bool = True,
-        random_state: Any = 0,
+        random_state: Seed = 0,
         n_jobs: int | None = None,
     ) -> None:
         _keep(self, locals())
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+    def fit(
+        self, X: Data, y: Data, sample_weight: Data | None = None, groups: PerRow | None = None
+    ) -> Self:
         """Choose a classifier, and fit it to all rows."""
         self.cv_ = ppr_cv(**self._data(X, y, sample_weight), groups=groups, task="classification")
         self.model_ = self.cv_.model
@@ -305,23 +338,25 @@ class PPREnsembleRegressor(_Regressor):
     def __init__(
         self,
         *,
-        configurations: Any = None,
+        configurations: Configurations | None = None,
         folds: int = 5,
         repeats: int = 4,
-        ww: Any = None,
-        random_state: Any = 0,
+        ww: ResponseWeights | None = None,
+        random_state: Seed = 0,
         n_jobs: int | None = None,
     ) -> None:
         _keep(self, locals())
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+    def fit(
+        self, X: Data, y: Data, sample_weight: Data | None = None, groups: PerRow | None = None
+    ) -> Self:
         """Fit one or several responses."""
         self.model_ = ppr_ensemble(
             **self._data(X, y, sample_weight), groups=groups, task="regression"
         )
         return self
 
-    def predict_interval(self, X: Any, level: float = 0.9) -> tuple[Floats, Floats]:
+    def predict_interval(self, X: Data, level: float = 0.9) -> tuple[Floats, Floats]:
         """Return the lower and upper bounds of `PPREnsemble.predict_interval`."""
         X = self._new(X)
         return self.model_.predict_interval(X, level)
@@ -345,19 +380,21 @@ class PPREnsembleClassifier(_Classifier):
     def __init__(
         self,
         *,
-        configurations: Any = None,
+        configurations: Configurations | None = None,
         folds: int = 5,
         repeats: int = 4,
-        loss: Any = None,
-        weighting: str = "corrected",
-        class_weight: Any = None,
-        decision: str = "risk",
-        random_state: Any = 0,
+        loss: Data | None = None,
+        weighting: Weighting = "corrected",
+        class_weight: ClassWeights | None = None,
+        decision: Decision = "risk",
+        random_state: Seed = 0,
         n_jobs: int | None = None,
     ) -> None:
         _keep(self, locals())
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+    def fit(
+        self, X: Data, y: Data, sample_weight: Data | None = None, groups: PerRow | None = None
+    ) -> Self:
         """Fit the class labels y."""
         data = self._data(X, y, sample_weight)
         self.model_ = ppr_ensemble(**data, groups=groups, task="classification")
@@ -381,33 +418,34 @@ class PPRGamRegressor(_Regressor):
     """
 
     def __init__(
-        self, family: str = "gaussian", *, nterms: int | None = None, max_terms: int = 8
+        self, family: FamilyName = "gaussian", *, nterms: int | None = None, max_terms: int = 8
     ) -> None:
         _keep(self, locals())
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+    def fit(self, X: Data, y: Data, sample_weight: Data | None = None) -> Self:
         """Fit one response."""
-        if self.family == "multinomial":
-            raise ValueError("family='multinomial' is for classes: use PPRGamClassifier")
+        if self.family in FAMILIES and not FAMILIES[self.family].takes_numbers:
+            raise ValueError(f"family={self.family!r} is for classes: use PPRGamClassifier")
         data = self._data(X, y, sample_weight)
         is_whole = sample_weight is None or (data["weights"] == data["weights"].round()).all()
         self.model_ = PPRGam(fit_gam(**data, counted=bool(is_whole)))
         return self
 
-    def predict(self, X: Any) -> Floats:
+    def predict(self, X: Data) -> Floats:
         """Predict the mean of the response."""
         X = self._new(X)
         return self.model_._expected(X)[-1]
 
-    def predict_interval(self, X: Any, level: float = 0.9) -> tuple[Floats, Floats]:
+    def predict_interval(self, X: Data, level: float = 0.9) -> tuple[Floats, Floats]:
         """Return the lower and upper bounds of `PPRGam.predict_interval`."""
         X = self._new(X)
         return self.model_.predict_interval(X, level)
 
-    def __sklearn_tags__(self) -> Any:
+    def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.target_tags.multi_output = False
-        tags.target_tags.positive_only = self.family in ("poisson", "quasipoisson")
+        if self.family in FAMILIES:  # Otherwise `fit` says what is wrong.
+            tags.target_tags.positive_only = not FAMILIES[self.family].allows(-np.ones(1)).all()
         return tags
 
 
@@ -431,20 +469,20 @@ class PPRGamClassifier(_Classifier):
         *,
         nterms: int | None = None,
         max_terms: int = 8,
-        loss: Any = None,
-        class_weight: Any = None,
-        decision: str = "risk",
+        loss: Data | None = None,
+        class_weight: ClassWeights | None = None,
+        decision: Decision = "risk",
     ) -> None:
         _keep(self, locals())
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+    def fit(self, X: Data, y: Data, sample_weight: Data | None = None) -> Self:
         """Fit the class labels y."""
         data = self._data(X, y, sample_weight)
         self.model_ = ppr_gam(**data | {"y": pd.Categorical(data["y"])})
         return self
 
 
-def _keep(estimator: BaseEstimator, arguments: dict[str, Any]) -> None:
+def _keep(estimator: BaseEstimator, arguments: dict[str, object]) -> None:
     """Store a constructor's arguments unchanged, as scikit-learn requires."""
     for name, value in arguments.items():
         if name != "self":

@@ -6,7 +6,6 @@ import importlib
 import sys
 from importlib.machinery import ModuleSpec
 from types import ModuleType
-from typing import Any
 
 # Each module that is gone, and where its classes and public functions now are.
 _MOVED = {
@@ -20,6 +19,8 @@ _MOVED = {
     "_formula.call": ["_inputs.formula_call"],
     "_insight": ["_models.ensemble.insight"],
     "_model": ["_models.regression"],
+    "_models.gam.inference": ["_models.gam.stored.earlier"],
+    "_models.gam.terms": ["_models.gam.stored.earlier"],
     "_options": ["_numerics.options"],
     "_ppr": ["_models.ppr"],
     "_report": ["_display.summary"],
@@ -34,7 +35,7 @@ _MOVED = {
 class _Finder:
     """Makes a module of an old name when the import system finds no file for it."""
 
-    def find_spec(self, name: str, path: Any, target: Any = None) -> ModuleSpec | None:
+    def find_spec(self, name: str, path: object, target: object = None) -> ModuleSpec | None:
         is_ours = name.startswith("fppr.") and name.removeprefix("fppr.") in _MOVED
         return ModuleSpec(name, self) if is_ours else None  # type: ignore[arg-type]
 

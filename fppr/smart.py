@@ -21,7 +21,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ._base.arrays import Floats, Rows
+from ._base.arrays import Floats, RowNumbers
 from ._jit.interrupts import count_work
 from ._jit.lanes import WIDTH, lane, splat
 from ._jit.loads import load_column
@@ -106,7 +106,9 @@ class Run:
 
     def _start(self) -> None:
         self._problem, self._terms, self._work = self._allocate()
-        self._stage, self._count, self._loss = _STANDARDISE, 0, 0.0
+        self._stage = _STANDARDISE
+        self._count = 0
+        self._loss = 0.0
 
     def solution(self, size: int) -> Solution | None:
         """Go on to a model of `size` terms, and return it if it is sound. Sizes must fall."""
@@ -137,13 +139,18 @@ class Run:
         return math.isfinite(scale) and math.isfinite(self._loss) and worst >= needed
 
     def _collect(self, size: int) -> Solution:
-        problem, terms, count = self._problem, self._terms, self._count
-        directions, loadings = terms.directions[:size].copy(), terms.loadings[:size].copy()
-        knots, values = np.zeros((size, len(problem.x))), np.zeros((size, len(problem.x)))
+        problem = self._problem
+        terms = self._terms
+        count = self._count
+        directions = terms.directions[:size].copy()
+        loadings = terms.loadings[:size].copy()
+        knots = np.zeros((size, len(problem.x)))
+        values = np.zeros((size, len(problem.x)))
         for term, row in enumerate(terms.sorts.tolist()[:count]):
             knots[term] = terms.knots[row]
             terms.values[term].take(terms.orders[row], out=values[term])
-        fitted, scale = np.empty(problem.y.shape), problem.scale.item()
+        fitted = np.empty(problem.y.shape)
+        scale = problem.scale.item()
         combine(loadings[:count], terms.values, scale, problem.means, fitted)
         model = RidgeSum(directions, loadings, knots, values, problem.means, scale)
         gofn = np.array([self._gof(loss) for loss in terms.losses.tolist()])
@@ -175,7 +182,9 @@ def _advance(
 
     This is the one way in from Python, since each costs half a second to compile.
     """
-    problem, terms, work = reference(problem), reference(terms), reference(work)
+    problem = reference(problem)
+    terms = reference(terms)
+    work = reference(work)
     while not _has_arrived(stage, count, size):
         if stage == _STANDARDISE:
             stage = _GROW if _standardise(problem) else _FINISHED
@@ -189,7 +198,8 @@ def _advance(
                 loss = _drop_term(problem, terms, work, count)
                 count -= 1
             loss = _backfit(problem, terms, work, count, loss, problem.optlevel)
-            terms.losses[count - 1], stage = loss, _PRUNE
+            terms.losses[count - 1] = loss
+            stage = _PRUNE
         if one_step:
             break
     return stage, count, loss
@@ -198,7 +208,10 @@ def _advance(
 @kernel
 def _standardise(problem: Problem) -> bool:
     """Centre the responses and scale them jointly, into the residuals, if they vary."""
-    y, means, residuals, weights = problem.y, problem.means, problem.residuals, problem.weights
+    y = problem.y
+    means = problem.means
+    residuals = problem.residuals
+    weights = problem.weights
     variance = 0.0
     for k in range(len(y)):
         means[k] = dot(weights, y[k]) / problem.total_weight
@@ -225,13 +238,15 @@ def _add_term(
     if term > 0 and not is_last and problem.optlevel > 0:
         left = _backfit(problem, terms, work, term + 1, loss, 1)  # R then ignores this loss.
     exhausted = problem.repair and left <= 0.0  # R would go on to divide 0 by 0.
-    return loss, not (is_last or exhausted or (term > 0 and _stalled(previous, loss, problem)))
+    stalled = term > 0 and _stalled(previous, loss, problem)
+    return loss, not (is_last or exhausted or stalled)
 
 
 @kernel
 def _first_loadings(loadings: Floats, term: int, ww: Floats) -> None:
     """Start a new term on the responses that the earlier terms serve least."""
-    new, q = loadings[term], ww.size
+    new = loadings[term]
+    q = ww.size
     total = 0.0
     for k in range(q):
         new[k] = 0.0
@@ -256,10 +271,12 @@ def _first_loadings(loadings: Floats, term: int, ww: Floats) -> None:
 @kernel
 def _drop_term(problem: Problem, terms: Terms, work: Work, count: int) -> float:
     """Put the last term in the place of the least important, and return the loss without that."""
-    scores, order = terms.scores[:count], terms.ranking[:count]
+    scores = terms.scores[:count]
+    order = terms.ranking[:count]
     leaving = rivals = 0
     for term in range(count):
-        order[term], scores[term] = term, 0.0
+        order[term] = term
+        scores[term] = 0.0
         for k in range(problem.ww.size):
             scores[term] -= problem.ww[k] * abs(terms.loadings[term, k])
         leaving = term if scores[term] > scores[leaving] else leaving
@@ -276,8 +293,11 @@ def _drop_term(problem: Problem, terms: Terms, work: Work, count: int) -> float:
 @kernel
 def _leave_out(problem: Problem, terms: Terms, count: int, leaving: int) -> float:
     """Recompute the residuals without one term, and return their loss."""
-    y, means, scale = problem.y, problem.means, problem.scale[0]
-    loadings, values = terms.loadings, terms.values
+    y = problem.y
+    means = problem.means
+    scale = problem.scale[0]
+    loadings = terms.loadings
+    values = terms.values
     squares = 0.0
     for i in range(y.shape[1]):
         for k in range(len(y)):
@@ -296,7 +316,9 @@ def _backfit(
     problem: Problem, terms: Terms, work: Work, count: int, loss: float, level: int
 ) -> float:
     """Refit a copy of each term in turn until the loss stops falling, and return the loss."""
-    directions, loadings, values = terms.directions, terms.loadings, terms.values
+    directions = terms.directions
+    loadings = terms.loadings
+    values = terms.values
     spare = len(directions) - 1
     for _ in range(_ROUND_LIMIT + 1):
         before = loss
@@ -326,7 +348,8 @@ def _copy_term(terms: Terms, source: int, slot: int) -> None:
     copy(terms.directions[source], terms.directions[slot])
     copy(terms.loadings[source], terms.loadings[slot])
     copy(terms.values[source], terms.values[slot])
-    terms.sorts[slot], terms.status[slot] = terms.sorts[source], terms.status[source]
+    terms.sorts[slot] = terms.sorts[source]
+    terms.status[slot] = terms.status[source]
 
 
 @kernel
@@ -334,7 +357,8 @@ def _fit_term(
     problem: Problem, terms: Terms, work: Work, slot: int, source: int, level: int
 ) -> float:
     """Fit the term in `slot`, a copy of `source` or else new, and return the loss left."""
-    loadings, target = terms.loadings[slot], work.target
+    loadings = terms.loadings[slot]
+    target = work.target
     cold = slot == source  # A new term has no direction to start from.
     edf = terms.edf[0 if cold else source :]
     loss = HUGE
@@ -343,8 +367,10 @@ def _fit_term(
         for k in range(loadings.size):
             add_multiple(target, problem.ww[k] * loadings[k], problem.residuals[k])
         _fit_ridge(problem, terms, work, slot, source, cold, level, edf)
-        source, cold = slot, False
-        previous, loss = loss, _fit_loadings(problem, terms.values[slot], loadings)
+        source = slot
+        cold = False
+        previous = loss
+        loss = _fit_loadings(problem, terms.values[slot], loadings)
         if loadings.size == 1 or math.isnan(loss) or _stalled(previous, loss, problem):
             break
     return loss
@@ -353,7 +379,8 @@ def _fit_term(
 @kernel
 def _fit_loadings(problem: Problem, values: Floats, loadings: Floats) -> float:
     """Regress each response on a ridge function, and return the loss."""
-    weights, total_weight = problem.weights, problem.total_weight
+    weights = problem.weights
+    total_weight = problem.total_weight
     whole = loadings.size - loadings.size % WIDTH
     loss = _fit_loadings_by_fours(problem, values, loadings[:whole]) if whole else 0.0
     for k in range(whole, loadings.size):
@@ -371,7 +398,9 @@ def _fit_loadings(problem: Problem, values: Floats, loadings: Floats) -> float:
 
 @kernel
 def _fit_loadings_by_fours(problem: Problem, values: Floats, loadings: Floats) -> float:
-    responses, weights, total_weight = problem.residuals, problem.weights, problem.total_weight
+    responses = problem.residuals
+    weights = problem.weights
+    total_weight = problem.total_weight
     loss = 0.0
     for first in range(0, loadings.size, WIDTH):
         products = squares = splat(0.0)
@@ -402,9 +431,14 @@ def _fit_ridge(
 
     Level 1 takes no step, level 2 one, and from level 3 a step that fails is retried shorter.
     """
-    target, slopes, step, trial = work.target, work.slopes, work.step, work.trial_direction
-    weights, constants = problem.weights, problem.constants
-    direction, values = terms.directions[slot], terms.values[slot]
+    target = work.target
+    slopes = work.slopes
+    step = work.step
+    trial = work.trial_direction
+    weights = problem.weights
+    constants = problem.constants
+    direction = terms.directions[slot]
+    values = terms.values[slot]
     step_limit = level - 1 if level < _FULL_LEVEL else _ROUND_LIMIT
     shortest = 1.0 if level < _FULL_LEVEL else constants.shortest_step
 
@@ -418,18 +452,27 @@ def _fit_ridge(
             trial[k] = 1.0 / np.sqrt(k + 1)
 
     fill(step, 0.0)
-    best, factor, rounds, status = HUGE, 1.0, 0, UNFITTED
+    best = HUGE
+    factor = 1.0
+    rounds = 0
+    status = UNFITTED
     while True:
         add_multiple(trial, 1.0, step)
-        loss, sound, row = math.nan, False, 0
+        loss = math.nan
+        sound = False
+        row = 0
         if normalise(trial):
             row = _sort_projections(problem, terms, work, source if rounds == 0 else -1)
             loss, sound = _smooth_trial(problem, work, terms.knots[row], terms.orders[row], edf)
         if loss < best:
             copy(trial, direction)
             scatter(work.smooth, terms.orders[row], values)
-            terms.sorts[slot], status = row, SOUND if sound else STALE
-            previous, best, factor, rounds = best, loss, 1.0, rounds + 1
+            terms.sorts[slot] = row
+            status = SOUND if sound else STALE
+            previous = best
+            best = loss
+            factor = 1.0
+            rounds += 1
             if _stalled(previous, best, problem) or rounds > step_limit or trial.size == 1:
                 break
             ridge_slopes(
@@ -470,12 +513,14 @@ def _sort_projections(problem: Problem, terms: Terms, work: Work, source: int) -
 
     The order of term `source`, unless that is -1, is kept if it still holds.
     """
-    direction, projections = work.trial_direction, work.row_values
+    direction = work.trial_direction
+    projections = work.row_values
     known = terms.sorts[source] if source >= 0 and terms.status[source] != UNFITTED else -1
     if known >= 0 and equal(direction, terms.directions[source]):
         return known
     row = least_absent(terms.sorts)
-    knots, order = terms.knots[row], terms.orders[row]
+    knots = terms.knots[row]
+    order = terms.orders[row]
     project(problem.x, work.padded_direction, projections)
     if known >= 0:
         gather(projections, terms.orders[known], knots)
@@ -488,10 +533,12 @@ def _sort_projections(problem: Problem, terms: Terms, work: Work, source: int) -
 
 @kernel
 def _smooth_trial(
-    problem: Problem, work: Work, knots: Floats, order: Rows, edf: Floats
+    problem: Problem, work: Work, knots: Floats, order: RowNumbers, edf: Floats
 ) -> tuple[float, bool]:
     """Smooth the target along sorted projections; return the loss, and whether it is sound."""
-    target, weights, smooth = work.sorted_target, work.sorted_weights, work.smooth
+    target = work.sorted_target
+    weights = work.sorted_weights
+    smooth = work.smooth
     count_work(work.stepping.tally, problem.x.size + 200 * order.size)
     gather(work.target, order, target)
     if not problem.unit_weights:

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from ._base.arguments import check_flag, check_number, check_span
 from ._base.arrays import Floats
+from ._base.hints import Span
 from ._base.tables import as_vector, check_lengths, check_weights
 from ._base.warnings import warn, warn_of_tiny_weights
 from ._jit.lanes import WIDTH
@@ -56,7 +57,7 @@ def supsmu(
     x: ArrayLike,
     y: ArrayLike,
     wt: ArrayLike | None = None,
-    span: float | str = "cv",
+    span: Span = "cv",
     periodic: bool = False,
     bass: float = 0,
     r_version: str = "4.6",
@@ -100,7 +101,8 @@ def supsmu(
     array([-0.8,  5. , 10.9, 17.2, 23.6])
     """
     generation(r_version)
-    span, bass = check_span(span), check_number(bass, "bass", 0, 10)
+    span = check_span(span)
+    bass = check_number(bass, "bass", 0, 10)
     options = Options(nterms=1, span=span, bass=bass, r_version=r_version)
     periodic = check_flag(periodic, "periodic")
     x, y, weights = _sorted_rows(*_finite_rows(x, y, wt))
@@ -175,7 +177,8 @@ def supersmooth(
     smoother: Supersmoother, x: Floats, y: Floats, weights: Floats, out: Floats
 ) -> Smoothed:
     """Smooth y at sorted x, not all equal. R reports 0 degrees of freedom for this smoother."""
-    smoother, tied = reference(smoother), has_ties(x)
+    smoother = reference(smoother)
+    tied = has_ties(x)
     if tied:
         find_ties(x, smoother.ties)
     flat = _flat(x)
@@ -211,9 +214,13 @@ def _smooth_with_best_spans(
 
     Each pass needs its input only a window ahead, so the three run as a pipeline.
     """
-    n, lines, ties, weights = out.size, smoother.lines, smoother.ties, points.weights
+    n = out.size
+    lines = smoother.lines
+    ties = smoother.ties
+    weights = points.weights
     small, middle, _ = smoother.widths
-    at_middle, paused = lines.geometry[1:], smoother.paused
+    at_middle = lines.geometry[1:]
+    paused = smoother.paused
     errors = reference(Pass(lines.residuals[1:], smoother.errors, at_middle, middle, paused[0]))
     spans = reference(Pass(smoother.spans, out, at_middle, middle, paused[1]))
     blend = reference(Pass(smoother.blend, out, lines.geometry, small, paused[2]))
@@ -242,7 +249,9 @@ def _smooth_with_best_spans(
             slide_counted(points, (errors, spans, blend), (i, j, k), steps)
         else:
             slide_weighted(points, (errors, spans, blend), (i, j, k), steps)
-        i, j, k = i + steps[0], j + steps[1], k + steps[2]
+        i += steps[0]
+        j += steps[1]
+        k += steps[2]
     if tied:
         average_ties(ties, weights, out, 0, n)
 
@@ -260,7 +269,8 @@ def _flat(x: Floats) -> float:
 
 @inlined
 def _by_span(series: Floats, j: int) -> tuple[float, float, float]:
-    entries, row = series.flat, WIDTH * np.int64(j)  # With a constant stride, loops vectorise.
+    entries = series.flat
+    row = WIDTH * np.int64(j)  # With a constant stride, loops vectorise.
     return entries[row], entries[row + 1], entries[row + 2]
 
 
@@ -269,7 +279,8 @@ def _choose_spans(
     smoother: Supersmoother, errors: Floats, first: int, last: int, spans: Floats
 ) -> None:
     """Take the span with the least error at each point, raised by the bass control."""
-    small_span, middle_span = smoother.small_span, smoother.middle_span
+    small_span = smoother.small_span
+    middle_span = smoother.middle_span
     for j in range(np.uint64(first), np.uint64(last)):
         small, middle, large = _by_span(errors, j)
         least = middle if middle < small else small
@@ -294,7 +305,8 @@ def _blend(
     smoother: Supersmoother, fits: Floats, spans: Floats, first: int, last: int, out: Floats
 ) -> None:
     """Interpolate between the two fits whose spans enclose each point's span."""
-    small_span, middle_span = smoother.small_span, smoother.middle_span
+    small_span = smoother.small_span
+    middle_span = smoother.middle_span
     for j in range(np.uint64(first), np.uint64(last)):
         small, middle, large = _by_span(fits, j)
         span = small_span if spans[j] <= small_span else spans[j]
@@ -375,8 +387,11 @@ def _finite_rows(
 def _sorted_rows(x: Floats, y: Floats, weights: Floats | None) -> tuple[Floats, Floats, Floats]:
     """Sort by x, then by y, stably."""
     n = x.size
-    sorted_x, sorted_y, sorted_weights = np.empty(n), np.empty(n), np.empty(n)
-    order, space = np.empty(n, np.uint32), SortSpace.allocate(n)
+    sorted_x = np.empty(n)
+    sorted_y = np.empty(n)
+    sorted_weights = np.empty(n)
+    order = np.empty(n, np.uint32)
+    space = SortSpace.allocate(n)
     tied = sort(x, False, sorted_x, order, space)
     gather(y, order, sorted_y)
     if tied:

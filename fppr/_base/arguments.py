@@ -2,77 +2,78 @@
 
 from __future__ import annotations
 
-import functools
 import math
 import numbers
 import sys
-from collections.abc import Callable, Sequence
-from typing import Any, TypeVar, cast
+from collections.abc import Sequence
+from typing import TypeGuard, TypeVar
 
 import numpy as np
 
+from .hints import Data
 from .text import listing
 
-_Function = TypeVar("_Function", bound=Callable[..., Any])
+_Argument = TypeVar("_Argument")
 
 
-def _is_number(value: Any) -> bool:
+def _is_number(value: object) -> TypeGuard[float]:
     # The abstract class comes last, as asking it is slow enough to show in a small fit.
     return isinstance(value, (int, float, numbers.Real)) and not isinstance(value, bool)
 
 
-def check_number(value: Any, name: str, least: float, greatest: float = math.inf) -> float:
-    is_number = _is_number(value)
-    if not (is_number and least <= value <= min(greatest, sys.float_info.max)):
-        bounds = f"from {least} to {greatest}" if greatest < math.inf else f"of at least {least}"
-        raise ValueError(f"{name} must be a finite number {bounds}, not {value!r}")
-    return float(value)
+def _bounds(least: float, greatest: float) -> str:
+    return f"from {least} to {greatest}" if greatest < math.inf else f"of at least {least}"
 
 
-def check_span(span: Any) -> float:
+def check_number(value: object, name: str, least: float, greatest: float = math.inf) -> float:
+    if _is_number(value) and least <= value <= min(greatest, sys.float_info.max):
+        return float(value)
+    raise ValueError(f"{name} must be a finite number {_bounds(least, greatest)}, not {value!r}")
+
+
+def check_span(span: object) -> float:
     """Return the span, with 0 for cross-validation."""
     return 0.0 if isinstance(span, str) and span == "cv" else check_number(span, "span", 0, 1)
 
 
-def check_whole(value: Any, name: str, least: int, greatest: float = math.inf) -> int:
-    is_number = _is_number(value)
-    if not (is_number and least <= value <= min(greatest, sys.maxsize) and value == int(value)):
-        bounds = f"from {least} to {greatest}" if greatest < math.inf else f"of at least {least}"
-        raise ValueError(f"{name} must be a whole number {bounds}, not {value!r}")
-    return int(value)
+def check_whole(value: object, name: str, least: int, greatest: float = math.inf) -> int:
+    ceiling = min(greatest, sys.maxsize)
+    if _is_number(value) and least <= value <= ceiling and value == int(value):
+        return int(value)
+    raise ValueError(f"{name} must be a whole number {_bounds(least, greatest)}, not {value!r}")
 
 
-def check_flag(value: Any, name: str) -> bool:
+def check_flag(value: object, name: str) -> bool:
     if not (isinstance(value, (int, np.bool_, np.integer)) and value in (0, 1)):
         raise ValueError(f"{name} must be True or False, not {value!r}")
     return bool(value)
 
 
-def check_choice(value: Any, name: str, choices: Sequence[str]) -> str:
+def check_choice(value: object, name: str, choices: Sequence[str]) -> str:
     if not (isinstance(value, str) and value in choices):
         raise ValueError(f"{name} must be one of {listing(choices)}, not {value!r}")
     return str(value)
 
 
-def check_level(level: Any) -> float:
-    if check_number(level, "level", 0, 1) in (0, 1):
+def check_level(level: object) -> float:
+    number = check_number(level, "level", 0, 1)
+    if number in (0, 1):
         raise ValueError(f"level must be between 0 and 1, not {level}")
-    return float(level)
+    return number
 
 
-def also_named(**aliases: str) -> Callable[[_Function], _Function]:
-    """Let a function take R's name for an argument too: ``also_named(newdata="new")``."""
-    ((alias, name),) = aliases.items()
+def either(
+    ours: _Argument | None, rs: _Argument | None, names: tuple[str, str] = ("new", "newdata")
+) -> _Argument | None:
+    """Return an argument that may come under our name for it, or under R's."""
+    if ours is not None and rs is not None:
+        raise ValueError(f"{names[1]} is another name for {names[0]}; pass only one of them")
+    return rs if ours is None else ours
 
-    def decorate(function: _Function) -> _Function:
-        @functools.wraps(function)
-        def call(*arguments: Any, **named: Any) -> Any:
-            if alias in named:
-                if name in named:
-                    raise ValueError(f"{alias} is another name for {name}; pass only one of them")
-                named[name] = named.pop(alias)
-            return function(*arguments, **named)
 
-        return cast(_Function, call)
-
-    return decorate
+def given_x(x: Data | None, formula: str | None) -> Data:
+    """Return the first argument of a fit: its predictors, or its formula."""
+    given = either(x, formula, ("x", "formula"))
+    if given is None:
+        raise TypeError("a fit needs x and y, or a formula and data")
+    return given

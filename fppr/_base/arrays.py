@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
-Rows = NDArray[np.uint32]  # Unsigned, so that numba emits no test for a negative index.
+RowNumbers = NDArray[np.uint32]  # Unsigned, so that numba emits no test for a negative index.
 Positions = NDArray[np.intp]
 Mask = NDArray[np.bool_]
-Labelled = Any  # An array, or a pandas object where the input was one.
+# An array, or a pandas object where the input was one. A union would make callers assert which.
+Labelled = Any

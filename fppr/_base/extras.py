@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import importlib
-from typing import Any
+from types import ModuleType
 
 _EXTRAS = {"backports": "rds", "matplotlib": "plot", "sklearn": "sklearn", "rdata": "rds"}
 
 
-def require(module: str) -> Any:
+def require(module: str) -> ModuleType:
     """Import a module, or say which of fppr's extras brings it."""
     try:
         return importlib.import_module(module)

@@ -79,7 +79,7 @@ def as_table(data: Any, name: str) -> Table:
     return Table(values[:, None] if values.ndim == 1 else values, None, None, values.ndim == 1)
 
 
-def as_vector(data: Any, name: str, rows_of: Any = None) -> Floats:
+def as_vector(data: object, name: str, rows_of: object = None) -> Floats:
     """Read a vector, in the row order of `rows_of`, as a contiguous and writeable array."""
     values = as_table(align(data, name, rows_of), name).values
     if values.shape[1] != 1:
@@ -138,7 +138,7 @@ def _array_values(data: Any, name: str) -> Floats:
     return array.astype(np.float64, copy=False)
 
 
-def _example(items: Iterable[Any]) -> str:
+def _example(items: Iterable[object]) -> str:
     """Show a cell of text, if there is one: if possible, one that is not a number's spelling."""
     texts = pd.Series([str(item) for item in items if isinstance(item, str)], dtype=object)
     if texts.empty:
@@ -210,7 +210,8 @@ def select_columns(frame: pd.DataFrame, names: Sequence[Hashable]) -> pd.DataFra
     present = list(frame.columns)
     if present == list(names):
         return frame
-    counts, wanted = Counter(present), Counter(names)
+    counts = Counter(present)
+    wanted = Counter(names)
     if missing := [name for name in wanted if name not in counts]:
         raise ValueError(f"the data lack these columns: {listing(missing)}")
     if repeated := [name for name in wanted if counts[name] > 1 or wanted[name] > 1]:

@@ -4,18 +4,17 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable
-from typing import Any
 
 import numpy as np
 
 
-def listing(items: Iterable[Any], most: int = 8) -> str:
+def listing(items: Iterable[object], most: int = 8) -> str:
     """Return the first few items, quoted, for a message."""
     shown = [repr(item.item() if isinstance(item, np.generic) else item) for item in items]
     return ", ".join(shown[:most]) + (f" and {len(shown) - most} more" if len(shown) > most else "")
 
 
-def printable(name: Any) -> str:
+def printable(name: object) -> str:
     """Return a name as one line of text, with control characters spelled out."""
     return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in str(name))
 

@@ -9,7 +9,8 @@ from functools import cache
 from typing import Any
 
 _lock = threading.Lock()
-_users, _limits = 0, contextlib.ExitStack()
+_users = 0
+_limits = contextlib.ExitStack()
 
 
 @contextlib.contextmanager

@@ -43,7 +43,8 @@ def calling_frame() -> tuple[FrameType | None, int]:
     frame: FrameType | None = sys._getframe(1)
     level = 1
     while frame and frame.f_code.co_filename.startswith(_PACKAGE):
-        frame, level = frame.f_back, level + 1
+        frame = frame.f_back
+        level += 1
     return frame, level
 
 

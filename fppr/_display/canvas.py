@@ -5,13 +5,25 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from functools import partial
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from .._base.arrays import Floats
 from .._base.extras import require
 from .._base.text import printable
+
+if TYPE_CHECKING:
+    from matplotlib.artist import Artist
+    from matplotlib.axes import Axes
+    from matplotlib.colors import Colormap
+    from matplotlib.figure import Figure
+    from matplotlib.typing import ColorType
+    from numpy.typing import ArrayLike, NDArray
+
+    AxesArray = NDArray[Any]  # numpy has no type for an array of one class of objects.
+    SomeAxes = Axes | AxesArray | Sequence[Axes] | Sequence[Sequence[Axes]]
+    Colours = ColorType | Sequence[ColorType] | Colormap
 
 _LONGEST_NAME = 40
 MOST_BARS = 40
@@ -20,13 +32,13 @@ MARKERS = "o^sDv"
 
 
 class Canvas(NamedTuple):
-    ax: Any
+    ax: Any  # `SomeAxes`, which numpy's functions take though their types deny it.
     title: str | None
-    xlim: Any
-    ylim: Any
-    color: Any
+    xlim: tuple[float, float] | None
+    ylim: tuple[float, float] | None
+    color: Any  # `Colours`, of a kind that only matplotlib can tell.
 
-    def grid(self, rows: int, columns: int, size: tuple[float, float]) -> Any:
+    def grid(self, rows: int, columns: int, size: tuple[float, float]) -> AxesArray:
         """Return the user's axes in the given shape, or new ones on a figure of `size` inches."""
         if self.ax is None:
             figure = require("matplotlib.pyplot").figure(figsize=size, layout="constrained")
@@ -37,7 +49,7 @@ class Canvas(NamedTuple):
             )
         return np.reshape(self.ax, (rows, columns))
 
-    def panels(self, count: int, columns: int, size: tuple[float, float]) -> Any:
+    def panels(self, count: int, columns: int, size: tuple[float, float]) -> AxesArray:
         """Return a list of axes, of `size` inches each, in rows of `columns`."""
         if self.ax is not None:
             return self.grid(1, count, size)[0]
@@ -50,25 +62,29 @@ class Canvas(NamedTuple):
     def has_only(self, count: int) -> bool:
         return self.ax is not None and np.size(self.ax) == count
 
-    def colour(self, number: int = 0) -> Any:
+    def colour(self, number: int = 0) -> ColorType:
         if self.color is None:
             return f"C{number}"
         is_one = require("matplotlib.colors").is_color_like(self.color)
         return self.color if is_one else self.color[number % len(self.color)]
 
-    def finish(self, main: Any) -> Any:
+    def finish(self, main: AxesArray | Axes) -> Figure:
         """Apply the title, and the limits to the main panels. Return the figure."""
-        axes = np.ravel(main)
+        axes = np.asarray(main, object).ravel()
         for ax in axes:
-            ax.set(**{k: v for k, v in (("xlim", self.xlim), ("ylim", self.ylim)) if v is not None})
+            if self.xlim is not None:
+                ax.set_xlim(self.xlim)
+            if self.ylim is not None:
+                ax.set_ylim(self.ylim)
         figure = axes[0].get_figure(root=True)
         if self.title is not None:
-            (axes[0].set_title if self.has_only(1) else figure.suptitle)(self.title)
+            set_title = axes[0].set_title if self.has_only(1) else figure.suptitle
+            set_title(self.title)
         figure._repr_html_ = partial(_shown_as_result, figure)
         return figure
 
 
-def _shown_as_result(figure: Any) -> str | None:
+def _shown_as_result(figure: Figure) -> str | None:
     """A notebook shows a cell's result, and then again each figure that pyplot still holds."""
     pyplot = require("matplotlib.pyplot")
     if "inline" in pyplot.get_backend():
@@ -76,7 +92,7 @@ def _shown_as_result(figure: Any) -> str | None:
     return type(figure)._repr_html_(figure)
 
 
-def as_text(name: Any, longest: int = _LONGEST_NAME) -> str:
+def as_text(name: object, longest: int = _LONGEST_NAME) -> str:
     """Return a user's name so that matplotlib shows it as it is, not as mathematics."""
     text = printable(name)
     if len(text) > longest:  # Names often differ only at the end.
@@ -84,7 +100,7 @@ def as_text(name: Any, longest: int = _LONGEST_NAME) -> str:
     return text.replace("$", r"\$")
 
 
-def legend(ax: Any, handles: Sequence[Any], names: Sequence[Any]) -> None:
+def legend(ax: Axes, handles: Sequence[Artist], names: Sequence[object]) -> None:
     """Put a legend beside the axes, where it hides nothing."""
     labels = [as_text(name, 60) for name in names]
     ax.legend(
@@ -92,18 +108,22 @@ def legend(ax: Any, handles: Sequence[Any], names: Sequence[Any]) -> None:
     )
 
 
-def legend_inches(names: Sequence[Any]) -> float:
+def legend_inches(names: Sequence[object]) -> float:
     return 0.6 + 0.065 * max(len(as_text(name, 60)) for name in names)
 
 
-def bars_size(names: Sequence[Any]) -> tuple[float, float]:
+def bars_size(names: Sequence[object]) -> tuple[float, float]:
     """Return the inches that the names of bars take across, and that the bars take down."""
     longest = max(len(as_text(name)) for name in names)
     return 0.07 * longest, max(2.6, 0.9 + _BAR_INCHES * min(len(names), MOST_BARS))
 
 
 def draw_bars(
-    ax: Any, canvas: Canvas, names: Sequence[Any], values: Floats, whiskers: Floats | None = None
+    ax: Axes,
+    canvas: Canvas,
+    names: Sequence[object],
+    values: Floats,
+    whiskers: Floats | None = None,
 ) -> None:
     shown = np.sort(np.argsort(-np.abs(values), kind="stable")[:MOST_BARS])
     ax.barh(
@@ -118,18 +138,19 @@ def draw_bars(
         ax.set_ylabel(f"the largest {shown.size} of {len(names)}")
 
 
-def draw_points(ax: Any, x: Floats, y: Floats, **style: Any) -> Any:
+def draw_points(ax: Axes, x: Floats, y: Floats, **style: Any) -> Artist:
     many = len(x) > 2000
-    defaults = {"s": 3 if many else 14, "alpha": 0.3 if many else 0.7, "color": "0.5"}
-    return ax.scatter(x, y, rasterized=many, **({"linewidths": 0} | defaults | style))
+    marks = {"s": 3, "alpha": 0.3} if many else {"s": 14, "alpha": 0.7}
+    style = {"linewidths": 0, "color": "0.5", **marks, **style}
+    return ax.scatter(x, y, rasterized=many, **style)
 
 
-def draw_curve(ax: Any, x: Any, y: Floats, band: Any, colour: Any) -> Any:
+def draw_curve(ax: Axes, x: ArrayLike, y: Floats, band: Floats | None, colour: ColorType) -> Artist:
     if band is not None:
-        ax.fill_between(x, *band, color=colour, alpha=0.25, linewidth=0)
+        ax.fill_between(x, band[0], band[1], color=colour, alpha=0.25, linewidth=0)
     return ax.plot(x, y, color=colour, linewidth=2)[0]
 
 
-def whole_ticks(ax: Any) -> None:
+def whole_ticks(ax: Axes) -> None:
     locator = require("matplotlib.ticker").MaxNLocator(integer=True, min_n_ticks=1)
     ax.xaxis.set_major_locator(locator)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Hashable, Sequence
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -13,6 +13,12 @@ from .._base.arrays import Floats
 from .._base.extras import require
 from .._base.text import widest
 from .canvas import Canvas, as_text, draw_curve, draw_points, legend, legend_inches
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.colors import Colormap
+    from matplotlib.figure import Figure
+    from matplotlib.typing import ColorType
 
 
 class Effect(NamedTuple):
@@ -25,10 +31,11 @@ class Effect(NamedTuple):
     observed: list[pd.Series]
 
 
-def plot_effects(effects: Sequence[Effect], canvas: Canvas) -> Any:
+def plot_effects(effects: Sequence[Effect], canvas: Canvas) -> Figure:
     """Draw a panel for each variable, all on one scale, so that their sizes can be compared."""
     columns = len(effects) if len(effects) < 4 else math.ceil(math.sqrt(len(effects)))
-    outcomes, count = effects[0].outcomes, len(effects[0].outcomes)
+    outcomes = effects[0].outcomes
+    count = len(outcomes)
     spare = legend_inches(outcomes) / columns if count > 1 else 0
     axes = canvas.panels(len(effects), columns, (3.1 + spare, 2.7))
     for number, (ax, effect) in enumerate(zip(axes, effects, strict=True)):
@@ -43,10 +50,9 @@ def plot_effects(effects: Sequence[Effect], canvas: Canvas) -> Any:
                 alpha=0.4,
                 transform=ax.get_xaxis_transform(),
             )
-        ax.set(
-            xlabel=as_text(effect.variables[0], 34),
-            ylabel=as_text(effect.label, 34) * (number % columns == 0),
-        )
+        starts_row = number % columns == 0
+        ax.set_xlabel(as_text(effect.variables[0], 34))
+        ax.set_ylabel(as_text(effect.label, 34) if starts_row else "")
     limits = np.array([ax.get_ylim() for ax in axes])
     for ax in axes:
         ax.set_ylim(limits.min(), limits.max())
@@ -55,15 +61,15 @@ def plot_effects(effects: Sequence[Effect], canvas: Canvas) -> Any:
     return canvas.finish(axes)
 
 
-def _draw_effect(ax: Any, effect: Effect, outcome: int, colour: Any) -> Any:
-    grid, (mean, *bounds) = effect.grids[0], effect.values[:, outcome]
+def _draw_effect(ax: Axes, effect: Effect, outcome: int, colour: ColorType) -> Any:
+    grid = effect.grids[0]
+    mean, *bounds = effect.values[:, outcome]
     band = np.array(bounds) if bounds else None
     if not effect.are_factors[0]:
-        if grid.dtype.kind == "M":
+        are_dates = grid.dtype.kind == "M"
+        if are_dates:
             ax.tick_params(axis="x", labelrotation=45)
-        return draw_curve(
-            ax, grid.to_numpy(None if grid.dtype.kind == "M" else float), mean, band, colour
-        )
+        return draw_curve(ax, grid.to_numpy(None if are_dates else float), mean, band, colour)
     whiskers = None if band is None else np.abs(band - mean)
     _name_levels(ax.xaxis, grid)
     ax.set_xlim(-0.5, len(grid) - 0.5)
@@ -78,7 +84,7 @@ def _name_levels(axis: Any, grid: pd.Index) -> None:
     axis.set_ticks(range(len(names)), names, fontsize="small", **style)
 
 
-def plot_surface(effect: Effect, canvas: Canvas) -> Any:
+def plot_surface(effect: Effect, canvas: Canvas) -> Figure:
     """Draw a map for each outcome, with the data on it: far from them it means little."""
     count = len(effect.outcomes)
     axes = canvas.panels(count, min(count, 3), (5, 4) if count == 1 else (3.9, 3.1))
@@ -101,12 +107,13 @@ def plot_surface(effect: Effect, canvas: Canvas) -> Any:
             if factors[k]:
                 _name_levels(axis, effect.grids[k])
         ax.figure.colorbar(drawn, ax=ax, label=as_text(effect.label))
-        ax.set_title(as_text(name, 34) * (count > 1))
+        ax.set_title(as_text(name, 34) if count > 1 else "")
     return canvas.finish(axes)
 
 
-def _colormap(canvas: Canvas) -> Any:
-    colors, given = require("matplotlib.colors"), canvas.color
+def _colormap(canvas: Canvas) -> Colormap | str | None:
+    colors = require("matplotlib.colors")
+    given = canvas.color
     if given is None or isinstance(given, colors.Colormap):
         return given
     if colors.is_color_like(given):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -24,6 +24,13 @@ from .canvas import (
     whole_ticks,
 )
 
+if TYPE_CHECKING:
+    from matplotlib.artist import Artist
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+    from matplotlib.typing import ColorType
+    from numpy.typing import ArrayLike
+
 
 class TermView(NamedTuple):
     """What is drawn of one term."""
@@ -37,13 +44,14 @@ class TermView(NamedTuple):
 
 def plot_terms(
     terms: Sequence[TermView],
-    names: Sequence[Any],
+    names: Sequence[object],
     units: str,
     canvas: Canvas,
-    classes: Sequence[Any] = (),
-) -> Any:
+    classes: Sequence[object] = (),
+) -> Figure:
     across, down = bars_size(names)
-    columns, has_classes = 1 if canvas.has_only(len(terms)) else 2, terms[0].curve[1].ndim == 2
+    columns = 1 if canvas.has_only(len(terms)) else 2  # The second is for the direction.
+    has_classes = terms[0].curve[1].ndim == 2
     across += legend_inches(classes) if has_classes else 0
     axes = canvas.grid(len(terms), columns, (8 + across, down * len(terms)))
     for number, (row, term) in enumerate(zip(axes, terms, strict=True), 1):
@@ -57,34 +65,38 @@ def plot_terms(
     return canvas.finish(axes[:, 0])
 
 
-def _draw_term(ax: Any, term: TermView, canvas: Canvas) -> list[Any]:
-    x, curves = term.curve[0], np.atleast_2d(term.curve[1].T)
-    bands = (
-        [None] * len(curves)
-        if term.band is None
-        else np.reshape(term.band, (2, len(x), -1)).transpose(2, 0, 1)
-    )
+def _draw_term(ax: Axes, term: TermView, canvas: Canvas) -> list[Artist]:
+    x, y = term.curve
+    curves = np.atleast_2d(y.T)
+    bands = None if term.band is None else np.reshape(term.band, (2, len(x), -1))
     if term.points:
         draw_points(ax, *term.points)
-    lines = [draw_curve(ax, x, y, bands[k], canvas.colour(k)) for k, y in enumerate(curves)]
-    if (
-        term.points and term.band
-    ):  # A few working residuals can be huge, and would flatten the curve.
-        low, high = np.quantile(term.points[1], [0.02, 0.98])
-        low, high = min(low, term.band[0].min()), max(high, term.band[1].max())
-        seen = ax.get_ylim()
-        ax.set_ylim(max(seen[0], low - (high - low) / 2), min(seen[1], high + (high - low) / 2))
+    lines = [
+        draw_curve(ax, x, curve, None if bands is None else bands[:, :, k], canvas.colour(k))
+        for k, curve in enumerate(curves)
+    ]
+    if term.points and bands is not None:
+        _crop(ax, term.points[1], bands)
     return lines
 
 
-def plot_remark(text: str, canvas: Canvas) -> Any:
+def _crop(ax: Axes, residuals: Floats, band: Floats) -> None:
+    """Leave out the few working residuals that are huge, and would flatten the curve."""
+    low = min(np.quantile(residuals, 0.02), band.min())
+    high = max(np.quantile(residuals, 0.98), band.max())
+    margin = (high - low) / 2
+    bottom, top = ax.get_ylim()
+    ax.set_ylim(max(bottom, low - margin), min(top, high + margin))
+
+
+def plot_remark(text: str, canvas: Canvas) -> Figure:
     ax = canvas.grid(1, 1, (5, 1))[0, 0]
     ax.text(0.5, 0.5, text, ha="center", va="center", transform=ax.transAxes)
     ax.set_axis_off()
     return canvas.finish(ax)
 
 
-def plot_gofn(sizes: Any, gofn: Any, canvas: Canvas) -> Any:
+def plot_gofn(sizes: ArrayLike, gofn: ArrayLike, canvas: Canvas) -> Figure:
     ax = canvas.grid(1, 1, (5, 3.5))[0, 0]
     ax.plot(sizes, gofn, marker="o", color=canvas.colour())
     ax.set(xlabel="terms", ylabel="goodness of fit (training error)")
@@ -92,7 +104,9 @@ def plot_gofn(sizes: Any, gofn: Any, canvas: Canvas) -> Any:
     return canvas.finish(ax)
 
 
-def plot_residuals(names: Sequence[Any], fitted: Floats, residuals: Floats, canvas: Canvas) -> Any:
+def plot_residuals(
+    names: Sequence[object], fitted: Floats, residuals: Floats, canvas: Canvas
+) -> Figure:
     columns = 1 if canvas.has_only(len(names)) else 3
     axes = canvas.grid(len(names), columns, (10.5, 0.5 + 2.8 * len(names)))
     for row, name, across, up in zip(axes, names, fitted, residuals, strict=True):
@@ -105,7 +119,9 @@ def plot_residuals(names: Sequence[Any], fitted: Floats, residuals: Floats, canv
     return canvas.finish(axes[:, 0])
 
 
-def _draw_checks(normal: Any, scale: Any, fitted: Floats, residuals: Floats, colour: Any) -> None:
+def _draw_checks(
+    normal: Axes, scale: Axes, fitted: Floats, residuals: Floats, colour: ColorType
+) -> None:
     n = residuals.size
     draw_points(normal, scipy.special.ndtri((np.arange(n) + 0.5) / n), np.sort(residuals))
     low, high = np.quantile(residuals, [0.25, 0.75])
@@ -119,8 +135,8 @@ def _draw_checks(normal: Any, scale: Any, fitted: Floats, residuals: Floats, col
 
 
 def plot_classes(
-    t: Floats, shown: list[int], codes: Positions, classes: Sequence[Any], canvas: Canvas
-) -> Any:
+    t: Floats, shown: list[int], codes: Positions, classes: Sequence[object], canvas: Canvas
+) -> Figure:
     """Draw each row's class at its projections `t` on the two terms that are `shown`."""
     ax = canvas.grid(1, 1, (5.5 + legend_inches(classes), 4.5))[0, 0]
     handles = [
@@ -133,12 +149,20 @@ def plot_classes(
 
 
 def plot_chances(
-    t: Floats, term: int, codes: Positions, chances: Floats, classes: Sequence[Any], canvas: Canvas
-) -> Any:
+    t: Floats,
+    term: int,
+    codes: Positions,
+    chances: Floats,
+    classes: Sequence[object],
+    canvas: Canvas,
+) -> Figure:
     """Draw each class's probability along one direction, over a rug of its rows."""
-    ax, order, lines = canvas.grid(1, 1, (5.5 + legend_inches(classes), 4))[0, 0], np.argsort(t), []
+    ax = canvas.grid(1, 1, (5.5 + legend_inches(classes), 4))[0, 0]
+    order = np.argsort(t)
+    lines = []
     for k, chance in enumerate(chances):
-        own, colour = t[codes == k], canvas.colour(k)
+        own = t[codes == k]
+        colour = canvas.colour(k)
         lines.append(draw_curve(ax, t[order], chance[order], None, colour))
         draw_points(
             ax, own, np.full(own.size, -0.04 * (k + 1)), color=colour, marker="|", linewidths=1
@@ -155,14 +179,15 @@ def plot_errors(
     chosen: dict[str, int],
     measure: str,
     canvas: Canvas,
-) -> Any:
+) -> Figure:
     sizes = np.array([candidate["nterms"] for candidate in candidates], float)
     curves = np.arange(len(sizes)).reshape(-1, candidates[0]["max_terms"])
     labels = [
         ", ".join(f"{name}={value}" for name, value in list(candidates[rows[0]].items())[2:])
         for rows in curves
     ] + ["best", "within one standard error"]
-    ax, handles = canvas.grid(1, 1, (5.5 + legend_inches(labels), 4))[0, 0], []
+    ax = canvas.grid(1, 1, (5.5 + legend_inches(labels), 4))[0, 0]
+    handles = []
     for number, rows in enumerate(curves):
         sizes[rows] += 0.3 * (number - (len(curves) - 1) / 2) / len(curves)  # Keeps the bars apart.
         style = {"marker": "o", "capsize": 3, "color": canvas.colour(number)}
@@ -184,13 +209,14 @@ def plot_findings(
     stability: pd.DataFrame,
     about_whiskers: str,
     canvas: Canvas,
-) -> Any:
-    names, count = list(directions.index), 1 + len(stability)
+) -> Figure:
+    names = list(directions.index)
+    count = 1 + len(stability)
     across, down = bars_size(names)
     shared = len(names) <= MOST_BARS  # Then every direction has the same bars.
-    axes = canvas.grid(
-        1, count, (max(7, 2.7 * count + across * (2 if shared else count)), down + 1.2)
-    )[0]
+    named_panels = 2 if shared else count
+    width = max(7, 2.7 * count + across * named_panels)
+    axes = canvas.grid(1, count, (width, down + 1.2))[0]
     draw_bars(axes[0], canvas, list(importance.index), *importance.to_numpy().T)
     axes[0].set(title="importance", xlabel="rise in error / variance of y\n± spread among folds")
     for number, (name, cosine) in enumerate(stability["cosine"].items(), 1):

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import html
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
 
 from .._base.text import format_numbers, printable, widest
 
@@ -17,23 +19,25 @@ class Section(NamedTuple):
     """A titled table of text. With no row names it is a vector; with no cells, a remark."""
 
     title: str
-    columns: Sequence[Any] = ()
+    columns: Sequence[object] = ()
     cells: Sequence[Sequence[str]] = ()
-    rows: Sequence[Any] | None = None
+    rows: Sequence[object] | None = None
     wraps: bool = True  # Whether columns that pass the line's width go into a second block.
 
 
-def vector_section(title: str, names: Sequence[Any], values: Any) -> Section:
+def vector_section(title: str, names: Sequence[object], values: Iterable[float]) -> Section:
     return Section(title, names, [format_numbers(values)])
 
 
-def matrix_section(title: str, rows: Sequence[Any], columns: Sequence[Any], values: Any) -> Section:
+def matrix_section(
+    title: str, rows: Sequence[object], columns: Sequence[object], values: ArrayLike
+) -> Section:
     """Make a section whose numbers all share one format, as in R's summary."""
     cells = np.reshape(format_numbers(np.ravel(values)), (len(rows), len(columns)))
     return Section(title, columns, cells.tolist(), rows)
 
 
-def table_section(title: str, frame: Any, digits: int = 4) -> Section:
+def table_section(title: str, frame: pd.DataFrame, digits: int = 4) -> Section:
     """Make a section from a data frame, with a format for each column."""
     columns = [
         format_numbers(column, digits) if column.dtype.kind == "f" else list(map(str, column))
@@ -54,7 +58,8 @@ class Summary:
     """
 
     def __init__(self, call: str, sections: Sequence[Section]) -> None:
-        self._call, self._sections = call, sections
+        self._call = call
+        self._sections = sections
 
     def __repr__(self) -> str:
         return "\n\n".join([f"Call:\n{self._call}", *map(_as_text, self._sections)])
@@ -72,7 +77,8 @@ def _as_text(section: Section) -> str:
     grid = [list(map(printable, row)) for row in (section.columns, *section.cells)]
     widths = [widest(column) for column in zip(*grid, strict=True)]
     if section.rows is None:
-        margins, indent = ["", ""], 0
+        margins = ["", ""]
+        indent = 0
         grid = [[cell.rjust(max(widths)) + " " for cell in row] for row in grid]
     else:
         margins = ["", *map(printable, section.rows)]
@@ -81,13 +87,14 @@ def _as_text(section: Section) -> str:
 
     blocks: list[list[str]] = []
     for column in zip(*grid, strict=True):
-        if not blocks or (section.wraps and len(blocks[-1][0] + column[0]) > _LINE_WIDTH):
+        is_full = bool(blocks) and len(blocks[-1][0] + column[0]) > _LINE_WIDTH
+        if not blocks or (is_full and section.wraps):
             blocks.append([margin.ljust(indent) for margin in margins])
         blocks[-1] = [line + cell for line, cell in zip(blocks[-1], column, strict=True)]
     return "\n".join([f"{section.title}:", *(line.rstrip() for block in blocks for line in block)])
 
 
-def _escape(name: Any) -> str:
+def _escape(name: object) -> str:
     return html.escape(printable(name))
 
 

@@ -73,7 +73,8 @@ def variance(x: Floats) -> float:
 
 def quantiles(x: Floats, shares: Floats) -> Floats:
     """Return R's default quantiles, which interpolate between the sorted values."""
-    ordered, place = np.sort(x), 1 + (x.size - 1) * shares
+    ordered = np.sort(x)
+    place = 1 + (x.size - 1) * shares
     low, high = (ordered[whole.astype(np.intp) - 1] for whole in (np.floor(place), np.ceil(place)))
     beyond = place - np.floor(place)
     return np.where(low == high, low, (1 - beyond) * low + beyond * high)
@@ -89,7 +90,8 @@ def divide_with_remainder(x: Floats, y: Floats) -> tuple[Floats, Floats]:
     rough = np.floor(x / y)
     rest = extended(x) - extended(y) * rough
     more = long_floor(rest / y)
-    quotient, remainder = rough + more + 0.0, doubles(rest - extended(y) * more) + 0.0
+    quotient = rough + more + 0.0
+    remainder = doubles(rest - extended(y) * more) + 0.0
     opposed = np.sign(x) * np.sign(y) < 0
     quotient = np.where(np.isfinite(rough), quotient, rough)
     small = np.abs(x) < np.abs(y)
@@ -101,9 +103,11 @@ def rounded(x: Floats, digits: int) -> Floats:
     """Take the nearer of the two decimals around x, measured in doubles; in a tie, the even."""
     if digits == 0:
         return np.rint(x)
-    size, scale = np.abs(x), 10.0**digits if digits > 0 else 1 / 10.0**-digits
+    size = np.abs(x)
+    scale = 10.0**digits if digits > 0 else 1 / 10.0**-digits
     steps = np.floor(size * scale)
-    low, high = steps / scale, np.ceil(size * scale) / scale
+    low = steps / scale
+    high = np.ceil(size * scale) / scale
     down = (size - low < high - size) | ((size - low == high - size) & (steps % 2 == 0))
     has_no_more = digits + (np.frexp(size)[1] - 0.5) * math.log10(2) > 15
     return np.where(has_no_more, x, np.copysign(np.where(down, low, high), x))

@@ -16,7 +16,7 @@ from .._base.text import listing
 from .._base.warnings import warn
 from .contrasts import contrast_matrix
 from .expressions import CONSTANTS, Evaluator, Memory
-from .functions.table import State
+from .functions.table import Learnt
 from .source import Source
 from .syntax import Node, parse
 from .terms import Term
@@ -96,7 +96,7 @@ class Design(NamedTuple):
 
     variables: list[Variable]
     terms: list[Term]
-    states: dict[str, State]
+    states: dict[str, Learnt]
     outside: Mapping[str, Any]  # Constants and functions from where the formula was written.
     r_version: str
     columns: list[str] | None = None  # See `Memory`. None in a model from release 0.1.
@@ -114,7 +114,8 @@ class Design(NamedTuple):
         for term in self.terms:
             partial_names = [""]
             for v, contrasted in term:
-                name, endings = self.variables[v].expression, self.variables[v].endings(contrasted)
+                name = self.variables[v].expression
+                endings = self.variables[v].endings(contrasted)
                 partial_names = [
                     f"{start}:{name}{end}" for end in endings for start in partial_names
                 ]
@@ -136,7 +137,8 @@ class Design(NamedTuple):
 
     def _sources(self, variable: Variable) -> list[str]:
         """Return the columns that a variable reads, such as ``a``, ``d$b`` or ``X[, 1]``."""
-        pending, found = [parse(variable.evaluated or variable.expression)], []
+        pending = [parse(variable.evaluated or variable.expression)]
+        found = []
         while pending:
             node = pending.pop()
             whole = (
@@ -176,7 +178,8 @@ class Design(NamedTuple):
         return Evaluator(source, self.outside, self.r_version, memory, is_first)
 
     def matrix(self, values: Sequence[Value]) -> Floats:
-        n, width = len(array_of(values[0])), sum(map(self._width, self.terms))
+        n = len(array_of(values[0]))
+        width = sum(map(self._width, self.terms))
         check_memory(8 * n * width, f"a model matrix of {n} rows and {width} columns")
         values = [_conform(*pair) for pair in zip(self.variables, values, strict=True)]
         with np.errstate(all="ignore"):

@@ -14,7 +14,7 @@ import pandas as pd
 from .._base.arrays import Mask
 from .functions import find_function
 from .functions.operators import chosen_positions
-from .functions.table import FUNCTIONS, Site, State
+from .functions.table import FUNCTIONS, Learnt, Site
 from .source import Source
 from .syntax import Node
 from .values import (
@@ -47,7 +47,7 @@ CONSTANTS: dict[str, Value | None] = {
 class Memory:
     """What evaluating on the training rows leaves for evaluating on new ones."""
 
-    states: dict[str, State]  # By call; and, after a "$", by column of dates.
+    states: dict[str, Learnt]  # By call; and, after a "$", by column of dates.
     columns: dict[str, None]  # The names that were columns, and so are never constants.
     tables: dict[str, list[str]]  # The names in each matrix or data frame.
 
@@ -63,9 +63,12 @@ class Evaluator:
         memory: Memory | None = None,
         first_rules: bool = False,
     ) -> None:
-        self.source, self.outside, self.r_version = source, outside, r_version
+        self.source = source
+        self.outside = outside
+        self.r_version = r_version
         self.memory = memory or Memory({}, {}, {})
-        self._is_training, self._first_rules = memory is None, first_rules
+        self._is_training = memory is None
+        self._first_rules = first_rules
         self._known: dict[str, Any] = {}  # A second poly(a, 2) must not take itself for new rows.
         self._variables: set[str] = set()  # Those of the known that have a value for each row.
 
@@ -75,7 +78,8 @@ class Evaluator:
     def variables(self, nodes: Sequence[Node]) -> list[Value]:
         """Evaluate expressions that must have a value for every row."""
         with np.errstate(all="ignore"):  # As a decorator, it would be blamed for our warnings.
-            values, rows = list(map(self.evaluate, nodes)), (len(self.source),)
+            values = list(map(self.evaluate, nodes))
+            rows = (len(self.source),)
         for node, value in zip(nodes, values, strict=True):
             if value is None or array_of(value).shape[:1] != rows:
                 raise ValueError(

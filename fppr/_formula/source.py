@@ -24,7 +24,9 @@ class Source:
     def __init__(
         self, frame: pd.DataFrame, vectors: Mapping[str, Any], tables: Mapping[str, Any]
     ) -> None:
-        self.frame, self.vectors, self.tables = frame, vectors, tables
+        self.frame = frame
+        self.vectors = vectors
+        self.tables = tables
         self._columns: dict[str, pd.Series] = {}  # pandas is slow to hand one over.
 
     @classmethod
@@ -92,7 +94,8 @@ class Source:
         if table not in self.tables:
             spellings = f"{table}${name}", table + name, f"{table}.{name}"
             return self.column(next((text for text in spellings if text in self), name))
-        given, present = self.tables[table], self.table_columns(table)
+        given = self.tables[table]
+        present = self.table_columns(table)
         if isinstance(given, pd.DataFrame) and name in present:
             return given.iloc[:, present.index(name)]
         if len(present) != len(names) or (isinstance(given, pd.DataFrame) and not name.isdigit()):

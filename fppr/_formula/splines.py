@@ -29,7 +29,8 @@ def natural_splines(
     x: Floats, inner: Floats, ends: Floats, intercept: bool, r_version: str
 ) -> Floats:
     """Return a row for each cubic spline with no curvature at the ends, and straight beyond."""
-    knots, first = _all_knots(inner, ends, 3), 0 if intercept else 1
+    knots = _all_knots(inner, ends, 3)
+    first = 0 if intercept else 1
     basis = _values(knots, np.clip(x, *ends), 3)
     for end, beyond in zip(ends, (x < ends[0], x > ends[1]), strict=True):
         if beyond.any():
@@ -66,7 +67,8 @@ def _values(knots: Floats, x: Floats, degree: int) -> Floats:
         for k in range(order):
             width = right[k] + left[order - 1 - k]
             share = np.where(width != 0, local[k] / width, 0.0)
-            local[k], carried = carried + right[k] * share, left[order - 1 - k] * share
+            local[k] = carried + right[k] * share
+            carried = left[order - 1 - k] * share
         local.append(carried)
     basis = np.zeros((knots.size - degree - 1, x.size))
     for k, values in enumerate(local):
@@ -83,7 +85,8 @@ def _derivatives(knots: Floats, degree: int, x: float, times: int) -> Floats:
     for k in range(degree, degree - times, -1):
         local = k * np.diff(local, axis=0) / (knots[at : at + k] - knots[at - k : at])[:, None]
     for k in range(degree - times, 0, -1):
-        left, right = (x - knots[at - k : at])[:, None], (knots[at : at + k] - x)[:, None]
+        left = (x - knots[at - k : at])[:, None]
+        right = (knots[at : at + k] - x)[:, None]
         local = (local[1:] * left + local[:-1] * right) / (right + left)
     row = np.zeros(knots.size - degree - 1)
     row[at - degree - 1 : at] = local[0]

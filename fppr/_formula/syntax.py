@@ -163,7 +163,8 @@ class _Parser:
             match = _TOKEN.match(self.text, position)
             if not match or not match.lastgroup:
                 raise self.error(position)
-            kind, content = match.lastgroup, match[match.lastgroup]
+            kind = match.lastgroup
+            content = match[match.lastgroup]
             if kind in ("quoted", "double", "single"):
                 kind = "name" if kind == "quoted" else "string"
                 content = _ESCAPE.sub(_unescaped, content)
@@ -205,7 +206,8 @@ class _Parser:
         return left
 
     def sum(self, first: Node, depth: int) -> Node:
-        signs, parts = [], [first]
+        signs = []
+        parts = [first]
         while self.symbol() in ("+", "-"):
             signs.append(self.tokens.pop()[1])
             parts.append(self.expression(_BINARY["+"], depth))

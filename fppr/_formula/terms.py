@@ -160,7 +160,8 @@ class _Algebra:
         return _pairs(left, right, node)
 
     def _power(self, node: Node) -> _Sets:
-        base, order = self.terms(node.arguments[0]), node.arguments[1]
+        base = self.terms(node.arguments[0])
+        order = node.arguments[1]
         if order.kind not in ("number", "whole") or order.value < 1 or order.value % 1 != 0:
             raise ValueError(f"the power in {node} must be a whole number; or write I({node})")
         times = min(int(order.value), len(base))

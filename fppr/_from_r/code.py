@@ -42,13 +42,15 @@ def expression(code: RObject) -> Node:
 
 def _call(code: RObject) -> Node:
     if _is_sum(code):
-        signs, parts = [], []
+        signs = []
+        parts = []
         while _is_sum(code):  # Not by recursion, since a formula can have thousands of terms.
             signs.append(function_name(code))
             (_, code), (_, last) = code.arguments()
             parts.append(expression(last))
         return Node("sum", "".join(reversed(signs)), (expression(code), *reversed(parts)))
-    name, arguments = function_name(code), code.arguments()
+    name = function_name(code)
+    arguments = code.arguments()
     operands = tuple(expression(part) for _, part in arguments)
     if name == "$":
         return Node("field", operands[1].value, operands[:1])

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from .._base.text import listing
 from .._formula.contrasts import contrast_matrix
 from .._formula.design import Design, Variable
 from .._formula.functions import plain_name
-from .._formula.functions.table import FUNCTIONS, State
+from .._formula.functions.table import FUNCTIONS, Learnt
 from .._formula.syntax import Node, parse
 from .._formula.terms import Term, without_intercept
 from .code import call_of, constant_value, expression, free_names, function_name
@@ -26,7 +27,8 @@ _WITH_SETTINGS = ("cut", "factor", "ordered", "relevel", "round", "log", "scale"
 
 
 def design_of(fit: dict[str, RObject], xnames: list[str]) -> Design:
-    terms, states = fit["terms"], {}
+    terms = fit["terms"]
+    states = {}
     table = terms.attribute("factors").numbers()  # By variable: 1 for contrasts, 2 for every level.
     labels = terms.attribute("factors").dimension_names(0)
     classes = terms.attribute("dataClasses")
@@ -34,7 +36,8 @@ def design_of(fit: dict[str, RObject], xnames: list[str]) -> Design:
     calls = [code for _, code in terms.attribute("predvars").arguments()]
     levels, contrasts = (fit[n].members() if n in fit else {} for n in ("xlevels", "contrasts"))
 
-    used, variables = np.flatnonzero(table.any(axis=1)), []
+    used = np.flatnonzero(table.any(axis=1))
+    variables = []
     for v in used:
         name, kind = kinds[v]
         width = int(kind.removeprefix("nmatrix.")) if kind.startswith("nmatrix.") else 1
@@ -88,7 +91,8 @@ def _with_suffixes(
     variables: list[Variable], terms: list[Term], xnames: list[str]
 ) -> list[Variable]:
     """Take the names of a matrix's columns from R's names for the columns of its first term."""
-    named, start = list(variables), 0
+    named = list(variables)
+    start = 0
     for term in terms:
         pattern = ":".join(re.escape(variables[v].expression) + "(.*?)" for v, _ in term)
         stride = 1
@@ -102,7 +106,7 @@ def _with_suffixes(
     return named
 
 
-def _for_prediction(code: RObject, width: int) -> tuple[Node, State]:
+def _for_prediction(code: RObject, width: int) -> tuple[Node, Learnt]:
     """Return what to evaluate on new rows, and what R learnt for it. R's call holds the rest."""
     name = plain_name(function_name(code)) if code.kind == "LANG" else ""
     if name in _LEVEL_SETTERS:
@@ -128,7 +132,7 @@ def _with_arguments(node: Node, names: tuple[str, ...]) -> Node:
     return call_of(node.value, node.arguments[0], **kept)
 
 
-def _polynomial(code: RObject, width: int) -> tuple[Node, State]:
+def _polynomial(code: RObject, width: int) -> tuple[Node, Learnt]:
     named = dict(code.arguments())
     given = [expression(part) for key, part in code.arguments() if key in ("", "x")]
     if "coefs" not in named:
@@ -152,12 +156,7 @@ def _check_call(part: Node, whole: Node) -> None:
     if name not in FUNCTIONS:
         raise ValueError(f"its formula uses the function {part.value}, which fppr does not have")
     given = FUNCTIONS[name].match(part)[1]
-    if (
-        name in _SUMMARIES
-        or (name in _BASES and part is not whole and "raw" not in given)
-        or (name == "cut" and given["breaks"].kind in ("number", "whole"))
-        or (name in ("factor", "ordered") and "labels" in given and "levels" not in given)
-    ):
+    if _loses_constants(name, given, is_outermost=part is whole):
         raise ValueError(
             f"R does not keep the constants of {part}, which came from the training rows. Write "
             "them out in the formula, or fit it with fppr.ppr."
@@ -165,3 +164,14 @@ def _check_call(part: Node, whole: Node) -> None:
     settings = [node for key, node in given.items() if key != "x" and name in _WITH_SETTINGS]
     if unknown := [variable for node in settings for variable in free_names(node)]:
         raise ValueError(f"R does not keep the value of {unknown[0]} in {part}. Write it out.")
+
+
+def _loses_constants(name: str, given: Mapping[str, Node], is_outermost: bool) -> bool:
+    """Tell whether a call learns from the training rows something that R's fit does not hold."""
+    if name in _BASES:
+        return not is_outermost and "raw" not in given
+    if name == "cut":
+        return given["breaks"].kind in ("number", "whole")
+    if name in ("factor", "ordered"):
+        return "labels" in given and "levels" not in given
+    return name in _SUMMARIES

@@ -23,7 +23,8 @@ _START = re.compile(rb"(RD[AX][23]\r?\n)?[AX]\r?\n")
 _HEXADECIMAL = re.compile(rb"^-?0x[\da-f.]+p[-+]\d+(?=\r?$)", re.MULTILINE)
 
 # Parsing takes time for each object, and a few packed bytes can stand for millions of them.
-_ALWAYS_UNPACKED, _MOST_GROWTH = 2**21, 100
+_ALWAYS_UNPACKED = 2**21
+_MOST_GROWTH = 100
 _MEMORY_PER_BYTE = 4
 _MOST_TERMS = 2000  # rdata recurses through a formula's terms.
 
@@ -68,14 +69,16 @@ def _fits_among(objects: dict[str, RObject], prefix: str = "") -> Iterator[tuple
 
 
 def _unpacked(path: str | os.PathLike[str]) -> bytes:
-    file, what = Path(path).expanduser(), f"reading {path}"
+    file = Path(path).expanduser()
+    what = f"reading {path}"
     size = file.stat().st_size
     check_memory(_MEMORY_PER_BYTE * size, what)
     content = file.read_bytes()
     module = next((m for magic, m in _UNPACKERS.items() if content.startswith(magic)), None)
     if module is None:
         return content
-    unpacked, most = bytearray(), _ALWAYS_UNPACKED + _MOST_GROWTH * size
+    unpacked = bytearray()
+    most = _ALWAYS_UNPACKED + _MOST_GROWTH * size
     with require(module).open(io.BytesIO(content)) as stream:
         while piece := _next_piece(path, stream):
             unpacked += piece
@@ -96,7 +99,8 @@ def _next_piece(path: str | os.PathLike[str], stream: Any) -> bytes:
 
 
 def _parsed(path: str | os.PathLike[str], content: bytes, extension: str) -> RObject:
-    parser, depth = require("rdata.parser"), sys.getrecursionlimit()
+    parser = require("rdata.parser")
+    depth = sys.getrecursionlimit()
     if content.startswith((b"A", b"RDA")):  # ascii = NA writes doubles in hexadecimal.
         content = _HEXADECIMAL.sub(lambda x: b"%r" % float.fromhex(x[0].decode()), content)
     sys.setrecursionlimit(depth + 2 * _MOST_TERMS + 100)

@@ -28,7 +28,8 @@ class RObject:
     """One object, or R's NULL if `item` is None."""
 
     def __init__(self, item: Any, origin: Origin) -> None:
-        self._item, self.origin = item and (item.referenced_object or item), origin
+        self._item = item and (item.referenced_object or item)
+        self.origin = origin
         self._stored_kind = self._item.info.type.name if item else "NILVALUE"
 
     def __bool__(self) -> bool:
@@ -57,7 +58,8 @@ class RObject:
         found: list[tuple[str, RObject]] = []
         cell = self
         while cell._stored_kind in ("LIST", "LANG") and len(found) < self.origin.size:
-            tag, (head, rest) = cell._item.tag, cell._item.value
+            tag = cell._item.tag
+            head, rest = cell._item.value
             found.append((self._at(tag).text() if tag else "", self._at(head)))
             cell = self._at(rest)
         return found

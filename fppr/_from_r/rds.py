@@ -67,9 +67,12 @@ def read_rds(path: str | os.PathLike[str], name: str | None = None) -> PPRModel:
 
 def _model(fit: dict[str, RObject], r_version: str) -> PPRModel:
     model, grown = _ridge_sum(fit["smod"].numbers())
-    (m, p), (_, n), q = model.directions.shape, model.knots.shape, model.yb.size
+    m, p = model.directions.shape
+    _, n = model.knots.shape
+    q = model.yb.size
     fitted, residuals = (_by_response(fit, name, n, q) for name in ("fitted.values", "residuals"))
-    gofn, xnames = fit["gofn"].numbers(), fit["xnames"].texts()
+    gofn = fit["gofn"].numbers()
+    xnames = fit["xnames"].texts()
     ynames = fit["ynames"].texts() if "ynames" in fit else []
     given = dict(fit["call"].arguments())
     unknown: list[str] = []
@@ -78,7 +81,8 @@ def _model(fit: dict[str, RObject], r_version: str) -> PPRModel:
     predictors: Predictors = Columns(list(xnames), xnames != [f"X{k + 1}" for k in range(p)])
     call = None
     if "terms" in fit:
-        predictors, call = design_of(fit, xnames), _formula_call(fit, given, unknown)
+        predictors = design_of(fit, xnames)
+        call = _formula_call(fit, given, unknown)
         ynames = ynames if q > 1 else [expression(fit["terms"].arguments()[0][1]).text]
     elif "weights" in given:
         unknown.append("weights")
@@ -97,7 +101,8 @@ def _model(fit: dict[str, RObject], r_version: str) -> PPRModel:
         left_out=left_out,
         unknown=unknown,
     )
-    gof, edf = float(fit["gof"].numbers()[0]), fit["edf"].numbers()
+    gof = float(fit["gof"].numbers()[0])
+    edf = fit["edf"].numbers()
     result = PPRModel(data, options, Solution(model, grown, fitted, gof, gofn, edf))
     check_records(data, result._solution, result)
     return result
@@ -114,14 +119,17 @@ def _rows(
     fit: dict[str, RObject], n: int, has_subset: bool
 ) -> tuple[pd.Index | None, Mask | None, LeftOut | None]:
     """Return the labels of the rows to show, which of them were fitted, and how many were not."""
-    names, kept, left_out = fit["fitted.values"].dimension_names(0), None, None
+    names = fit["fitted.values"].dimension_names(0)
+    kept = None
+    left_out = None
     if dropped := fit.get("na.action"):
         positions = dropped.numbers().astype(np.intp) - 1
         left_out = LeftOut(0, positions.size, {})
         if "exclude" in dropped.attribute("class").texts():
             kept = ~np.isin(np.arange(n + positions.size), positions)
             padded = np.empty(kept.size, object)
-            padded[kept], padded[positions] = names, dropped.dimension_names(0)
+            padded[kept] = names
+            padded[positions] = dropped.dimension_names(0)
             names = padded.tolist()
     if not all(name.isdecimal() for name in names or [""]):
         return pd.Index(names) if names else None, kept, left_out

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Mapping
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from .._base.arrays import Floats
+from .._base.hints import NewRows
 from .._base.tables import as_frame
 from .._base.text import listing
 from .._base.warnings import collect_warnings
@@ -32,7 +33,7 @@ class Background(NamedTuple):
     def is_factor(self, name: Hashable) -> bool:
         return name in self.coded or self.frame[name].dtype.kind not in "fiuM"
 
-    def with_values(self, values: Mapping[Hashable, Any]) -> Any:
+    def with_values(self, values: Mapping[Hashable, object]) -> NewRows:
         """Return the rows, as `predict` takes them, with one value in each of some variables."""
         frame = self.frame.copy(deep=False)
         for name, value in values.items():
@@ -54,46 +55,52 @@ class Background(NamedTuple):
         return values[np.unique(ranks.round().astype(int))]
 
 
-def read_background(predictors: Predictors, training: Training | None, data: Any) -> Background:
+def read_background(
+    predictors: Predictors, training: Training | None, data: NewRows | None
+) -> Background:
     """Take the complete rows of `data`, or the training rows with their weights."""
-    names, is_matrix = [name for name, _ in predictors.groups], isinstance(predictors, Columns)
-    if data is not None:
-        x = predictors.read(data).values
-        frame = (
-            pd.DataFrame(x, columns=pd.Index(names, tupleize_cols=False))
-            if is_matrix
-            else as_frame(data, "data")
-        )
-        weights = np.where(np.isnan(x).any(axis=1), 0.0, 1.0)
-    elif training and is_matrix and training.x.size:
-        frame = pd.DataFrame(training.x, columns=pd.Index(names, tupleize_cols=False))
-        weights = training.weights
-    elif training and training.call and training.call.data is not None:
-        frame, weights = _fitted_variables(training.call), training.weights
-    else:
-        raise ValueError(
-            "this model does not keep its data: pass rows like the training rows as data="
-        )
+    frame, weights = _variables_and_weights(predictors, training, data)
     rows = np.flatnonzero(weights)
     if rows.size == 0:
         raise ValueError("data has no complete rows")
-    if is_matrix and not frame.columns.is_unique:
+    is_matrix = isinstance(predictors, Columns)
+    if not is_matrix:
+        frame = frame.rename(columns=str)  # As a formula spells them.
+    elif not frame.columns.is_unique:
         raise ValueError("the predictors' names are repeated; make them unique")
-    frame = (frame if is_matrix else frame.rename(columns=str)).iloc[rows].reset_index(drop=True)
-    variables, shares = [name for name in names if name in frame], near_one(weights[rows])
+    frame = frame.iloc[rows].reset_index(drop=True)
+
+    names = [name for name, _ in predictors.groups]
+    variables = [name for name in names if name in frame]
     if not variables:
         raise ValueError(
             f"the model's variables ({listing(names)}) are not columns of data. Name them "
             "without their table in the formula, and pass the table as data=."
         )
+    shares = near_one(weights[rows])
     return Background(frame, shares / shares.sum(), variables, is_matrix, _coded(predictors))
+
+
+def _variables_and_weights(
+    predictors: Predictors, training: Training | None, data: NewRows | None
+) -> tuple[pd.DataFrame, Floats]:
+    is_matrix = isinstance(predictors, Columns)
+    columns = pd.Index(predictors.names, tupleize_cols=False)
+    if data is not None:
+        x = predictors.read(data).values
+        frame = pd.DataFrame(x, columns=columns) if is_matrix else as_frame(data, "data")
+        return frame, np.where(np.isnan(x).any(axis=1), 0.0, 1.0)
+    if training and is_matrix and training.keeps_rows:
+        return pd.DataFrame(training.x, columns=columns), training.weights
+    if training and training.call and training.call.data is not None:
+        return _fitted_variables(training.call), training.weights
+    raise ValueError("this model does not keep its data: pass rows like the training rows as data=")
 
 
 def _coded(predictors: Predictors) -> set[str]:
     variables = predictors.variables if isinstance(predictors, Design) else []
-    nodes = (
-        node for v in variables if v.levels for node in parse(v.evaluated or v.expression).walk()
-    )
+    trees = (parse(v.evaluated or v.expression) for v in variables if v.levels)
+    nodes = (node for tree in trees for node in tree.walk())
     calls = (node for node in nodes if node.kind == "call" and node.value in _FACTOR_MAKERS)
     return {call.arguments[0].value for call in calls if call.arguments[0].kind == "name"}
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Hashable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,6 +21,10 @@ from .training import Training
 PROBABILITY_FLOOR = 0.001
 
 
+def check_decision(decision: object) -> None:
+    check_choice(decision, "decision", ("risk", "argmax"))
+
+
 def probabilities(indicators: Floats) -> Floats:
     """Floor fitted indicators, (classes, n), and make each row's add up to 1."""
     floored = np.maximum(indicators, PROBABILITY_FLOOR)
@@ -31,10 +36,15 @@ class Classes(NamedTuple):
     loss: Floats  # The loss of predicting the column's class when the row's is true.
     weighting: str
 
+    @property
+    def has_default_loss(self) -> bool:
+        return np.array_equal(self.loss, 1 - np.eye(len(self.loss)))
+
     def response_weights(self, data: Training) -> Floats:
         """Return each class's mean case weight, or its reciprocal, times its total loss."""
         codes = data.y.argmax(axis=0)
-        counts, totals = np.bincount(codes), np.bincount(codes, data.weights)
+        counts = np.bincount(codes)
+        totals = np.bincount(codes, data.weights)
         if np.count_nonzero(totals) < 2:
             raise ValueError("weights is zero in all classes but one; at least two must count")
         if not totals.all():
@@ -44,9 +54,8 @@ class Classes(NamedTuple):
             )
         with np.errstate(all="ignore"):
             means = totals / counts
-            factor = (
-                means if self.weighting == "corrected" else np.where(totals > 0, counts / totals, 0)
-            )
+            reciprocals = np.where(totals > 0, counts / totals, 0)
+            factor = means if self.weighting == "corrected" else reciprocals
             ww = factor * self.loss.sum(axis=1)
         if not (np.isfinite(means).all() and np.isfinite(ww).all()):
             raise ValueError(
@@ -56,8 +65,8 @@ class Classes(NamedTuple):
 
     def choose(self, scores: Floats, chances: Floats, decision: str) -> NDArray[np.intp]:
         """Return the number of the class with the greatest score, or with the least risk."""
-        check_choice(decision, "decision", ("risk", "argmax"))
-        if decision == "argmax" or np.array_equal(self.loss, 1 - np.eye(len(self.loss))):
+        check_decision(decision)
+        if decision == "argmax" or self.has_default_loss:
             return scores.argmax(axis=0)  # With the default loss, rounding must not part the two.
         risks = sum(losses[:, None] * p for losses, p in zip(self.loss, chances, strict=True))
         return np.argmin(risks, axis=0)
@@ -69,7 +78,8 @@ class Classes(NamedTuple):
         codes = self.choose(scores, chances, decision)
         missing = np.isnan(scores).any(axis=0)
         labels = self.labels
-        if missing.any() and (rows is None or isinstance(labels.dtype, np.dtype)):
+        can_be_missing = rows is not None and not isinstance(labels.dtype, np.dtype)
+        if missing.any() and not can_be_missing:
             labels = labels.astype(object)
         chosen = pd.Series(labels[codes], index=rows).mask(missing)
         return chosen.to_numpy() if rows is None else chosen
@@ -96,7 +106,7 @@ def holds_categories(labels: pd.Series) -> bool:
     return kind in ("string", "bytes", "categorical", "boolean")
 
 
-def encode(labels: pd.Series, name: str, loss: Any, weighting: str) -> tuple[Classes, Table]:
+def encode(labels: pd.Series, name: str, loss: object, weighting: str) -> tuple[Classes, Table]:
     """Return the sorted classes, and a column of indicators for each."""
     check_choice(weighting, "weighting", ("corrected", "friedman"))
     if labels.isna().any():
@@ -127,7 +137,7 @@ def _sorting(labels: pd.Index) -> NDArray[np.intp]:
         return np.array(sorted(range(len(keys)), key=keys.__getitem__))
 
 
-def _loss_matrix(loss: Any, labels: pd.Index) -> Floats:
+def _loss_matrix(loss: object, labels: pd.Index) -> Floats:
     k = len(labels)
     if loss is None:
         return 1 - np.eye(k)
@@ -151,7 +161,7 @@ def _loss_matrix(loss: Any, labels: pd.Index) -> Floats:
     return matrix
 
 
-def _positions(given: list[Any], labels: list[Any]) -> list[int]:
+def _positions(given: list[Hashable], labels: list[Hashable]) -> list[int]:
     if missing := [label for label in labels if label not in given]:
         raise ValueError(
             f"the rows and columns of loss must be the classes; missing: {listing(missing)}"

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import Any
+import os
+from typing import IO, Any, Unpack
 
 import numpy as np
 import pandas as pd
@@ -13,9 +14,14 @@ from .._base.arrays import Mask, Positions
 from .csv_columns import Spelling, repaired_names, typed_column
 from .csv_file import CsvFile
 from .csv_layout import check_layout, warn_of_stray_text, warn_of_total
+from .csv_options import CsvOptions
 
 
-def read_csv(path: Any, check_names: bool = True, **options: Any) -> pd.DataFrame:
+def read_csv(
+    path: str | os.PathLike[str] | IO[str] | IO[bytes],
+    check_names: bool = True,
+    **options: Unpack[CsvOptions],
+) -> pd.DataFrame:
     """Read a CSV file as R's ``read.csv(stringsAsFactors = TRUE)`` does.
 
     R and pandas differ in the last bit of some numbers, in what is missing and in the order of
@@ -61,13 +67,17 @@ def read_csv(path: Any, check_names: bool = True, **options: Any) -> pd.DataFram
     >>> list(table["side.effect"].cat.categories)
     ['mild', 'None']
     """
-    check_names = check_flag(check_names, "check_names")
+    return _read(path, check_flag(check_names, "check_names"), dict(options))
+
+
+def _read(path: object, check_names: bool, options: dict[str, Any]) -> pd.DataFrame:
     if options.get("chunksize") or options.get("iterator"):
         raise ValueError("a column's type depends on all its cells, so a file is read in one piece")
     if isinstance(options.get("header"), bool):  # As in R.
         options["header"] = 0 if options["header"] else None
     file = CsvFile(path, options)
-    cells, index = file.cells, file.index()
+    cells = file.cells
+    index = file.index()
     names = [file.header.get(label, label) for label in cells.columns]
     has_row_names = options.get("index_col") is None and index is not None
     rows = _filled_rows(file.as_written(), has_index=index is not None)
@@ -75,8 +85,10 @@ def read_csv(path: Any, check_names: bool = True, **options: Any) -> pd.DataFram
     warn_of_total(file.name, cells.iloc[rows[-1:]].to_numpy().ravel().tolist())
 
     kept = slice(None) if len(rows) == len(cells) else rows  # A slice spares a copy.
-    spelling, converted = Spelling.of(options), file.converted()
-    columns, kept_names = [], []
+    spelling = Spelling.of(options)
+    converted = file.converted()
+    columns = []
+    kept_names = []
     for (label, column), name in zip(cells.items(), names, strict=True):
         texts, absent = _texts(column.to_numpy()[kept])
         if name == "" and not "".join(texts).strip():

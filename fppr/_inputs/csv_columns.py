@@ -87,7 +87,8 @@ def _as_numbers(cells: list[str], absent: Mask, spelling: Spelling) -> NDArray[A
 def repaired_names(names: Sequence[str]) -> list[str]:
     """Make names valid and unique, as R's ``make.names`` does. Valid ones get the first pick."""
     valid = [_valid_name(name) for name in names]
-    taken, given = set(valid), set()
+    taken = set(valid)
+    given = set()
     counts: Counter[str] = Counter()
     for k in sorted(range(len(names)), key=lambda k: valid[k] != names[k]):
         stem = valid[k]

@@ -36,7 +36,8 @@ class CsvFile:
 
     def index(self) -> pd.Index | None:
         """Return the rows' labels, if the file has them. Evenly spaced ones may be a range too."""
-        column, found = self.options.get("index_col"), self.cells.index
+        column = self.options.get("index_col")
+        found = self.cells.index
         if column is not None and column is not False:
             return self._typed.index
         return None if found.identical(pd.RangeIndex(len(found))) else found
@@ -46,7 +47,8 @@ class CsvFile:
         chosen = self._chosen()
         if not chosen:
             return {}
-        frame, cells = self._typed, self.cells
+        frame = self._typed
+        cells = self.cells
         for label in self._dates():
             if label in cells:
                 check_dates(label, cells[label], frame[label], self.options)

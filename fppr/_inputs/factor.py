@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import pandas as pd
 
+from .._base.hints import Data
 from .._formula.collation import collated
 from .._formula.values import as_factor, from_column
 from .classes import as_labels
 
 
-def factor(values: Any) -> pd.Categorical:
+def factor(values: Data) -> pd.Categorical:
     """Return a column as categories, with the levels that R's ``factor`` gives, in R's order.
 
     The order of the levels is that of a model matrix's columns, and so can change the fit.

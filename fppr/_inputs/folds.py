@@ -10,18 +10,23 @@ import pandas as pd
 
 from .._base.arguments import check_whole
 from .._base.arrays import Positions
+from .._base.hints import (
+    Data,
+    Folds,
+    Seed,
+)
 from .task import Task
 from .training import Training
 
 Split = tuple[Positions, Positions]  # Training rows, held-out rows.
 
 
-def generator(random_state: Any) -> np.random.Generator:
+def generator(random_state: Seed) -> np.random.Generator:
     if isinstance(random_state, np.random.RandomState):
         return np.random.default_rng(random_state.randint(2**31, size=4))
-    if not (random_state is None or isinstance(random_state, np.random.Generator)):
-        random_state = check_whole(random_state, "random_state", 0)
-    return np.random.default_rng(random_state)
+    if random_state is None or isinstance(random_state, np.random.Generator):
+        return np.random.default_rng(random_state)
+    return np.random.default_rng(check_whole(random_state, "random_state", 0))
 
 
 def random_folds(task: Task, folds: int, rng: np.random.Generator) -> list[Split]:
@@ -36,12 +41,13 @@ def random_folds(task: Task, folds: int, rng: np.random.Generator) -> list[Split
         )
     order = rng.permutation(distinct.size)
     if task.classes and task.groups is None:
-        order = order[np.argsort(task.data.y[:, rows[order]].argmax(axis=0), kind="stable")]
+        codes = task.data.y[:, rows[order]].argmax(axis=0)
+        order = order[np.argsort(codes, kind="stable")]  # One class is dealt after another.
     fold_of_row = (np.argsort(order) % folds)[unit_of_row]
     return [(rows[fold_of_row != fold], rows[fold_of_row == fold]) for fold in range(folds)]
 
 
-def are_labels(folds: Any, task: Task) -> bool:
+def are_labels(folds: Folds, task: Task) -> bool:
     """Tell whether `folds` gives the fold of each row, or names a column that does."""
     if isinstance(folds, str):
         return task.data.call is not None
@@ -50,7 +56,7 @@ def are_labels(folds: Any, task: Task) -> bool:
     return len(getattr(folds, "shape", ())) == 1
 
 
-def labelled_folds(task: Task, labels: Any) -> list[Split]:
+def labelled_folds(task: Task, labels: object) -> list[Split]:
     rows = np.flatnonzero(task.data.weights)
     fold_of_row = task.numbered(labels, "folds")[rows]
     if np.ptp(fold_of_row) == 0:
@@ -76,12 +82,13 @@ def read_folds(task: Task, folds: Any, rng: np.random.Generator) -> list[Split]:
     return splits
 
 
-def _positions(rows: Any, data: Training) -> Positions:
-    n, positions = len(data.x), np.asarray(rows)
+def _positions(rows: Data, data: Training) -> Positions:
+    n = len(data.x)
+    positions = np.asarray(rows)
     if positions.dtype == bool and positions.shape == (n,):
         positions = np.flatnonzero(positions)
-    usable = positions.ndim == 1 and positions.size and positions.dtype.kind in "iu"
-    if not (usable and positions.min() >= 0 and positions.max() < n):
+    are_whole = positions.ndim == 1 and positions.dtype.kind in "iu"
+    if not (are_whole and positions.size and 0 <= positions.min() <= positions.max() < n):
         raise ValueError(f"each side of a split in folds must list row positions from 0 to {n - 1}")
     if not data.weights[positions].any():
         raise ValueError("one side of a split in folds has only rows of zero weight")

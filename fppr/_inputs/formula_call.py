@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from .._base.arguments import check_choice
+from .._base.hints import Contrasts, PerRow, Subset
 from .._base.tables import align, as_frame, from_other_library
 from .._base.warnings import calling_frame
 from .._formula.expressions import Evaluator
@@ -27,10 +28,10 @@ class FormulaCall(NamedTuple):
 
     formula: str
     data: pd.DataFrame | None  # None in a model that was loaded.
-    weights: Any
-    subset: Any
+    weights: PerRow | None
+    subset: Subset | None
     na_action: str
-    contrasts: Mapping[str, Any] | None
+    contrasts: Contrasts | None
     r_version: str
     outside: Mapping[str, Any]  # What the formula takes from where it was written.
 
@@ -38,11 +39,11 @@ class FormulaCall(NamedTuple):
     def capture(
         cls,
         formula: str,
-        data: Any,
-        weights: Any,
-        subset: Any,
+        data: object,
+        weights: PerRow | None,
+        subset: Subset | None,
         na_action: str,
-        contrasts: Any,
+        contrasts: Contrasts | None,
         r_version: str,
         outside: Mapping[str, Any] | None = None,
     ) -> FormulaCall:
@@ -57,15 +58,22 @@ class FormulaCall(NamedTuple):
         trees = [*sides(formula)]
         trees += [as_expression(text, given) for text in (weights, subset) if isinstance(text, str)]
         found = {**(outside or {}), **_look_outside(trees, given), **copy.deepcopy(given.tables)}
+        # A column hides a variable of its name, but not a function.
         found = {
             name: value for name, value in found.items() if callable(value) or name not in given
         }
         if data is None:
             frame = _rows_of_outside(found.values())
-        weights, subset, contrasts = copy.deepcopy(
-            (from_other_library(weights), from_other_library(subset), contrasts)
-        )
+        weights = copy.deepcopy(from_other_library(weights))
+        subset = copy.deepcopy(from_other_library(subset))
+        contrasts = copy.deepcopy(contrasts)
         return cls(formula, frame, weights, subset, na_action, contrasts, r_version, found)
+
+    @property
+    def frame(self) -> pd.DataFrame:
+        """The data, of a call that is being evaluated."""
+        assert self.data is not None
+        return self.data
 
     def changed(self, changes: dict[str, Any]) -> FormulaCall:
         if self.data is None and "data" not in changes:
@@ -78,10 +86,13 @@ class FormulaCall(NamedTuple):
 
     def evaluator(self) -> Evaluator:
         """Treat what is outside, with a value for each row, as data, which new rows must have."""
-        data: Any = self.data
-        vectors, tables, constants = {}, {}, {}
+        data = self.frame
+        vectors = {}
+        tables = {}
+        constants = {}
         for name, value in self.outside.items():
-            if callable(value) or np.ndim(value) == 0 or len(value) != len(data):
+            is_single = callable(value) or np.ndim(value) == 0
+            if is_single or len(value) != len(data):
                 constants[name] = value
             elif np.ndim(value) == 1:
                 vectors[name] = pd.Series(align(value, name, data)).array
@@ -97,7 +108,8 @@ def as_expression(text: str, source: Source) -> Node:
 
 def _rows_of_outside(values: Iterable[Any]) -> pd.DataFrame:
     """Return a frame with no columns and the rows of the longest value."""
-    longest = max((v for v in values if not callable(v) and np.ndim(v)), key=len, default=None)
+    arrays = (value for value in values if not callable(value) and np.ndim(value))
+    longest = max(arrays, key=len, default=None)
     if longest is None:
         raise ValueError("a formula needs data: pass a data frame as data=")
     return pd.DataFrame(
@@ -117,8 +129,9 @@ def _look_outside(trees: list[Node], source: Source) -> dict[str, Any]:
         value = scope.get(head)
         for attribute in attributes:
             value = getattr(value, attribute, None)
+        is_data = np.isscalar(value) or isinstance(value, _ARRAYS)
         if name in functions and callable(value):
             found[name] = value
-        elif name in names and (np.isscalar(value) or isinstance(value, _ARRAYS)):
+        elif name in names and is_data:
             found[name] = copy.deepcopy(value)
     return dict(sorted(found.items()))

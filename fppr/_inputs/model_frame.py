@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from functools import reduce
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from .._base.arrays import Floats, Mask, Positions
+from .._base.hints import Contrasts, PerRow, Subset
 from .._base.tables import Table, as_vector
 from .._base.text import listing
 from .._base.warnings import warn
@@ -56,7 +56,8 @@ class ModelFrame(NamedTuple):
 def model_frame(call: FormulaCall) -> ModelFrame:
     """Evaluate on all the data, as R does, and only then choose rows."""
     evaluator = call.evaluator()
-    source, (left, right) = evaluator.source, sides(call.formula)
+    source = evaluator.source
+    left, right = sides(call.formula)
     nodes, sets = _predictors(left, right, source)
     used = sorted(set().union(*sets))
     offsets = [node for node in nodes if is_offset(node)]
@@ -69,9 +70,7 @@ def model_frame(call: FormulaCall) -> ModelFrame:
     if weights is not None:
         missing["the weights"] = np.isnan(weights)
     chosen, missing["the subset"] = _chosen_rows(call.subset, evaluator)
-    gaps = {name: mask[chosen] for name, mask in missing.items() if np.count_nonzero(mask)}
-    counts = {name: count for name, mask in gaps.items() if (count := int(np.count_nonzero(mask)))}
-    gaps = {name: gaps[name] for name in counts}
+    gaps = _gaps(missing, chosen)
     complete = _complete_rows(call, gaps, chosen)
     rows = chosen[complete]
     _warn_of_undefined([left, *nodes], source, gaps, chosen)
@@ -83,25 +82,35 @@ def model_frame(call: FormulaCall) -> ModelFrame:
     is_whole = call.subset is None and not gaps
     labels = source.frame.index if is_whole else source.frame.index.take(rows)
     excludes = call.na_action == "exclude" and bool(gaps)
+    is_column = left.kind == "name" and left.value in source
     return ModelFrame(
         x=Table(design.matrix(values), design.names, labels, False),
         design=design,
         response=rows_of(response, rows),
-        response_name=left.value if left.kind == "name" else left.text,
-        response_column=source.column(left.value)
-        if left.kind == "name" and left.value in source
-        else None,
+        response_name=_plain_name(left),
+        response_column=source.column(left.value) if is_column else None,
         weights=None if weights is None else weights[rows],
         offset=total_offset(evaluator, offsets)[rows] if offsets else None,
         rows=rows,
         shown=source.frame.index[chosen] if excludes else labels,
         kept=complete if excludes else None,
         left_out=LeftOut(
-            len(source) - np.unique(chosen).size if call.subset is not None else 0,
-            chosen.size - rows.size,
-            counts,
+            outside_subset=0 if call.subset is None else len(source) - np.unique(chosen).size,
+            incomplete=chosen.size - rows.size,
+            missing_in={name: int(np.count_nonzero(mask)) for name, mask in gaps.items()},
         ),
     )
+
+
+def _gaps(missing: dict[str, Mask], chosen: Positions) -> dict[str, Mask]:
+    """Return, of the variables that are missing in a chosen row, where they are."""
+    somewhere = {name: mask[chosen] for name, mask in missing.items() if np.count_nonzero(mask)}
+    return {name: mask for name, mask in somewhere.items() if np.count_nonzero(mask)}
+
+
+def _plain_name(node: Node) -> str:
+    """Return an expression's text; a name without backticks."""
+    return node.value if node.kind == "name" else node.text
 
 
 def _predictors(left: Node, right: Node, source: Source) -> Expansion:
@@ -124,9 +133,7 @@ def _named_response(left: Node, response: Value) -> Value:
             names=[name or f"Y{k + 1}" for k, name in enumerate(response.names)]
         )
     pairs = zip(left.keywords, left.arguments, strict=True)
-    return response._replace(
-        names=[k or (n.value if n.kind == "name" else n.text) for k, n in pairs]
-    )
+    return response._replace(names=[keyword or _plain_name(node) for keyword, node in pairs])
 
 
 def _design(
@@ -163,8 +170,8 @@ def _design(
     )
 
 
-def _contrasts(given: Mapping[str, Any], names: list[str]) -> dict[str, Any]:
-    contrasts = {}
+def _contrasts(given: Contrasts, names: list[str]) -> dict[str, object]:
+    contrasts: dict[str, object] = {}
     for key, contrast in given.items():
         name = key if key in names else Node("name", str(key)).text
         if name not in names:
@@ -173,7 +180,7 @@ def _contrasts(given: Mapping[str, Any], names: list[str]) -> dict[str, Any]:
     return contrasts
 
 
-def _weights(given: Any, evaluator: Evaluator) -> Floats | None:
+def _weights(given: PerRow | None, evaluator: Evaluator) -> Floats | None:
     source = evaluator.source
     if given is None:
         return None
@@ -188,9 +195,10 @@ def _weights(given: Any, evaluator: Evaluator) -> Floats | None:
     return weights
 
 
-def _chosen_rows(subset: Any, evaluator: Evaluator) -> tuple[Positions, Mask]:
+def _chosen_rows(subset: Subset | None, evaluator: Evaluator) -> tuple[Positions, Mask]:
     """Return the rows, and where the subset is missing. As in R, such rows count as incomplete."""
-    source, n = evaluator.source, len(evaluator.source)
+    source = evaluator.source
+    n = len(evaluator.source)
     if subset is None or isinstance(subset, slice):
         return np.arange(n)[subset or slice(None)], np.zeros(n, bool)
     if isinstance(subset, str):
@@ -206,7 +214,8 @@ def _chosen_rows(subset: Any, evaluator: Evaluator) -> tuple[Positions, Mask]:
     positions = as_vector(subset, "subset")
     if not np.isin(positions, np.arange(n)).all():
         raise ValueError(f"subset must be a mask, or row positions from 0 to {n - 1}")
-    if n > 2 and len(positions) == n and positions.max() <= 1:
+    looks_like_mask = n > 2 and len(positions) == n and positions.max() <= 1
+    if looks_like_mask:
         raise ValueError("subset holds only 0 and 1; if it is a mask, make it boolean")
     return positions.astype(np.intp), np.zeros(n, bool)
 
@@ -217,8 +226,8 @@ def _complete_rows(call: FormulaCall, gaps: dict[str, Mask], chosen: Positions) 
     if not gaps:
         return np.ones(chosen.size, bool)
 
-    def first_row(name: str) -> Any:
-        return call.data.index.to_list()[chosen[np.argmax(gaps[name])]]  # type: ignore[union-attr]
+    def first_row(name: str) -> object:
+        return call.frame.index.to_list()[chosen[np.argmax(gaps[name])]]
 
     if call.na_action == "fail":
         name = next(iter(gaps))
@@ -243,7 +252,8 @@ def _warn_of_undefined(
 ) -> None:
     """Warn of rows that are lost to an expression, such as the log of a negative number."""
     for node in nodes:
-        if node.text not in gaps or node.kind in ("name", "field") or node.is_operator("[", "[["):
+        is_looked_up = node.kind in ("name", "field") or node.is_operator("[", "[[")
+        if is_looked_up or node.text not in gaps:
             continue
         lost = gaps[node.text].copy()
         for name in filter(source.__contains__, node.names):

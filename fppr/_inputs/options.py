@@ -19,7 +19,8 @@ def read_options(given: Mapping[str, Any], base: Options | None = None) -> Optio
             known = listing(Options._fields, most=len(Options._fields))
             raise TypeError(f"unexpected argument {name!r}; the options of a fit are {known}")
     options = Options(**given) if base is None else base._replace(**given)
-    nterms, max_terms = check_whole(options.nterms, "nterms", 1), options.max_terms
+    nterms = check_whole(options.nterms, "nterms", 1)
+    max_terms = options.max_terms
     if max_terms is not None:
         max_terms = check_whole(max_terms, "max_terms", 1)
         if max_terms < nterms:
@@ -42,7 +43,7 @@ def read_options(given: Mapping[str, Any], base: Options | None = None) -> Optio
     )
 
 
-def _smoother_name(given: Any) -> str:
+def _smoother_name(given: object) -> str:
     """Complete an unambiguous abbreviation, as R does: its own help page writes "gcv"."""
     matches = [name for name in SMOOTHERS if isinstance(given, str) and name.startswith(given)]
     return check_choice(matches[0] if len(matches) == 1 else given, "sm_method", list(SMOOTHERS))

@@ -44,14 +44,15 @@ def screen_factor(name: str, factor: Factor) -> None:
 def screen_classes(name: str, labels: pd.Index, n: int) -> None:
     """Refuse or warn of a response whose values do not look like classes."""
     levels = [str(label) for label in labels]
-    is_continuous = labels.dtype.kind == "f" and len(labels) >= _MANY and (labels % 1 != 0).any()
-    if is_continuous:
+    are_many = len(labels) >= _MANY
+    has_fractions = labels.dtype.kind == "f" and (labels % 1 != 0).any()
+    if are_many and has_fractions:
         complaint = (
             f"holds measurements, such as {levels[0]}. Fit a regression, or cut them into classes."
         )
     else:
         complaint = numbers_as_text(levels, False) or _spelling(levels) or ""
-    if len(labels) >= _MANY and 2 * len(labels) > n:
+    if are_many and 2 * len(labels) > n:
         advice = (
             f"It {complaint}"
             if complaint
@@ -73,7 +74,8 @@ def warn_of_width(n: int, names: Sequence[Hashable]) -> None:
 
 def numbers_as_text(levels: Sequence[str], is_text: bool) -> str | None:
     """Describe what keeps a column that is mostly numbers from being numbers, if it is one."""
-    if not is_text and len(levels) < _MANY and "".join(levels).isdecimal() and all(levels):
+    are_few_codes = len(levels) < _MANY and all(map(str.isdecimal, levels))
+    if are_few_codes and not is_text:
         return None  # The usual factor(k).
     texts = [level.strip() for level in levels]
     others = [
@@ -88,11 +90,13 @@ def numbers_as_text(levels: Sequence[str], is_text: bool) -> str | None:
     ]
     strays = len(others) - len(blanks) - len(dressed)
     numeric = plain + len(dressed)
-    if numeric < 2 or (strays and (numeric < _MANY / 2 or strays > numeric / 4)):
+    strays_are_rare = numeric >= _MANY / 2 and strays <= numeric / 4
+    if numeric < 2 or (strays and not strays_are_rare):
         return None
     opening = f"is taken for categories, with {len(levels)} levels, though it holds numbers"
     has_commas = any(re.fullmatch(r"-?\d+,\d+", text) for text in dressed)
-    if dressed and (numeric >= _MANY / 2 or plain > 1 or has_commas):
+    is_convincing = numeric >= _MANY / 2 or plain > 1 or has_commas  # "1." and "2." may be labels.
+    if dressed and is_convincing:
         return (
             f"{opening} such as {dressed[0]!r}. Pass decimal=',' or thousands= to read_csv, or "
             "strip the other marks."
@@ -110,7 +114,10 @@ def _if_missing(cell: str) -> str:
 
 
 def _dates_as_text(levels: list[str]) -> str | None:
-    if len(levels) < _MANY or 2 * sum(map(bool, map(_DATE.fullmatch, levels))) < len(levels):
+    if len(levels) < _MANY:
+        return None
+    dates = [level for level in levels if _DATE.fullmatch(level)]
+    if 2 * len(dates) < len(levels):
         return None
     return (
         f"holds dates as text, such as {levels[-1]!r}, so each of its {len(levels)} gets a column. "

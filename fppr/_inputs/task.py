@@ -4,12 +4,23 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import pandas as pd
 
 from .._base.arguments import check_choice
 from .._base.arrays import Floats, Positions
+from .._base.hints import (
+    Contrasts,
+    Data,
+    Frame,
+    NaAction,
+    PerRow,
+    ResponseWeights,
+    Subset,
+    TaskName,
+    Weighting,
+)
 from .._base.tables import Table, align, as_table, check_lengths, is_pandas
 from .._base.warnings import warn
 from .._formula.values import Factor, Matrix, array_of
@@ -24,32 +35,32 @@ class Task(NamedTuple):
     data: Training
     classes: Classes | None  # None in a regression.
     groups: Positions | None  # For each row, a number that it shares with its group.
-    offset: Floats | None = None  # The sum of the formula's offsets.
-    per_row: Any = None  # Reads, and names in errors, a user's value for each fitted row.
+    offset: Floats | None  # The sum of the formula's offsets.
+    per_row: Callable[[object, str], pd.Series]  # Reads a user's value for each fitted row.
 
-    def numbered(self, labels: Any, name: str) -> Positions:
+    def numbered(self, given: object, name: str) -> Positions:
         """Read a label for each row, or a column's name, and number the distinct labels."""
-        labels = self.per_row(labels, name)
+        labels = self.per_row(given, name)
         if labels.isna().any():
             raise ValueError(f"{name} has a missing value")
         return pd.factorize(labels, sort=True)[0]
 
 
 def read_task(
-    x: Any,
-    y: Any = None,
+    x: Data | str | FormulaCall,
+    y: Data | None = None,
     *,
-    task: str,
+    task: TaskName,
     r_version: str,
-    weights: Any = None,
-    ww: Any = None,
-    loss: Any = None,
-    weighting: str = "corrected",
-    groups: Any = None,
-    data: Any = None,
-    subset: Any = None,
-    na_action: str = "omit",
-    contrasts: Any = None,
+    weights: PerRow | None = None,
+    ww: ResponseWeights | None = None,
+    loss: Data | None = None,
+    weighting: Weighting = "corrected",
+    groups: PerRow | None = None,
+    data: Frame | None = None,
+    subset: Subset | None = None,
+    na_action: NaAction = "omit",
+    contrasts: Contrasts | None = None,
     uses_offset: bool = False,
     are_classes: Callable[[pd.Series], bool] = holds_categories,
 ) -> Task:
@@ -61,8 +72,8 @@ def read_task(
     if isinstance(x, str):
         if y is not None and data is not None:
             raise ValueError("with a formula, the response comes from data; do not pass y as well")
-        data = y if data is None else data
-        x = FormulaCall.capture(x, data, weights, subset, na_action, contrasts, r_version)
+        table = y if data is None else data  # As in R, the data may come second.
+        x = FormulaCall.capture(x, table, weights, subset, na_action, contrasts, r_version)
     else:
         _refuse_formula_arguments(data, subset, na_action, contrasts)
     source = _Formula(x) if isinstance(x, FormulaCall) else _Arrays(x, y, weights)
@@ -71,14 +82,14 @@ def read_task(
     if labels is None:
         if loss is not None or weighting != "corrected":
             raise ValueError("loss and weighting are for classes: pass task='classification'")
-        classes, training = None, source.training(source.response(), ww)
+        classes = None
+        training = source.training(source.response(), ww)
     else:
         if ww is not None:
             raise ValueError("ww is for a regression; for classes it follows from weights and loss")
         classes, indicators = encode(labels, source.response_name, loss, weighting)
-        training = source.training(
-            indicators._replace(labels=labels.index if is_pandas(y) else None), None
-        )
+        row_labels = labels.index if is_pandas(y) else None
+        training = source.training(indicators._replace(labels=row_labels), None)
         training = training.reweighted(training.weights, classes.response_weights(training))
     if training.x.shape[1] >= len(training.x):
         warn_of_width(len(training.x), training.predictors.names)
@@ -88,7 +99,9 @@ def read_task(
     return read if groups is None else read._replace(groups=read.numbered(groups, "groups"))
 
 
-def _refuse_formula_arguments(data: Any, subset: Any, na_action: str, contrasts: Any) -> None:
+def _refuse_formula_arguments(
+    data: object, subset: object, na_action: str, contrasts: object
+) -> None:
     given = {"data": data, "subset": subset, "contrasts": contrasts}
     given["na_action"] = None if na_action == "omit" else na_action
     for name, value in given.items():
@@ -114,12 +127,15 @@ def _class_labels(
 class _Arrays:
     """Data given as arrays, lists or data frames."""
 
-    response_name, offset = "y", None
+    response_name = "y"
+    offset = None
 
-    def __init__(self, x: Any, y: Any, weights: Any) -> None:
+    def __init__(self, x: Data, y: Data | None, weights: Data | None) -> None:
         if y is None:
             raise ValueError("y is missing: pass x and y, or a formula and data")
-        self._x, self._y, self._weights = as_table(x, "x"), align(y, "y", x), weights
+        self._x = as_table(x, "x")
+        self._y = align(y, "y", x)
+        self._weights = weights
 
     def labels(self) -> pd.Series:
         return as_labels(self._y, "y")
@@ -127,11 +143,13 @@ class _Arrays:
     def response(self) -> Table:
         return as_table(self._y, "y")
 
-    def training(self, y: Table, ww: Any) -> Training:
+    def training(self, y: Table, ww: ResponseWeights | None) -> Training:
         data = training_from_tables(self._x, y, Columns(*names_of(self._x, "X")))
-        return data if self._weights is None and ww is None else data.reweighted(self._weights, ww)
+        if self._weights is None and ww is None:
+            return data
+        return data.reweighted(self._weights, ww)
 
-    def per_row(self, values: Any, name: str, data: Training) -> pd.Series:
+    def per_row(self, values: object, name: str, data: Training) -> pd.Series:
         """Read a label for each fitted row."""
         labels = as_labels(data.per_row(values, name), name)
         check_lengths({"x": data.x, name: labels})
@@ -142,14 +160,17 @@ class _Formula:
     """Data given as a formula and a data frame."""
 
     def __init__(self, call: FormulaCall) -> None:
-        self._call, self._frame = call, model_frame(call)
-        self.response_name, self.offset = self._frame.response_name, self._frame.offset
+        self._call = call
+        self._frame = model_frame(call)
+        self.response_name = self._frame.response_name
+        self.offset = self._frame.offset
 
     def labels(self) -> pd.Series:
         return self._frame.labels()
 
     def response(self) -> Table:
-        response, x = self._frame.response, self._frame.x
+        response = self._frame.response
+        x = self._frame.x
         if isinstance(response, Factor):
             complaint = numbers_as_text(response.used_levels(), response.is_text)
             usual = "holds text or categories; use fppr.ppr_classify for those"
@@ -158,7 +179,7 @@ class _Formula:
         values = array_of(response).reshape(len(x.values), -1)
         return Table(values, list(names), x.labels, not isinstance(response, Matrix))
 
-    def training(self, y: Table, ww: Any) -> Training:
+    def training(self, y: Table, ww: ResponseWeights | None) -> Training:
         frame = self._frame
         data = training_from_tables(frame.x, y, frame.design)
         data = data._replace(
@@ -166,9 +187,9 @@ class _Formula:
         )
         return data.reweighted(frame.weights, ww)
 
-    def per_row(self, values: Any, name: str, data: Training) -> pd.Series:
+    def per_row(self, values: object, name: str, data: Training) -> pd.Series:
         """Read a column's name, or a label for each row of the data, and keep the fitted rows."""
-        table: Any = self._call.data
+        table = self._call.frame
         if isinstance(values, str) and values not in table.columns:
             raise ValueError(f"{name} names {values!r}, which is not a column of data")
         given = table[values] if isinstance(values, str) else align(values, name, table)

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Hashable, Mapping
-from typing import Any, NamedTuple, Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from .._base.arrays import Floats, Labelled
+from .._base.hints import Data, NewRows, ResponseWeights
 from .._base.tables import (
     Table,
     align,
@@ -43,7 +44,7 @@ class Predictors(Protocol):
     def groups(self) -> list[tuple[Hashable, list[int]]]:
         """Each variable, with the columns of the matrix that it makes."""
 
-    def read(self, new: Any) -> Table: ...
+    def read(self, new: NewRows) -> Table: ...
 
 
 class Columns(NamedTuple):
@@ -56,21 +57,24 @@ class Columns(NamedTuple):
     def groups(self) -> list[tuple[Hashable, list[int]]]:
         return [(name, [k]) for k, name in enumerate(self.names)]
 
-    def read(self, new: Any) -> Table:
+    def read(self, new: NewRows) -> Table:
         p = len(self.names)
         if isinstance(new, Mapping):
             new = as_frame(new, "new")
-        elif isinstance(new, pd.Series) and (p > 1 or list(new.index) == self.names):
-            new = new.to_frame().T  # One row of a data frame.
-        elif isinstance(new, pd.Series) and new.name is not None:
-            new = new.to_frame()
+        elif isinstance(new, pd.Series):
+            is_one_row = p > 1 or list(new.index) == self.names
+            if is_one_row:
+                new = new.to_frame().T
+            elif new.name is not None:
+                new = new.to_frame()
         frame = from_other_library(new)
         if self.named and isinstance(frame, pd.DataFrame):
             table = as_table(select_columns(frame, self.names), "new")
             return table if is_pandas(new) else table._replace(labels=None)
         table = as_table(new, "new")
         if table.is_vector and len(table.values) in (0, p):
-            return Table(table.values.reshape(-1, p), None, table.labels if p == 1 else None, False)
+            labels = table.labels if p == 1 else None  # Otherwise the vector is one row.
+            return Table(table.values.reshape(-1, p), None, labels, False)
         if table.values.shape[1] != p:
             found = f"{len(table.values)} values" if table.is_vector else table.values.shape[1]
             raise ValueError(f"the model needs {p} columns, but new has {found}")
@@ -124,6 +128,16 @@ class Training(NamedTuple):
     left_out: LeftOut | None = None  # None for arrays, and where it is not known.
     unknown: list[str] | None = None  # In a model from R: arguments whose values R did not keep.
 
+    @property
+    def keeps_rows(self) -> bool:
+        """Whether x is there. A model from R has none."""
+        return self.x.size > 0
+
+    @property
+    def given_weights(self) -> Floats | None:
+        """The case weights, or None if all are 1."""
+        return self.weights if (self.weights != 1).any() else None
+
     def wrap(self, values: Floats) -> Labelled:
         """Present values, (q, n), with NaN in the excluded rows."""
         return self.responses.wrap(self.pad(values), self.labels)
@@ -137,39 +151,42 @@ class Training(NamedTuple):
 
     @property
     def fitted_labels(self) -> pd.Index | None:
-        return self.labels if self.labels is None or self.kept is None else self.labels[self.kept]
+        if self.labels is None or self.kept is None:
+            return self.labels
+        return self.labels[self.kept]
 
     def mean_response(self) -> Floats:
         """Return the weighted mean of each response, (q, 1)."""
         return np.average(self.y, axis=1, weights=near_one(self.weights), keepdims=True)
 
-    def per_row(self, values: Any, name: str) -> Any:
+    def per_row(self, values: object, name: str) -> object:
         """Put a pandas object in the order of the fitted rows."""
         labels = self.fitted_labels
         return values if labels is None else align(values, name, pd.Series(0, index=labels))
 
-    def reweighted(self, weights: Any, ww: Any) -> Training:
+    def reweighted(self, weights: Data | None, ww: ResponseWeights | None) -> Training:
         """Return the same rows with other case and response weights."""
-        n = len(self.x)
         if weights is None:
-            weights = np.ones(n)
+            checked = np.ones(len(self.x))
         else:
-            weights = as_vector(self.per_row(weights, "weights"), "weights").copy()
-            check_lengths({"x": self.x, "weights": weights})
-            check_weights(weights, "weights")
+            checked = as_vector(self.per_row(weights, "weights"), "weights").copy()
+            check_lengths({"x": self.x, "weights": checked})
+            check_weights(checked, "weights")
         rule = ww if isinstance(ww, str) else None
-        return self._replace(weights=weights, ww=self._response_weights(ww, weights), ww_rule=rule)
+        return self._replace(weights=checked, ww=self._response_weights(ww, checked), ww_rule=rule)
 
     def rows(self, rows: NDArray[np.intp]) -> Training:
         """Return some of the rows, without labels, for a resampled fit."""
-        y, weights = np.ascontiguousarray(self.y[:, rows]), self.weights[rows]
+        y = np.ascontiguousarray(self.y[:, rows])
+        weights = self.weights[rows]
         if not weights.any():
             raise ValueError("weights is zero in every training row of a fold; drop such rows")
         ww = inverse_variances(y, weights) if self.ww_rule else self.ww
         return Training(self.x[rows], y, weights, ww, self.predictors, self.responses, None)
 
-    def _response_weights(self, ww: Any, weights: Floats) -> Floats:
-        q, names = len(self.y), self.responses.names
+    def _response_weights(self, ww: ResponseWeights | None, weights: Floats) -> Floats:
+        q = len(self.y)
+        names = self.responses.names
         if ww is None:
             return np.ones(q)
         if isinstance(ww, str):
@@ -197,7 +214,9 @@ def near_one(weights: Floats) -> Floats:
 
 def inverse_variances(y: Floats, weights: Floats) -> Floats:
     """Return one over each response's weighted variance, and 0 for a constant response."""
-    y, weights = y[:, weights > 0], weights[weights > 0] / weights.max()
+    used = weights > 0
+    y = y[:, used]
+    weights = weights[used] / weights.max()
     varies = (y != y[:, :1]).any(axis=1)
     if not varies.any():
         return np.ones(len(y))

@@ -41,7 +41,8 @@ def name_for(function: Function, *details: Any) -> str:
 
 @functools.cache
 def _build() -> str:
-    config, llvm = numba.config, llvmlite.binding
+    config = numba.config
+    llvm = llvmlite.binding
     try:
         features = llvm.get_host_cpu_features().flatten()
     except RuntimeError:  # LLVM cannot list every processor's.

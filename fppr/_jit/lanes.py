@@ -41,7 +41,8 @@ class _VectorModel(models.PrimitiveModel):
         super().__init__(manager, kind, ir.VectorType(kind.element, WIDTH))
 
 
-LANES, _MASK = _LanesType("Lanes"), _MaskType("LaneMask")
+LANES = _LanesType("Lanes")
+_MASK = _MaskType("LaneMask")
 Lanes: TypeAlias = Annotated[Any, LANES]
 
 

@@ -83,7 +83,8 @@ def _entry(function: Function, mode: str) -> Function:
 def _give_up_accelerator(cause: BaseException | None) -> None:
     global _mode
     with _changing_mode:
-        is_news, _mode = _mode != "plain", "plain"
+        is_news = _mode != "plain"
+        _mode = "plain"
     if is_news:
         first_line = str(cause).partition("\n")[0]
         warn(

@@ -2,15 +2,28 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .._base.arguments import also_named, check_flag, check_whole
+from .._base.arguments import check_flag, check_whole, either, given_x
 from .._base.arrays import Floats, Labelled
+from .._base.hints import (
+    Contrasts,
+    Data,
+    Decision,
+    FitOptions,
+    Frame,
+    NaAction,
+    NewRows,
+    PerRow,
+    Subset,
+    TermPair,
+    Weighting,
+)
 from .._display.canvas import Canvas
 from .._display.plots import plot_chances, plot_classes
 from .._display.summary import Summary, vector_section
@@ -26,22 +39,25 @@ from .result import describe_call
 from .scores import Scores, score, training_sections
 from .with_terms import Wrapper
 
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
-@also_named(formula="x")
+
 def ppr_classify(
-    x: Any,
-    y: Any = None,
+    x: Data | str | None = None,
+    y: Data | None = None,
     *,
+    formula: str | None = None,
     nterms: int = 3,
-    weights: Any = None,
-    loss: Any = None,
-    weighting: str = "corrected",
+    weights: PerRow | None = None,
+    loss: Data | None = None,
+    weighting: Weighting = "corrected",
     trace: bool = False,
-    data: Any = None,
-    subset: Any = None,
-    na_action: str = "omit",
-    contrasts: Mapping[str, Any] | None = None,
-    **options: Any,
+    data: Frame | None = None,
+    subset: Subset | None = None,
+    na_action: NaAction = "omit",
+    contrasts: Contrasts | None = None,
+    **options: Unpack[FitOptions],
 ) -> PPRClassification:
     """Fit a classifier: `ppr` on the one-hot matrix H of the sorted classes.
 
@@ -63,7 +79,7 @@ def ppr_classify(
         diagonal. A data frame is matched to the classes by its labels.
     weighting : {"corrected", "friedman"}, default "corrected"
         Which response weights to use. "friedman" is Komarov's reading of Friedman's.
-    trace, data, subset, na_action, contrasts, **options
+    formula, trace, data, subset, na_action, contrasts, **options
         As for `ppr`, except `ww`.
 
     Returns
@@ -77,15 +93,15 @@ def ppr_classify(
     >>> fit.predict([2.5, 8.5]).tolist()
     ['a', 'b']
     """
-    checked = read_options(options | {"nterms": nterms})
-    training, classes, *_ = read_task(
-        x, y, task="classification", r_version=checked.r_version,
+    checked = read_options({**options, "nterms": nterms})
+    task = read_task(
+        given_x(x, formula), y, task="classification", r_version=checked.r_version,
         weights=weights, loss=loss, weighting=weighting,
         data=data, subset=subset, na_action=na_action, contrasts=contrasts,
     )  # fmt: skip
-    assert classes is not None
-    solution = fit_one(training, checked, check_flag(trace, "trace"))
-    return PPRClassification(PPRModel(training, checked, solution), classes)
+    assert task.classes is not None
+    solution = fit_one(task.data, checked, check_flag(trace, "trace"))
+    return PPRClassification(PPRModel(task.data, checked, solution), task.classes)
 
 
 class PPRClassification(Wrapper):
@@ -102,7 +118,8 @@ class PPRClassification(Wrapper):
     _first_of_plot = "terms"
 
     def __init__(self, regression: PPRModel, classes: Classes) -> None:
-        self._regression, self._classes = regression, classes
+        self._regression = regression
+        self._classes = classes
 
     @property
     def regression(self) -> PPRModel:
@@ -124,8 +141,9 @@ class PPRClassification(Wrapper):
         """The response weight of each class."""
         return self._regression.ww
 
-    @also_named(newdata="new")
-    def predict_proba(self, new: Any = None) -> Labelled:
+    def predict_proba(
+        self, new: NewRows | None = None, *, newdata: NewRows | None = None
+    ) -> Labelled:
         """Return class probabilities: the fitted indicators, floored at 0.001 and renormalised.
 
         Parameters
@@ -143,11 +161,16 @@ class PPRClassification(Wrapper):
         >>> fppr.ppr_classify([0, 1], ["no", "yes"], nterms=1).predict_proba([0.25]).round(2)
         array([[0.75, 0.25]])
         """
-        indicators, rows = self._regression._predict(new)
+        indicators, rows = self._regression._predict(either(new, newdata))
         return self._classes.wrap(probabilities(indicators), rows)
 
-    @also_named(newdata="new")
-    def predict(self, new: Any = None, decision: str = "risk") -> Labelled:
+    def predict(
+        self,
+        new: NewRows | None = None,
+        decision: Decision = "risk",
+        *,
+        newdata: NewRows | None = None,
+    ) -> Labelled:
         """Predict classes.
 
         Parameters
@@ -170,7 +193,7 @@ class PPRClassification(Wrapper):
         >>> fit.predict([0.25])[0], fit.predict([0.25], decision="argmax")[0]
         ('yes', 'no')
         """
-        indicators, rows = self._regression._predict(new)
+        indicators, rows = self._regression._predict(either(new, newdata))
         return self._classes.decide(indicators, probabilities(indicators), decision, rows)
 
     def summary(self) -> Summary:
@@ -187,10 +210,11 @@ class PPRClassification(Wrapper):
         a 2 0
         b 0 2
         """
-        model, classes, names = self._regression, self._classes, self._regression.ynames
+        model = self._regression
+        ww_title = f"Response weights ('ww', {self._classes.weighting})"
         sections = [
             *model._sections(),
-            vector_section(f"Response weights ('ww', {classes.weighting})", names, self.ww),
+            vector_section(ww_title, model.ynames, self.ww),
             *training_sections(model._data, self._scores()),
         ]
         call = describe_call("ppr_classify", model._data, model._options.as_arguments())
@@ -210,32 +234,38 @@ class PPRClassification(Wrapper):
     def _scores(self) -> Scores:
         return score(self._data, probabilities(self._regression._solution.fitted), self._classes)
 
-    def _expected(self, new: Any) -> Floats:
+    def _expected(self, new: NewRows | None) -> Floats:
         return probabilities(self._regression._expected(new))
 
-    def _plots(self, level: float, terms: Any) -> dict[str, Callable[[Canvas], Any]]:
+    def _plots(self, level: float, terms: TermPair | None) -> dict[str, Callable[[Canvas], Figure]]:
         others = self._regression._plots(level, terms)
-        return {"classes": partial(self._plot_classes, terms)} | {
-            k: others[k] for k in ("terms", "gofn")
+        return {
+            "classes": partial(self._plot_classes, terms),
+            "terms": others["terms"],
+            "gofn": others["gofn"],
         }
 
-    def _plot_classes(self, terms: Any, canvas: Canvas) -> Any:
+    def _plot_classes(self, terms: TermPair | None, canvas: Canvas) -> Figure:
         """Draw the rows in the plane of two directions; or along one, with the probabilities."""
-        model, solution = self._regression, self._regression._solution
-        if terms is None:
-            importance = (self.ww * np.abs(solution.model.loadings)).sum(axis=1)
-            shown = np.argsort(-importance, kind="stable")[
-                : min(2, max(1, solution.grown))
-            ].tolist()
-        elif np.shape(terms) != (2,):
-            raise ValueError(f"terms must be two term numbers, not {terms!r}")
-        else:
-            shown = [check_whole(term, "each of terms", 1, model.mu) - 1 for term in terms]
-        t, codes = model._fitted_projections()[:, shown], model._data.y.argmax(axis=0)
+        model = self._regression
+        shown = self._shown_terms(terms)
+        t = model._fitted_projections()[:, shown]
+        codes = model._data.y.argmax(axis=0)
         if len(shown) == 2:
             return plot_classes(t, shown, codes, model.ynames, canvas)
-        chances = probabilities(solution.fitted)
+        chances = probabilities(model._solution.fitted)
         return plot_chances(t[:, 0], shown[0], codes, chances, model.ynames, canvas)
+
+    def _shown_terms(self, terms: TermPair | None) -> list[int]:
+        """Return the positions of the terms that were asked for, or of the most important."""
+        solution = self._regression._solution
+        if terms is None:
+            importance = (self.ww * np.abs(solution.model.loadings)).sum(axis=1)
+            count = 2 if solution.grown > 1 else 1
+            return np.argsort(-importance, kind="stable")[:count].tolist()
+        if np.shape(terms) != (2,):
+            raise ValueError(f"terms must be two term numbers, not {terms!r}")
+        return [check_whole(term, "each of terms", 1, self._regression.mu) - 1 for term in terms]
 
 
 def _check_loaded(model: PPRClassification) -> None:

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Callable, Hashable, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from .._base.arguments import check_whole
 from .._base.arrays import Floats
+from .._base.hints import NewRows
 from .._base.text import listing
 from .._base.warnings import collect_warnings
 from .._display.effects import Effect
@@ -37,7 +38,7 @@ class Outcomes(NamedTuple):
 
 
 def partial_effect(
-    average: Callable[[Any, Floats], Floats],
+    average: Callable[[NewRows, Floats], Floats],
     background: Background,
     variables: Sequence[Hashable],
     points: int | None,
@@ -47,7 +48,8 @@ def partial_effect(
     if len(set(variables)) != len(variables) or len(variables) not in (1, 2):
         raise ValueError(f"name one variable or two different ones, not {listing(variables)}")
     count = 50 // len(variables) if points is None else check_whole(points, "points", 2)
-    grids, rows = [background.grid(name, count) for name in variables], thinned(background)
+    grids = [background.grid(name, count) for name in variables]
+    rows = thinned(background)
     with collect_warnings():  # They would be about rows that the user did not pass.
         values = [
             average(rows.with_values(dict(zip(variables, cell, strict=True))), rows.weights)
@@ -66,7 +68,8 @@ def partial_effect(
 
 
 def effect_table(effect: Effect, outcomes: Outcomes) -> pd.DataFrame:
-    levels, names = list(effect.grids), list(effect.variables)
+    levels = list(effect.grids)
+    names = list(effect.variables)
     if len(effect.outcomes) > 1:
         levels.append(pd.Index(effect.outcomes, tupleize_cols=False))
         names.append("class" if outcomes.are_classes else "response")
@@ -74,6 +77,5 @@ def effect_table(effect: Effect, outcomes: Outcomes) -> pd.DataFrame:
     columns = [level[where] for level, where in zip(levels, positions, strict=True)]
     columns += list(np.moveaxis(effect.values, 1, -1).reshape(len(effect.values), -1))
     names += ["prediction", "lower", "upper"][: len(effect.values)]
-    return pd.DataFrame(dict(enumerate(columns))).set_axis(
-        pd.Index(names, tupleize_cols=False), axis=1
-    )
+    table = pd.DataFrame(dict(enumerate(columns)))  # By position, as names may be repeated.
+    return table.set_axis(pd.Index(names, tupleize_cols=False), axis=1)

@@ -72,7 +72,8 @@ def _warn_before(data: Training, options: Options) -> None:
             f"the weights average {_mean_weight(data):.3g}, and gcvspline takes their sum for the "
             "sample size. Unless they count repeated rows, divide them by their mean."
         )
-    if data.x[0].tolist() == data.x[-1].tolist() and (data.x == data.x[0]).all():
+    ends_agree = data.x[0].tolist() == data.x[-1].tolist()  # Spares most fits the whole pass.
+    if ends_agree and (data.x == data.x[0]).all():
         warn("every column of x is constant, so the model is the mean of y. Check the predictors.")
     elif data.x.shape[1] > 1 and not options.standardize:
         _warn_of_dwarfing_columns(data)
@@ -85,12 +86,10 @@ def _mean_weight(data: Training) -> float:
 
 def _warn_of_dwarfing_columns(data: Training) -> None:
     sample = data.x[:: len(data.x) // 1000 + 1]
-    highest, lowest = sample.max(axis=0).tolist(), sample.min(axis=0).tolist()
-    ranges = sorted(high - low for high, low in zip(highest, lowest, strict=True) if high > low)
+    extremes = list(zip(sample.min(axis=0).tolist(), sample.max(axis=0).tolist(), strict=True))
+    ranges = sorted(high - low for low, high in extremes if high > low)
     usual = ranges[(len(ranges) - 1) // 2] if ranges else math.inf
-    dwarfs = [
-        max(high, -low) > _DWARFING_RATIO * usual for high, low in zip(highest, lowest, strict=True)
-    ]
+    dwarfs = [max(high, -low) > _DWARFING_RATIO * usual for low, high in extremes]
     if any(dwarfs):
         large = itertools.compress(data.predictors.names, dwarfs)
         warn(
@@ -111,7 +110,8 @@ def warn_of_result(data: Training, options: Options, solution: Solution) -> None
             f"not nterms={options.nterms}. Set max_terms to nterms, or raise optlevel."
         )
     if options.sm_method == "gcvspline":
-        spent, total = options.gcvpen * solution.edf.max(), float(data.weights.sum())
+        spent = options.gcvpen * solution.edf.max()
+        total = float(data.weights.sum())
         if spent > 0.75 * total:
             warn(
                 f"gcvpen times edf ({spent:.3g}) is near or above the total weight ({total:.3g}), "

@@ -2,39 +2,48 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from typing import Any
-
-from .._base.arguments import also_named, check_flag
+from .._base.arguments import check_flag, given_x
+from .._base.hints import (
+    Contrasts,
+    Data,
+    Frame,
+    NaAction,
+    OptLevel,
+    PerRow,
+    ResponseWeights,
+    SmootherName,
+    Span,
+    Subset,
+)
 from .._inputs.options import read_options
 from .._inputs.task import read_task
 from .fitting import fit_one
 from .regression import PPRModel
 
 
-@also_named(formula="x")
 def ppr(
-    x: Any,
-    y: Any = None,
+    x: Data | str | None = None,
+    y: Data | None = None,
     *,
+    formula: str | None = None,
     nterms: int,
     max_terms: int | None = None,
-    weights: Any = None,
-    ww: Any = None,
-    optlevel: int = 2,
-    sm_method: str = "supsmu",
+    weights: PerRow | None = None,
+    ww: ResponseWeights | None = None,
+    optlevel: OptLevel = 2,
+    sm_method: SmootherName = "supsmu",
     bass: float = 0,
-    span: float = 0,
+    span: Span = 0,
     df: float = 5,
     gcvpen: float = 1,
     degree: int = 3,
     standardize: bool = False,
     trace: bool = False,
     r_version: str = "4.6",
-    data: Any = None,
-    subset: Any = None,
-    na_action: str = "omit",
-    contrasts: Mapping[str, Any] | None = None,
+    data: Frame | None = None,
+    subset: Subset | None = None,
+    na_action: NaAction = "omit",
+    contrasts: Contrasts | None = None,
 ) -> PPRModel:
     """Fit a projection pursuit regression, with the same result as R's ``stats::ppr``.
 
@@ -44,10 +53,11 @@ def ppr(
     Parameters
     ----------
     x : array_like of shape (n, p) or (n,), or str
-        The predictors, or a formula in R's spelling such as ``"log(y) ~ a + b"``, which
-        may also be passed as ``formula=``.
+        The predictors, or a formula in R's spelling such as ``"log(y) ~ a + b"``.
     y : array_like of shape (n,) or (n, q)
         The responses. A pandas object is paired with a pandas `x` by its index.
+    formula : str, optional
+        R's name for a formula as `x`.
     nterms : int
         The number of terms in the final model.
     max_terms : int, default `nterms`
@@ -132,7 +142,8 @@ def ppr(
         }
     )  # fmt: skip
     training = read_task(
-        x, y, task="regression", r_version=options.r_version, weights=weights, ww=ww,
+        given_x(x, formula), y, weights=weights, ww=ww,
+        task="regression", r_version=options.r_version,
         data=data, subset=subset, na_action=na_action, contrasts=contrasts,
     ).data  # fmt: skip
     return PPRModel(training, options, fit_one(training, options, check_flag(trace, "trace")))

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -25,7 +24,9 @@ from ..smart import Solution
 
 
 def _check_ridge_sum(model: RidgeSum) -> None:
-    (m, p), (_, k), (q,) = model.directions.shape, model.knots.shape, model.yb.shape
+    m, p = model.directions.shape
+    _, k = model.knots.shape
+    (q,) = model.yb.shape
     require_that(min(m, p, k, q) > 0, "a model is empty")
     require_finite(model, directions=(m, p), loadings=(m, q), knots=(m, k), values=(m, k), yb=(q,))
     if model.scaling:
@@ -64,12 +65,14 @@ def _check_design(design: Design) -> None:
     check_memory(100 * width, f"naming {width:,} columns")
 
 
-def _is_sound(learnt: Any, key: str = "") -> bool:
+def _is_sound(learnt: object, key: str = "") -> bool:
     if isinstance(learnt, dict):
         return all(_is_sound(value, name) for name, value in learnt.items())
     if isinstance(learnt, list):
         return all(_is_sound(value, key) for value in learnt)
-    return learnt == learnt and not (key in ("scale", "norm2", "unit") and learnt == 0)
+    is_missing = learnt != learnt
+    divides_by_zero = key in ("scale", "norm2", "unit") and learnt == 0
+    return not (is_missing or divides_by_zero)
 
 
 def _check_options(options: Options) -> None:
@@ -77,15 +80,18 @@ def _check_options(options: Options) -> None:
 
 
 def _check_training(data: Training) -> None:
-    n, p, q = data.y.shape[1], len(data.predictors.names), len(data.responses.names)
-    require_finite(data, x=(n if len(data.x) else 0, p), y=(q, n))
-    if len(data.x):
+    n = data.y.shape[1]
+    p = len(data.predictors.names)
+    q = len(data.responses.names)
+    require_finite(data, x=(n if data.keeps_rows else 0, p), y=(q, n))
+    if data.keeps_rows:
         require_finite(data, least=0, weights=(n,), ww=(q,))
     else:  # A model from R has no predictors, and NaN for weights.
         require_doubles(data, weights=(n,), ww=(q,))
     kept = np.ones(n, bool) if data.kept is None else data.kept
-    fits = kept.dtype == bool and kept.ndim == 1 and kept.sum() == n
-    require_that(fits and (data.labels is None or len(data.labels) == kept.size), "its rows differ")
+    is_mask = kept.dtype == bool and kept.ndim == 1
+    require_that(is_mask and kept.sum() == n, "its rows differ")
+    require_that(data.labels is None or len(data.labels) == kept.size, "its rows differ")
 
 
 def _storable_training(data: Training) -> Training:
@@ -98,21 +104,21 @@ def _storable_call(call: FormulaCall, design: Design) -> FormulaCall:
     """Leave out the data frames, and put matrices for formulaic's contrast objects."""
     contrasts = dict(call.contrasts or {})
     for name, contrast in list(contrasts.items()):
-        if hasattr(contrast, "get_coding_matrix"):
+        if coding := getattr(contrast, "get_coding_matrix", None):
             (variable,) = (
                 v for v in design.variables if v.expression.strip("`") == name.strip("`")
             )
-            contrasts[name] = pd.DataFrame(contrast.get_coding_matrix(variable.levels))
+            contrasts[name] = pd.DataFrame(coding(variable.levels))
     outside = {name: v for name, v in call.outside.items() if not isinstance(v, pd.DataFrame)}
     return call._replace(data=None, contrasts=contrasts or None, outside=outside)
 
 
 def _without_code(record: Variable | FormulaCall) -> Variable | FormulaCall:
-    text = (
-        (record.evaluated or record.expression) if isinstance(record, Variable) else record.formula
-    )
-    own = unknown_functions(parse(text))
-    own += [name for name, value in getattr(record, "outside", {}).items() if callable(value)]
+    if isinstance(record, Variable):
+        own = unknown_functions(parse(record.evaluated or record.expression))
+    else:
+        own = unknown_functions(parse(record.formula))
+        own += [name for name, value in record.outside.items() if callable(value)]
     if own:
         raise ValueError(
             f"a saved formula cannot use the function {own[0]}, since a file never holds code. "

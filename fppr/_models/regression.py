@@ -2,21 +2,26 @@
 
 from __future__ import annotations
 
-import functools
 from collections.abc import Callable, Hashable, Sequence
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 import pandas as pd
 
-from .._base.arguments import also_named, check_flag
+from .._base.arguments import check_flag, either
 from .._base.arrays import Floats, Labelled
+from .._base.hints import (
+    Changes,
+    NewRows,
+    ResponseWeights,
+    Seed,
+    TermPair,
+)
 from .._base.text import listing
 from .._display.canvas import Canvas
 from .._display.plots import TermView, plot_gofn, plot_residuals, plot_terms
 from .._display.summary import Section, Summary, matrix_section, vector_section
-from .._inputs.formula_call import FORMULA_ARGUMENTS
 from .._inputs.options import read_options
 from .._inputs.task import read_task
 from .._inputs.training import Training, check_evaluated
@@ -31,7 +36,11 @@ from .fitting import fit_one
 from .result import describe_call
 from .scores import Scores, score, training_sections
 from .sensitivity import Sensitivity, measure_sensitivity
+from .updating import DATA_ARGUMENTS, plan_refit
 from .with_terms import TermResult, by_term, term_names
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 class PPRModel(TermResult):
@@ -51,7 +60,9 @@ class PPRModel(TermResult):
     """
 
     def __init__(self, data: Training, options: Options, solution: Solution) -> None:
-        self._data, self._options, self._solution = data, options, solution
+        self._data = data
+        self._options = options
+        self._solution = solution
 
     @property
     def alpha(self) -> Labelled:
@@ -62,7 +73,8 @@ class PPRModel(TermResult):
     @property
     def beta(self) -> Labelled:
         """The coefficients of the ridge functions: (terms,) for a 1-D y, else (q, terms)."""
-        model, responses = self._solution.model, self._data.responses
+        model = self._solution.model
+        responses = self._data.responses
         beta = model.ys * model.loadings.T
         if self._data.labels is None:
             return beta[0] if responses.is_vector else beta
@@ -152,7 +164,8 @@ class PPRModel(TermResult):
     @property
     def model_matrix(self) -> Labelled:
         """The predictors that were fitted, (n, p): with a formula, R's model matrix."""
-        x, labels = self._training_x().copy(), self._data.fitted_labels
+        x = self._training_x().copy()
+        labels = self._data.fitted_labels
         return x if labels is None else pd.DataFrame(x, index=labels, columns=pd.Index(self.xnames))
 
     @property
@@ -166,15 +179,16 @@ class PPRModel(TermResult):
         _, shift, stretch = model.original_axes()
         return list(map(Smooth, (model.knots + shift) * stretch, model.values.copy()))
 
-    @also_named(newdata="new")
-    def predict(self, new: Any = None) -> Labelled:
+    def predict(self, new: NewRows | None = None, *, newdata: NewRows | None = None) -> Labelled:
         """Predict the responses.
 
         Parameters
         ----------
         new : array_like of shape (m, p), or DataFrame, optional
             The rows to predict. Columns are matched by name if both sides have names. By
-            default, the training rows. It may also be passed as ``newdata=``.
+            default, the training rows.
+        newdata : optional
+            R's name for `new`.
 
         Returns
         -------
@@ -189,12 +203,9 @@ class PPRModel(TermResult):
         >>> fit.predict([1.5, float("nan"), 10]).round(6)
         array([ 3., nan,  6.])
         """
-        if new is None:
-            return self.fitted_values
-        return self._data.responses.wrap(*self._predict(new))
+        return self._data.responses.wrap(*self._predict(either(new, newdata)))
 
-    @also_named(newdata="new")
-    def project(self, new: Any = None) -> Labelled:
+    def project(self, new: NewRows | None = None, *, newdata: NewRows | None = None) -> Labelled:
         """Project rows on the directions: ``new @ alpha``.
 
         Parameters
@@ -212,18 +223,20 @@ class PPRModel(TermResult):
         >>> fppr.ppr([1, 2, 3], [6, 4, 2], nterms=1).project([5])
         array([[-5.]])
         """
+        new = either(new, newdata)
         model = self._solution.model.owned()
         if new is None:
             projections = self._data.pad(model.project(self._training_x()))
             labels = self._data.labels
         else:
             table = self._data.predictors.read(new)
-            projections, labels = check_evaluated(table, model.project(table.values)), table.labels
+            projections = check_evaluated(table, model.project(table.values))
+            labels = table.labels
         _, shift, stretch = model.original_axes()
         values = np.ascontiguousarray(((projections + shift) * stretch).T)
         return by_term(values, labels)
 
-    def update(self, **changes: Any) -> PPRModel:
+    def update(self, **changes: Unpack[Changes]) -> PPRModel:
         """Fit again with some arguments of `fppr.ppr` changed, and return the new model.
 
         Parameters
@@ -243,20 +256,21 @@ class PPRModel(TermResult):
         >>> fit.update(formula=". ~ . + shape", sm_method="spline").xnames
         ['area', 'peri', 'shape']
         """
-        self._check_updatable(changes)
-        trace = check_flag(changes.pop("trace", False), "trace")
-        about_data = ("x", "y", "weights", "ww", *FORMULA_ARGUMENTS)
-        data_changes = {name: changes.pop(name) for name in about_data if name in changes}
-        options = read_options(changes, self._options)
+        rest: dict[str, Any] = dict(changes)
+        self._check_updatable(rest)
+        trace = check_flag(rest.pop("trace", False), "trace")
+        ww = rest.pop("ww", self._given_ww)
+        of_data = {name: rest.pop(name) for name in DATA_ARGUMENTS if name in rest}
+        options = read_options(rest, self._options)
         if self._data.call and options.r_version != self._options.r_version:
-            data_changes["r_version"] = options.r_version  # Powers in a formula depend on it.
-        data = self._updated_data(data_changes, options.r_version)
+            of_data["r_version"] = options.r_version  # Powers in a formula depend on it.
+        data = self._updated_data(of_data, ww, options.r_version)
         return PPRModel(data, options, fit_one(data, options, trace))
 
     def sensitivity(
         self,
         repeats: int = 20,
-        random_state: Any = 0,
+        random_state: Seed = 0,
         *,
         n_jobs: int | None = None,
         progress: bool | None = None,
@@ -285,8 +299,9 @@ class PPRModel(TermResult):
         True
         """
         self._training_x()
-        fit = self._data, self._options, self._solution
-        return measure_sensitivity(*fit, repeats, random_state, n_jobs, progress)
+        return measure_sensitivity(
+            self._data, self._options, self._solution, repeats, random_state, n_jobs, progress
+        )
 
     def summary(self) -> Summary:
         """Return the goodness of fit, directions and coefficients, laid out as in R.
@@ -321,7 +336,7 @@ class PPRModel(TermResult):
     def __repr__(self) -> str:
         return repr(Summary(self._call(), self._sections()[:1]))
 
-    def _predict(self, new: Any) -> tuple[Floats, pd.Index | None]:
+    def _predict(self, new: NewRows | None) -> tuple[Floats, pd.Index | None]:
         """Return the predictions, (q, m), and the labels of the rows."""
         if new is None:
             return self._data.pad(self._solution.fitted.copy()), self._data.labels
@@ -339,34 +354,34 @@ class PPRModel(TermResult):
     def _scores(self) -> Scores:
         return score(self._data, self._solution.fitted, None)
 
-    def _expected(self, new: Any) -> Floats:
+    def _expected(self, new: NewRows | None) -> Floats:
         return self._predict(new)[0]
 
     def _entries(self, level: float) -> dict[str, Floats]:
-        alpha, data = self._solution.model.original_axes()[0], self._data
-        if data.x.size == 0:
+        data = self._data
+        alpha = self._solution.model.original_axes()[0]
+        if not data.keeps_rows:
             return {"alpha": alpha, "estimate": np.full(alpha.shape, np.nan)}
         scaling = Scaling.learn(data.x, data.weights)
         x = scaling.apply(data.x)
-        entries = alpha * scaling.scale * x[data.weights > 0].any(axis=0)
-        return {
-            "alpha": alpha,
-            "estimate": entries / Scaling.learn(x @ entries.T, data.weights).scale[:, None],
-        }
+        varies = x[data.weights > 0].any(axis=0)
+        entries = alpha * scaling.scale * varies
+        spreads = Scaling.learn(x @ entries.T, data.weights).scale  # Of the projections.
+        return {"alpha": alpha, "estimate": entries / spreads[:, None]}
 
-    def _term_values(self, new: Any) -> tuple[Floats, pd.Index | None]:
-        projections, model = self.project(new), self._solution.model
+    def _term_values(self, new: NewRows | None) -> tuple[Floats, pd.Index | None]:
+        projections = self.project(new)
         pairs = zip(self.ridge_functions, np.asarray(projections).T, strict=True)
         ridges = np.array([ridge(t) for ridge, t in pairs])
-        return model.ys * model.loadings[:, :, None] * ridges[:, None], getattr(
-            projections, "index", None
-        )
+        model = self._solution.model
+        values = model.ys * model.loadings[:, :, None] * ridges[:, None]
+        return values, getattr(projections, "index", None)
 
     def _constant(self) -> Floats:
         return self.yb
 
-    def _plots(self, level: float, terms: Any) -> dict[str, Callable[[Canvas], Any]]:
-        note = "per standard deviation" if self._data.x.size else "in the columns' own units"
+    def _plots(self, level: float, terms: TermPair | None) -> dict[str, Callable[[Canvas], Figure]]:
+        note = "per standard deviation" if self._data.keeps_rows else "in the columns' own units"
         fitted = self._solution.fitted
         return {
             "terms": lambda canvas: plot_terms(self._term_views(), self.xnames, note, canvas),
@@ -374,14 +389,14 @@ class PPRModel(TermResult):
             "residuals": partial(plot_residuals, self.ynames, fitted, self._data.y - fitted),
         }
 
-    def _plot_gofn(self, canvas: Canvas) -> Any:
+    def _plot_gofn(self, canvas: Canvas) -> Figure:
         sizes = np.flatnonzero(self.gofn) + 1
         if sizes.size == 0:  # Nothing was pruned.
             return plot_gofn([self.mu], [self.gof], canvas)
         return plot_gofn(sizes, self.gofn[sizes - 1], canvas)
 
     def _training_x(self) -> Floats:
-        if self._data.x.size == 0:
+        if not self._data.keeps_rows:
             raise ValueError(
                 "this model came from R, which does not keep the training predictors. Pass rows to "
                 "project, or fit the model anew with fppr.ppr."
@@ -390,13 +405,15 @@ class PPRModel(TermResult):
 
     def _check_updatable(self, changes: dict[str, Any]) -> None:
         """A model from R needs its data again, and any argument that was a variable of R's."""
-        if self._data.x.size == 0:
-            needed = [*(["data"] if self._data.call else ["x", "y"]), *(self._data.unknown or ())]
-            if lacking := [name for name in needed if name not in changes]:
-                raise ValueError(
-                    f"this model came from R, which did not keep {listing(lacking)}. "
-                    "Pass that to update as well."
-                )
+        if self._data.keeps_rows:
+            return
+        needed = ["data"] if self._data.call else ["x", "y"]
+        needed += self._data.unknown or ()
+        if lacking := [name for name in needed if name not in changes]:
+            raise ValueError(
+                f"this model came from R, which did not keep {listing(lacking)}. "
+                "Pass that to update as well."
+            )
 
     def _fitted_projections(self) -> Floats:
         """Return the projections, (n, terms), without the rows that were excluded."""
@@ -408,64 +425,63 @@ class PPRModel(TermResult):
 
         Several responses are combined by least squares, as they are when the term is smoothed.
         """
-        data, solution = self._data, self._solution
-        projections = self._fitted_projections() if data.x.size else None
-        residuals = (data.y - solution.fitted) / (self.ys or 1.0)
-        views, bars = [], self._entries(0.95)["estimate" if data.x.size else "alpha"]
+        data = self._data
+        projections = self._fitted_projections() if data.keeps_rows else None
+        residuals = (data.y - self._solution.fitted) / (self.ys or 1.0)
+        bars = self._entries(0.95)["estimate" if data.keeps_rows else "alpha"]
+        views = []
         for term, ridge in enumerate(self.ridge_functions):
-            b, points = solution.model.loadings[term], None
-            if projections is not None and (data.ww * b * b).sum() > 0:
+            loadings = self._solution.model.loadings[term]
+            size = (data.ww * loadings * loadings).sum()
+            points = None
+            if projections is not None and size > 0:
                 t = projections[:, term]
-                points = (
-                    t,
-                    ridge(t) + (data.ww * b) @ residuals / (data.ww * b * b).sum(),
-                )
+                points = t, ridge(t) + (data.ww * loadings) @ residuals / size
             views.append(TermView(ridge, points, bars[term]))
         return views
 
     def _call(self) -> str:
         arguments = self._options.as_arguments()
-        if self._data.ww_rule or (self._data.ww != 1).any():
+        if self._given_ww is not None:
             arguments.insert(0, f"ww={self._data.ww_rule!r}" if self._data.ww_rule else "ww=...")
         return describe_call("ppr", self._data, arguments)
 
     def _sections(self) -> Sequence[Section]:
-        first, terms = self._options.nterms, term_names(self.mu)
+        first = self._options.nterms
+        terms = term_names(self.mu)
         sizes = [f"{size} terms" for size in range(first, self.ml + 1)]
         beta_title = "Coefficients of ridge terms ('beta')"
+        if self.q == 1:
+            betas = vector_section(beta_title, terms, np.ravel(self.beta))
+        else:
+            betas = matrix_section(beta_title, self.ynames, terms, self.beta)
         sections = [
             vector_section("Goodness of fit", sizes, self.gofn[first - 1 :]),
             matrix_section(
                 "Projection direction vectors ('alpha')", self.xnames, terms, self.alpha
             ),
-            vector_section(beta_title, terms, np.ravel(self.beta))
-            if self.q == 1
-            else matrix_section(beta_title, self.ynames, terms, self.beta),
+            betas,
         ]
         if self.edf.any():
             title = "Equivalent df for ridge terms"
             sections.append(vector_section(title, terms, self.edf.round(2)))
         return sections
 
-    def _updated_data(self, changes: dict[str, Any], r_version: str) -> Training:
-        data = self._data
-        read = functools.partial(read_task, task="regression", r_version=r_version)
-        ww = changes.pop("ww", data.ww_rule or (data.ww if (data.ww != 1).any() else None))
-        if data.call is not None and changes:
-            if changes.keys() & {"x", "y"}:
-                raise ValueError("this model has a formula: change formula or data, not x or y")
-            return read(data.call.changed(changes), ww=ww).data
-        if unusable := changes.keys() & set(FORMULA_ARGUMENTS):
-            raise ValueError(f"{min(unusable)} goes with a formula, but this model has none")
-        kept_weights = data.weights if (data.weights != 1).any() else None
-        if not changes.keys() & {"x", "y"}:
-            return data.reweighted(changes.get("weights", kept_weights), ww)
-        if kept_weights is not None and data.labels is not None:
-            kept_weights = pd.Series(kept_weights, data.labels)  # type: ignore[assignment]
-        x = changes.get("x", self.model_matrix if data.x.size else None)
-        y = changes.get("y", data.wrap(data.y))
-        updated = read(x, y, weights=changes.get("weights", kept_weights), ww=ww).data
-        return updated if "x" in changes else updated._replace(predictors=data.predictors)
+    def _updated_data(
+        self, changes: dict[str, Any], ww: ResponseWeights | None, r_version: str
+    ) -> Training:
+        if not changes:
+            return self._data.reweighted(self._data.given_weights, ww)
+        plan = plan_refit(self._data, changes)
+        task = read_task(
+            plan.x, plan.y, task="regression", r_version=r_version, weights=plan.weights, ww=ww
+        )
+        return plan.described(task.data)
+
+    @property
+    def _given_ww(self) -> Any:
+        """The argument `ww` that gives this model's response weights."""
+        return self._data.ww_rule or (self._data.ww if (self._data.ww != 1).any() else None)
 
 
 def _check_loaded(model: PPRModel) -> None:

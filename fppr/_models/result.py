@@ -5,15 +5,20 @@ from __future__ import annotations
 import abc
 import copy
 import os
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 import pandas as pd
 
 from .._base.arguments import check_choice, check_level
 from .._base.arrays import Floats
+from .._base.hints import (
+    NewRows,
+    PlotKind,
+    TermPair,
+)
 from .._base.text import listing
 from .._display.canvas import Canvas
 from .._display.effects import Effect, plot_effects, plot_surface
@@ -24,6 +29,13 @@ from .._storage.records import save_model
 from .effects import Outcomes, effect_table, partial_effect
 from .records import register_parts
 from .scores import Scores
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from .._display.canvas import Colours, SomeAxes
+
+Variables = Hashable | Sequence[Hashable]
 
 
 class Result(abc.ABC):
@@ -56,8 +68,8 @@ class Result(abc.ABC):
 
     def partial_dependence(
         self,
-        variables: Any,
-        data: Any = None,
+        variables: Variables,
+        data: NewRows | None = None,
         *,
         points: int | None = None,
         level: float = 0.95,
@@ -98,18 +110,18 @@ class Result(abc.ABC):
 
     def plot(
         self,
-        kind: Any = None,
-        ax: Any = None,
+        kind: PlotKind | SomeAxes | TermPair | None = None,
+        ax: SomeAxes | None = None,
         *,
-        variables: Any = None,
-        data: Any = None,
+        variables: Variables | None = None,
+        data: NewRows | None = None,
         level: float = 0.95,
-        terms: tuple[int, int] | None = None,
+        terms: TermPair | None = None,
         title: str | None = None,
         xlim: tuple[float, float] | None = None,
         ylim: tuple[float, float] | None = None,
-        color: Any = None,
-    ) -> Any:
+        color: Colours | None = None,
+    ) -> Figure:
         """Draw the model with matplotlib, without showing the figure.
 
         Parameters
@@ -150,21 +162,25 @@ class Result(abc.ABC):
         >>> len(fit.plot().axes), len(fit.plot("effects", title="Rock").axes)
         (4, 2)
         """
-        if not (kind is None or isinstance(kind, str)):
-            kind, ax, terms = (
-                (None, kind, terms) if self._first_of_plot == "ax" else (None, ax, kind)
-            )
-        canvas, plots = Canvas(ax, title, xlim, ylim, color), self._plots(check_level(level), terms)
+        if not (kind is None or isinstance(kind, str)):  # A call as release 0.1 took it.
+            if self._first_of_plot == "ax":
+                ax = cast("SomeAxes", kind)
+            else:
+                terms = cast(TermPair, kind)
+            kind = None
+        canvas = Canvas(ax, title, xlim, ylim, color)
+        plots = self._plots(check_level(level), terms)
         kinds = [*plots, "effects", "surface"]
-        if check_choice(kinds[0] if kind is None else kind, "kind", kinds) in plots:
-            return plots[kind or kinds[0]](canvas)
+        chosen = check_choice(kinds[0] if kind is None else kind, "kind", kinds)
+        if chosen in plots:
+            return plots[chosen](canvas)
+
         background = read_background(self._predictors, self._data, data)
-        names = (
-            self._strongest(background, 2 if kind == "surface" else 36)
-            if variables is None
-            else _listed(variables, background)
-        )
-        if kind == "effects":
+        if variables is None:
+            names = self._strongest(background, 2 if chosen == "surface" else 36)
+        else:
+            names = _listed(variables, background)
+        if chosen == "effects":
             return plot_effects([self._effect(background, [n], None, level) for n in names], canvas)
         if len(names) != 2:
             raise ValueError(f"a surface needs two variables, not {listing(names)}")
@@ -217,14 +233,14 @@ class Result(abc.ABC):
     def _scores(self) -> Scores: ...
 
     @abc.abstractmethod
-    def _plots(self, level: float, terms: Any) -> dict[str, Callable[[Canvas], Any]]:
+    def _plots(self, level: float, terms: TermPair | None) -> dict[str, Callable[[Canvas], Figure]]:
         """Return the model's own kinds of plot, with the default first."""
 
     @abc.abstractmethod
-    def _expected(self, new: Any) -> Floats:
+    def _expected(self, new: NewRows | None) -> Floats:
         """Return the predictions, or the probabilities of the classes: (q, m)."""
 
-    def _average(self, new: Any, weights: Floats, level: float | None) -> Floats:
+    def _average(self, new: NewRows | None, weights: Floats, level: float | None) -> Floats:
         """Return the weighted mean of `_expected`, (1, q), with two more rows for any band."""
         return (self._expected(new) @ weights)[None]
 
@@ -243,15 +259,16 @@ class Result(abc.ABC):
         names = background.variables
         if len(names) <= count:
             return names
-        moves = [np.ptp(self._effect(background, [n], 7, None).values[0], -1).max() for n in names]
+        averages = (self._effect(background, [name], 7, None).values[0] for name in names)
+        moves = [np.ptp(average, axis=-1).max() for average in averages]
         return [names[k] for k in sorted(np.argsort(moves, kind="stable")[-count:])]
 
 
 def _listed(variables: Any, background: Background) -> list[Hashable]:
-    is_one = not pd.api.types.is_list_like(variables) or (
-        isinstance(variables, tuple) and variables in background.variables
-    )
-    if not (names := [variables] if is_one else list(variables)):
+    is_name = isinstance(variables, tuple) and variables in background.variables
+    is_one = is_name or not pd.api.types.is_list_like(variables)
+    names = [variables] if is_one else list(variables)
+    if not names:
         raise ValueError(f"name at least one variable, of {listing(background.variables)}")
     return names
 
@@ -259,7 +276,7 @@ def _listed(variables: Any, background: Background) -> list[Hashable]:
 def describe_call(function: str, data: Training, arguments: list[str]) -> str:
     """Return the call as it might have been typed, without its data."""
     head = [repr(data.call.formula)] if data.call else ["x", "y"]
-    if (data.weights != 1).any():
+    if data.given_weights is not None:
         head.append("weights=...")
     return f"{function}({', '.join(head + arguments)})"
 

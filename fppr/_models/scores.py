@@ -28,21 +28,25 @@ def score(data: Training, fitted: Floats, classes: Classes | None, edf: float = 
     """Score fitted values, or probabilities, with the case weights. A fit from R lacks those."""
     if not (np.isfinite(data.weights).all() and np.isfinite(data.ww).all()):
         return Scores(math.nan, np.full(len(fitted), math.nan))
-    weights, ww = near_one(data.weights) / near_one(data.weights).sum(), near_one(data.ww)
-    centred, n = data.y - data.mean_response(), np.count_nonzero(weights)
+    weights = near_one(data.weights) / near_one(data.weights).sum()
+    ww = near_one(data.ww)
+    centred = data.y - data.mean_response()
     size = np.abs(centred).max() or 1.0  # Keeps the squares finite.
-    left, total = (((part / size) ** 2) @ weights for part in (data.y - fitted, centred))
+    left = ((data.y - fitted) / size) ** 2 @ weights
+    total = (centred / size) ** 2 @ weights
     r_squared = float(1 - ww @ left / (ww @ total)) if ww @ total else math.nan
+    n = np.count_nonzero(weights)
     spreads = np.sqrt(left * n / max(n - edf, 0.1 * n)) * size
     if not classes:
         return Scores(r_squared, spreads)
-    truth, predicted = data.y.argmax(axis=0), classes.choose(fitted, fitted, "risk")
+    truth = data.y.argmax(axis=0)
+    predicted = classes.choose(fitted, fitted, "risk")
     confusion = np.zeros(classes.loss.shape)
     np.add.at(confusion, (truth, predicted), 1)
-    log_loss = -np.log(np.maximum((data.y * fitted).sum(axis=0), 1e-300)) @ weights
-    return Scores(
-        r_squared, spreads, float(log_loss), float((truth == predicted) @ weights), confusion
-    )
+    chance_of_truth = (data.y * fitted).sum(axis=0)
+    log_loss = -np.log(np.maximum(chance_of_truth, 1e-300)) @ weights
+    accuracy = (truth == predicted) @ weights
+    return Scores(r_squared, spreads, float(log_loss), float(accuracy), confusion)
 
 
 def training_sections(data: Training, scores: Scores) -> list[Section]:
@@ -75,7 +79,8 @@ def describe_rows(used: int, left_out: LeftOut | None, has_formula: bool) -> str
 
 
 def task_remarks(task: str, read: Task) -> list[str]:
-    if task != "auto" or read.classes or not np.isin(read.data.y, (0, 1)).all():
+    chose_regression = task == "auto" and not read.classes
+    if not (chose_regression and np.isin(read.data.y, (0, 1)).all()):
         return []
     return [
         "The response holds only 0 and 1, and was fitted as a regression. For classes, pass "

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from .._base.arguments import check_whole
 from .._base.arrays import Floats
+from .._base.hints import (
+    Seed,
+)
 from .._base.warnings import collect_warnings
 from .._inputs.folds import generator
 from .._inputs.training import Training, near_one
@@ -65,7 +67,7 @@ def measure_sensitivity(
     options: Options,
     solution: Solution,
     repeats: int,
-    random_state: Any,
+    random_state: Seed,
     n_jobs: int | None,
     progress: bool | None,
 ) -> Sensitivity:
@@ -81,7 +83,8 @@ def measure_sensitivity(
 def _refit(data: Training, options: Options, fitted: Floats, seed: int) -> tuple[float, float]:
     values, which = np.unique(data.x, return_inverse=True)
     steps = np.random.default_rng(seed).integers(-2, 3, values.size)
-    x = (values + steps * np.spacing(values) * (values != 0))[which].reshape(data.x.shape)
+    moved = values + steps * np.spacing(values) * (values != 0)
+    x = moved[which].reshape(data.x.shape)
     (solution,) = fit_path(data._replace(x=x), options, [options.nterms])
     squares = data.ww @ ((solution.fitted - fitted) / (solution.model.ys or 1.0)) ** 2
     return solution.gof, math.sqrt(np.average(squares, weights=near_one(data.weights)))

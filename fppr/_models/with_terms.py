@@ -3,13 +3,18 @@
 from __future__ import annotations
 
 import abc
+from collections.abc import Hashable
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from .._base.arguments import also_named, check_level
+from .._base.arguments import check_level, either
 from .._base.arrays import Floats, Labelled
+from .._base.hints import (
+    NewRows,
+    Seed,
+)
 from .._inputs.training import Training
 from .effects import Outcomes
 from .result import Result
@@ -21,7 +26,7 @@ class TermResult(Result):
     """A model that is one sum of terms."""
 
     @property
-    def intercept(self) -> Any:
+    def intercept(self) -> Labelled:
         """What `contributions` add to: a number, or one for each response or class."""
         constant = self._constant()
         return float(constant[0]) if constant.size == 1 else constant
@@ -49,7 +54,8 @@ class TermResult(Result):
            term variable  alpha  estimate
         0     1       X1   -1.0      -1.0
         """
-        entries, names = self._entries(check_level(level)), self._predictors.names
+        entries = self._entries(check_level(level))
+        names = self._predictors.names
         count = len(entries["alpha"])
         labels = {
             "term": np.arange(1, count + 1).repeat(len(names)),
@@ -57,8 +63,9 @@ class TermResult(Result):
         }
         return pd.DataFrame(labels | {name: values.flatten() for name, values in entries.items()})
 
-    @also_named(newdata="new")
-    def contributions(self, new: Any = None) -> Labelled:
+    def contributions(
+        self, new: NewRows | None = None, *, newdata: NewRows | None = None
+    ) -> Labelled:
         """Return each term's part of the prediction. With `intercept` they add up to it.
 
         For a `PPRGam` the sum is on the link's scale, without the offset. For
@@ -81,7 +88,7 @@ class TermResult(Result):
         >>> (fit.intercept + fit.contributions([2.5])).round(6)
         array([[5.]])
         """
-        values, labels = self._term_values(new)
+        values, labels = self._term_values(either(new, newdata))
         if values.shape[1] == 1:
             return by_term(values[:, 0].T.copy(), labels)
         if labels is None:
@@ -94,7 +101,7 @@ class TermResult(Result):
         """Return the columns of `tidy`, each (terms, p)."""
 
     @abc.abstractmethod
-    def _term_values(self, new: Any) -> tuple[Floats, pd.Index | None]:
+    def _term_values(self, new: NewRows | None) -> tuple[Floats, pd.Index | None]:
         """Return the contributions, (terms, q, m), and the labels of the rows."""
 
     @abc.abstractmethod
@@ -104,7 +111,14 @@ class TermResult(Result):
 class Wrapper(TermResult):
     """A result that holds a model, and is read as that is unless it says otherwise."""
 
-    def sensitivity(self, *arguments: Any, **options: Any) -> Sensitivity:
+    def sensitivity(
+        self,
+        repeats: int = 20,
+        random_state: Seed = 0,
+        *,
+        n_jobs: int | None = None,
+        progress: bool | None = None,
+    ) -> Sensitivity:
         """Return `PPRModel.sensitivity` of the fit that this holds.
 
         Examples
@@ -113,7 +127,7 @@ class Wrapper(TermResult):
         >>> fppr.ppr_classify([1, 2, 8, 9], list("aabb"), nterms=1).sensitivity(2).is_stable
         True
         """
-        return self._inner.sensitivity(*arguments, **options)
+        return self._inner.sensitivity(repeats, random_state, n_jobs=n_jobs, progress=progress)
 
     @property
     @abc.abstractmethod
@@ -133,13 +147,13 @@ class Wrapper(TermResult):
     def _scores(self) -> Scores:
         return self._inner._scores()
 
-    def _expected(self, new: Any) -> Floats:
+    def _expected(self, new: NewRows | None) -> Floats:
         return self._inner._expected(new)
 
     def _entries(self, level: float) -> dict[str, Floats]:
         return self._inner._entries(level)
 
-    def _term_values(self, new: Any) -> tuple[Floats, pd.Index | None]:
+    def _term_values(self, new: NewRows | None) -> tuple[Floats, pd.Index | None]:
         return self._inner._term_values(new)
 
     def _constant(self) -> Floats:
@@ -150,12 +164,9 @@ def term_names(count: int) -> list[str]:
     return [f"term {number}" for number in range(1, count + 1)]
 
 
-def by_term(values: Floats, rows: Any) -> Labelled:
+def by_term(values: Floats, rows: pd.Index | list[Hashable] | None) -> Labelled:
     """Present values, (rows, terms), in pandas if the rows have labels."""
-    return (
-        values
-        if rows is None
-        else pd.DataFrame(
-            values, pd.Index(rows) if isinstance(rows, list) else rows, term_names(values.shape[1])
-        )
-    )
+    if rows is None:
+        return values
+    index = pd.Index(rows) if isinstance(rows, list) else rows
+    return pd.DataFrame(values, index, term_names(values.shape[1]))

@@ -46,7 +46,8 @@ def read_number(text: str) -> float | None:
         return float(text)
     if not (fraction or exponent) and abs(nearest) < 2**53:
         return nearest
-    digits, power = whole + fraction, int(float(exponent or 0)) - len(fraction)
+    digits = whole + fraction
+    power = int(float(exponent or 0)) - len(fraction)
     value = extended(0.0)
     for digit in digits:
         value = value * 10.0 + float(digit)
@@ -60,7 +61,8 @@ def read_number(text: str) -> float | None:
 
 def _power_of_ten(power: int) -> Any:
     """Square repeatedly, as R does. From 1e28 on, that rounds."""
-    result, square = extended(1.0), extended(10.0)
+    result = extended(1.0)
+    square = extended(10.0)
     for bit in range(power.bit_length()):
         result = result * square if power >> bit & 1 else result
         square = square * square
@@ -77,7 +79,8 @@ def _powers_of_ten() -> Floats:
 def read_cells(cells: Sequence[str], point: str) -> tuple[Floats, NDArray[np.uint8]]:
     """Return the value and the kind of each cell. Ask `read_number` about the undecided ones."""
     text = np.frombuffer(("\0".join(cells) + "\0").encode(), np.uint8)
-    values, kinds = np.full(len(cells), np.nan), np.full(len(cells), UNDECIDED, np.uint8)
+    values = np.full(len(cells), np.nan)
+    kinds = np.full(len(cells), UNDECIDED, np.uint8)
     if np.count_nonzero(text == 0) == len(cells):
         _scan(text, ord(point), _powers_of_ten(), values, kinds)
     return values, kinds
@@ -105,11 +108,14 @@ def _scan_number(
 ) -> tuple[int, float, int]:
     sign, first = _sign(text, at)
     at, digits, significant = _gather(text, first, np.uint64(0), 0)
-    count, power, end_of_whole = at - first, 0, at
+    count = at - first
+    power = 0
+    end_of_whole = at
     if text[at] == point:
         first = at + 1
         at, digits, significant = _gather(text, first, digits, significant)
-        count, power = count + at - first, first - at
+        count += at - first
+        power = first - at
     if text[at] == _LOWER_E or text[at] == _UPPER_E:
         way, first = _sign(text, at + 1)
         at, exponent, _ = _gather(text, first, np.uint64(0), 0)
@@ -118,7 +124,9 @@ def _scan_number(
         power += way * np.int64(exponent)  # type: ignore[assignment]
     kind = WHOLE if at == end_of_whole and text[at] == 0 else DECIMAL
     at = _after_blanks(text, at)
-    if text[at] != 0 or count == 0 or significant > 19 or abs(power) > _MOST_POWER:
+    is_number = text[at] == 0 and count > 0
+    is_within_reach = significant <= 19 and abs(power) <= _MOST_POWER  # Of 64 bits, and `powers`.
+    if not (is_number and is_within_reach):
         return at, math.nan, UNDECIDED
     value = sign * _scaled(digits, power, powers)
     return at, value, UNDECIDED if math.isnan(value) else kind
@@ -159,7 +167,8 @@ def _scaled(digits: Any, power: int, powers: Floats) -> float:
     lower = np.float64(digits & np.uint64(0xFFFFFFFF))
     high = upper + lower
     low = lower - (high - upper)
-    ten, rest = powers[abs(power), 0], powers[abs(power), 1]
+    ten = powers[abs(power), 0]
+    rest = powers[abs(power), 1]
     if power >= 0:
         rough, error = _exact_product(high, ten)
         error += high * rest + low * ten

@@ -72,7 +72,10 @@ def normal_equations(
     x is `padded`. The residuals take its first column, so one product gives both sides.
     """
     n, width = x.shape
-    means, gram, gradients, weighted = space.means, space.gram, space.gradients, space.weighted
+    means = space.means
+    gram = space.gram
+    gradients = space.gradients
+    weighted = space.weighted
     for k in range(width):
         fill(gram[k], 0.0)
     fill(means, 0.0)
@@ -97,12 +100,14 @@ def normal_equations(
         _add_products(gradients if unit_weights else weighted, gradients, gram)
         count_work(space.tally, _BLOCK_ROWS * width * width // 8)
 
-    diagonal, gradient = space.diagonal, space.iterates[0]
+    diagonal = space.diagonal
+    gradient = space.iterates[0]
     for k in range(diagonal.size):  # Move the matrix into the corner, and mirror it.
         gradient[k] = -(gram[k + 1, 0] / total_weight)
         for j in range(k):
             gram[j, k] = gram[k, j] = gram[k + 1, j + 1] / total_weight
-        diagonal[k], gram[k, k] = gram[k + 1, k + 1] / total_weight, 0.0
+        diagonal[k] = gram[k + 1, k + 1] / total_weight
+        gram[k, k] = 0.0
 
 
 @kernel
@@ -112,14 +117,17 @@ def _centre_block(
     """Set `block` to rows of ``slopes * x - means``. Up to three more repeat the last."""
     last = first + rows - 1
     for i in range(0, rows, 4):
-        a = first + i
-        b, c, d = min(a + 1, last), min(a + 2, last), min(a + 3, last)
+        a = first + i  # A short last block repeats its last row.
+        b = min(a + 1, last)
+        c = min(a + 2, last)
+        d = min(a + 3, last)
         at_a, at_b = load_point(slopes, a), load_point(slopes, b)
         at_c, at_d = load_point(slopes, c), load_point(slopes, d)
         for k in range(0, means.size, WIDTH):
             prefetch(x, a + _ROWS_AHEAD, 4 * k)
             prefetch(x, a + _ROWS_AHEAD, 4 * k + 8)
-            mean, row = load_four(means, k), _panel(k) + i
+            mean = load_four(means, k)
+            row = _panel(k) + i
             store_point(block, row, at_a * load(x, a, k) - mean)
             store_point(block, row + 1, at_b * load(x, b, k) - mean)
             store_point(block, row + 2, at_c * load(x, c, k) - mean)
@@ -155,7 +163,8 @@ def _add_products(left: Floats, right: Floats, gram: Floats) -> None:
     """Add ``right.T @ left``, of two blocks, to the lower triangle of `gram`, in 4 by 8 tiles."""
     for k in range(0, len(gram), WIDTH):
         for j in range(0, k, 2 * WIDTH):
-            near, far = _load_tile(gram, k, j), _load_tile(gram, k, j + WIDTH)
+            near = _load_tile(gram, k, j)
+            far = _load_tile(gram, k, j + WIDTH)
             for i in range(_BLOCK_ROWS):
                 factors = load_point(right, _panel(k) + i)
                 near = _plus(near, factors, load_point(left, _panel(j) + i))
@@ -199,8 +208,13 @@ def _plus(sums: _Square, column: Lanes, row: Lanes) -> _Square:
 def conjugate_gradients(space: StepSpace, solution: Floats) -> None:
     """Solve the normal equations by p rounds of conjugate gradients, as R does."""
     p = solution.size
-    gram, diagonal, vectors = space.gram, space.diagonal, space.iterates
-    gradient, search, ones, image = vectors[0], vectors[1], vectors[2], space.means
+    gram = space.gram
+    diagonal = space.diagonal
+    vectors = space.iterates
+    gradient = vectors[0]
+    search = vectors[1]
+    ones = vectors[2]
+    image = space.means
     for k in range(p):
         solution[k] = search[k] = 0.0
     norm = dot(gradient, gradient)
@@ -215,7 +229,9 @@ def conjugate_gradients(space: StepSpace, solution: Floats) -> None:
         curvature = 0.0
         for k in range(p):
             curvature += image[k] * search[k]
-        length, previous, norm = norm / curvature, norm, 0.0
+        length = norm / curvature
+        previous = norm
+        norm = 0.0
         for k in range(p):
             solution[k] += length * search[k]
             gradient[k] += length * image[k]

@@ -6,7 +6,7 @@ import math
 
 import numpy as np
 
-from .._base.arrays import Floats, Rows
+from .._base.arrays import Floats, RowNumbers
 from .._jit.lanes import WIDTH, splat
 from .._jit.loads import load, load_column, load_four, load_point, prefetch, store_four, transpose
 from .._jit.marks import inlined
@@ -19,8 +19,10 @@ _ROWS_AHEAD = 32
 @kernel
 def project(x: Floats, direction: Floats, out: Floats) -> None:
     """Set `out` to ``x @ direction``, each row summed from left to right."""
-    n, p = len(x), direction.size
-    whole_rows, whole_columns = n - n % WIDTH, p - p % WIDTH
+    n = len(x)
+    p = direction.size
+    whole_rows = n - n % WIDTH
+    whole_columns = p - p % WIDTH
     for i in range(0, whole_rows, WIDTH):  # Four sums advance together.
         sums = splat(0.0)
         for k in range(0, whole_columns, WIDTH):
@@ -48,13 +50,13 @@ def _cell(t: float, origin: float, scale: float) -> np.uint32:
 
 
 @inlined
-def _cells_per_unit(knots: Floats, index: Rows) -> float:
+def _cells_per_unit(knots: Floats, index: RowNumbers) -> float:
     scale = (index.size - 2) / (knots[-1] - knots[0])
     return scale if scale < math.inf else 0.0
 
 
 @kernel
-def index_knots(knots: Floats, index: Rows) -> None:
+def index_knots(knots: Floats, index: RowNumbers) -> None:
     """Cut the range of the knots into equal cells, and count the knots before each cell."""
     scale = _cells_per_unit(knots, index)
     for cell in range(index.size):
@@ -67,7 +69,7 @@ def index_knots(knots: Floats, index: Rows) -> None:
 
 @kernel
 def interpolate(
-    knots: Floats, values: Floats, index: Rows, t: Floats, places: Rows, out: Floats
+    knots: Floats, values: Floats, index: RowNumbers, t: Floats, places: RowNumbers, out: Floats
 ) -> None:
     """Interpolate linearly, level beyond the ends. The result is NaN where `t` is not finite.
 
@@ -113,7 +115,8 @@ def combine(loadings: Floats, values: Floats, scale: float, means: Floats, out: 
         for i in range(response.size):
             response[i] = 0.0
         for term in range(len(loadings)):
-            loading, ridge = loadings[term, k], values[term]
+            loading = loadings[term, k]
+            ridge = values[term]
             for i in range(response.size):
                 response[i] += loading * ridge[i]
         for i in range(response.size):

@@ -49,7 +49,9 @@ def _binary(exact: Callable[[Any, Any], Any], inexact: Any) -> Callable[[Any, An
         if isinstance(right, np.ndarray):
             return NotImplemented
         a, b = _Software.of(left), _Software.of(right)
-        if isinstance(a, float) or isinstance(b, float) or (inexact is np.divide and not b.digits):
+        if isinstance(a, float) or isinstance(b, float):
+            return float(inexact(float(a), float(b)))
+        if inexact is np.divide and not b.digits:
             return float(inexact(float(a), float(b)))
         return exact(a, b)
 
@@ -66,7 +68,8 @@ class _Software:
         if excess > 0:
             digits = (digits + (1 << excess - 1) - 1 + (digits >> excess & 1)) >> excess
             exponent += excess
-        self.digits, self.exponent = digits, exponent
+        self.digits = digits
+        self.exponent = exponent
 
     @staticmethod
     def of(value: Any) -> Any:
@@ -85,7 +88,8 @@ class _Software:
 
     def _plus(self, other: _Software, sign: int = 1) -> _Software:
         low = min(self.exponent, other.exponent)
-        ours, theirs = self.digits << self.exponent - low, other.digits << other.exponent - low
+        ours = self.digits << self.exponent - low
+        theirs = other.digits << other.exponent - low
         return _Software(ours + sign * theirs, low)
 
     def _times(self, other: _Software) -> _Software:

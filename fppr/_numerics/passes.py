@@ -41,22 +41,27 @@ def fit_ends(points: Points, series: Pass, done: int, known: int) -> int:
 
     `known` points of ``series.y`` may be read. Returns the pass's progress.
     """
-    n, width = points.x.size, series.width
+    n = points.x.size
+    width = series.width
     at_end = known >= min(width, n) if done == 0 else done == n - width // 2 - 1
     return _fit_end(points, series, done) if at_end else done
 
 
 @kernel
 def _fit_end(points: Points, series: Pass, first: int) -> int:
-    n, width = points.x.size, series.width
+    n = points.x.size
+    width = series.width
     if first == 0:
         zero = splat(0.0)
         empty = Window(zero, zero, zero, zero, zero)
         window = fill_window(points, series.y, empty, 0, width)
         _pause(series.paused, (window.weight, window.mean_y, window.sxy))
     last = width // 2 if first == 0 and width < n else n
-    geometry, fits, flat = series.geometry, series.fits, points.flat
-    mean, sxy = load_point(series.paused, 1), load_point(series.paused, 2)
+    geometry = series.geometry
+    fits = series.fits
+    flat = points.flat
+    mean = load_point(series.paused, 1)
+    sxy = load_point(series.paused, 2)
     for j in range(first, last):
         store_point(fits, j, _line(geometry, j, mean, sxy, flat))
     return last
@@ -83,7 +88,8 @@ def _slide_together(
     points: Points, passes: _Passes, done: _Counts, steps: _Counts, counted: bool
 ) -> None:
     """Slide three passes in one loop, so that their waits overlap."""
-    weights, flat = points.weights, points.flat
+    weights = points.weights
+    flat = points.flat
     a, at_a, slide_a = _resume(passes[0])
     b, at_b, slide_b = _resume(passes[1])
     c, at_c, slide_c = _resume(passes[2])

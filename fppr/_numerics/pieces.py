@@ -15,13 +15,13 @@ from .._jit.modes import kernel
 POWERS = 7  # The product of two cubics has this many coefficients.
 
 
-def piece_values(knots: Floats, tables: Floats, u: Floats) -> Floats:
-    """Evaluate `tables`, (m, pieces, 4, c), each at its row of `u`, (m, n). Return (m, c, n)."""
-    knots, tables, u = map(_plain, (knots, tables, u))
-    if u.ndim != 2 or tables.shape[:3] != (len(u), knots.size + 1, 4):
-        raise ValueError("the tables do not fit the knots and the points")
-    out = np.empty((len(u), tables.shape[3], u.shape[1]))
-    _evaluate(knots, tables, u, out)
+def piece_values(knots: Floats, table: Floats, u: Floats) -> Floats:
+    """Evaluate the c cubics of `table`, (pieces, 4, c), at `u`, (n,). Return (c, n)."""
+    knots, table, u = map(_plain, (knots, table, u))
+    if u.ndim != 1 or table.shape[:2] != (knots.size + 1, 4):
+        raise ValueError("the table does not fit the knots and the points")
+    out = np.empty((table.shape[2], u.size))
+    _evaluate(knots, table, u, out)
     return out
 
 
@@ -49,13 +49,12 @@ def _locate(knots: Floats, u: float) -> tuple[int, float]:
 
 
 @kernel
-def _evaluate(knots: Floats, tables: Floats, u: Floats, out: Floats) -> None:
-    for j in range(u.shape[0]):
-        for i in range(u.shape[1]):
-            k, t = _locate(knots, u[j, i])
-            for c in range(tables.shape[3]):
-                upper = tables[j, k, 2, c] + t * tables[j, k, 3, c]
-                out[j, c, i] = tables[j, k, 0, c] + t * (tables[j, k, 1, c] + t * upper)
+def _evaluate(knots: Floats, table: Floats, u: Floats, out: Floats) -> None:
+    for i in range(u.size):
+        k, t = _locate(knots, u[i])
+        for c in range(table.shape[2]):
+            upper = table[k, 2, c] + t * table[k, 3, c]
+            out[c, i] = table[k, 0, c] + t * (table[k, 1, c] + t * upper)
 
 
 @kernel

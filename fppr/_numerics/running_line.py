@@ -68,31 +68,40 @@ def cross_validated_lines(
     points: Points, y: Floats, widths: _Triple, lead: int, out: Lines
 ) -> None:
     """Fit y in windows of three rising widths. The first `lead` points only fill them."""
-    x, pairs = points.x, out.pairs.flat
+    x = points.x
+    pairs = out.pairs.flat
     for j in range(y.size):
-        pairs[2 * j], pairs[2 * j + 1] = x[j], y[j]
-    zero, (small, middle, large) = splat(0.0), widths
+        pairs[2 * j] = x[j]
+        pairs[2 * j + 1] = y[j]
+    zero = splat(0.0)
+    small, middle, large = widths
     window = filled = Window(zero, zero, zero, zero, zero)
     for first, last in ((0, small), (small, middle), (middle, large)):
         filled = fill_window(points, y, filled, first, last)
         window = choose(pack(small, middle, large, middle) >= last, filled, window)
 
-    n, first, residual = y.size, 0, zero
+    n = y.size
+    first = 0
+    residual = zero
     while first < n:  # In a stretch of points, the same lanes slide throughout.
-        a, b, c = _offsets(small, n, first), _offsets(middle, n, first), _offsets(large, n, first)
+        a = _offsets(small, n, first)
+        b = _offsets(middle, n, first)
+        c = _offsets(large, n, first)
         last = min(min(a[2], b[2]), min(c[2], lead if first < lead else n))
         stretch = first, last, (a[0], b[0], c[0]), (a[1], b[1], c[1])
         if points.counted:
             window, residual = _slide_counted(points, window, residual, stretch, out)
         else:
             window, residual = _slide_weighted(points, window, residual, stretch, out)
-        first, residual = last, zero if last == lead else residual
+        first = last
+        residual = zero if last == lead else residual
 
 
 @kernel
 def fill_window(points: Points, y: Floats, window: Window, first: int, last: int) -> Window:
     """Add the points from `first` to `last` to a window that holds those before them."""
-    x, weights = points.x, points.weights
+    x = points.x
+    weights = points.weights
     last = min(last, x.size)
     if not points.counted:
         for i in range(first, last):
@@ -145,8 +154,12 @@ def _slide(
     counted: bool,
 ) -> tuple[Window, Lanes]:
     """Fit a stretch of points."""
-    weights, flat = points.weights, points.flat
-    fits, residuals, geometry, pairs = out.fits, out.residuals, out.geometry, out.pairs
+    weights = points.weights
+    flat = points.flat
+    fits = out.fits
+    residuals = out.residuals
+    geometry = out.geometry
+    pairs = out.pairs
     first, last, old, new = stretch
     slides = pack(old[0], old[1], old[2], old[1]) < 0.0
     total, mean_x, mean_y, sxx, sxy = window

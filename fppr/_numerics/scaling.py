@@ -28,7 +28,8 @@ class Scaling(NamedTuple):
     def learn(cls, x: Floats, weights: Floats) -> Scaling:
         """Take weighted means and standard deviations. A constant column becomes zero."""
         weighty = weights > 0
-        x, weights = np.ascontiguousarray(x[weighty]), weights[weighty] / weights.max()
+        x = np.ascontiguousarray(x[weighty])
+        weights = weights[weighty] / weights.max()
         size = np.ldexp(0.5, np.frexp(np.abs(x).max(axis=0))[1])  # So that squares are finite.
         centre = np.average(x / size, axis=0, weights=weights)
         scale = np.sqrt(np.average((x / size - centre) ** 2, axis=0, weights=weights)) * size

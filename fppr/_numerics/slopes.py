@@ -6,7 +6,7 @@ import math
 
 import numpy as np
 
-from .._base.arrays import Floats, Rows
+from .._base.arrays import Floats, RowNumbers
 from .._jit.lanes import Lanes, lane, pack, splat
 from .._jit.loads import load_point, store_point
 from .._jit.marks import inlined
@@ -59,7 +59,8 @@ def _pool(x: Floats, f: Floats, v: Floats, gap: float, pools: Floats) -> int:
     n = x.size
     height = end = 0
     while end < n:
-        first, end = end, _end_of_ties(x, end)
+        first = end
+        end = _end_of_ties(x, end)
         start = float(first)
         leftmost, rightmost = _point(x, f, v, first), _point(x, f, v, end - 1)
         waits = False
@@ -92,7 +93,7 @@ def ridge_slopes(
     x: Floats,
     f: Floats,
     v: Floats,
-    order: Rows,
+    order: RowNumbers,
     pooling_fraction: float,
     pools: Floats,
     slopes: Floats,
@@ -117,4 +118,6 @@ def ridge_slopes(
         start = np.uint64(np.int64(lane(pool, 3)))
         for i in range(start, end):
             slopes[order[i]] = slope
-        above, pool, end = pool, below, start
+        above = pool
+        pool = below
+        end = start

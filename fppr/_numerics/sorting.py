@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .._base.arrays import Floats, Rows
+from .._base.arrays import Floats, RowNumbers
 from .._jit.lanes import WIDTH, lane, pack, splat, where
 from .._jit.loads import load_four, load_point, prefetch
 from .._jit.marks import inlined
@@ -33,8 +33,8 @@ class SortSpace(NamedTuple):
 
     entries: NDArray[np.uint64]  # Two rows of keys with their rows.
     padded: Floats  # The first of those rows again, for values between infinities.
-    counts: Rows  # A histogram for each digit of the keys.
-    pending: Rows  # The ranges that quicksort has yet to partition.
+    counts: RowNumbers  # A histogram for each digit of the keys.
+    pending: RowNumbers  # The ranges that quicksort has yet to partition.
 
     @classmethod
     def allocate(cls, n: int) -> SortSpace:
@@ -46,7 +46,9 @@ class SortSpace(NamedTuple):
 
 
 @kernel
-def sort(values: Floats, expect_ties: bool, ordered: Floats, order: Rows, space: SortSpace) -> bool:
+def sort(
+    values: Floats, expect_ties: bool, ordered: Floats, order: RowNumbers, space: SortSpace
+) -> bool:
     """Put `values` in `ordered` and their rows in `order`, and tell whether any are tied.
 
     `expect_ties` only affects speed.
@@ -82,7 +84,7 @@ def ranks_alike(ordered: Floats, other: Floats) -> bool:
 
 
 @kernel
-def radix_sort(values: Floats, ordered: Floats, order: Rows, space: SortSpace) -> bool:
+def radix_sort(values: Floats, ordered: Floats, order: RowNumbers, space: SortSpace) -> bool:
     """Sort stably by quantised keys, then finish by insertion.
 
     Gives up, and returns False, if outliers or heavy tails crowd the values into few keys.
@@ -96,7 +98,8 @@ def radix_sort(values: Floats, ordered: Floats, order: Rows, space: SortSpace) -
     scale = ((1 << digits * digit_bits) - 1) / (greatest - least)
     if not 0.0 < scale < math.inf:
         return False
-    entries, spare = space.entries[0], space.entries[1]
+    entries = space.entries[0]
+    spare = space.entries[1]
     for i in range(n):
         level = (values[i] - least) * scale
         entries[i] = np.int64(np.int32(level if level > 0.0 else 0.0)) << 32 | i
@@ -111,7 +114,9 @@ def radix_sort(values: Floats, ordered: Floats, order: Rows, space: SortSpace) -
             places[entries[i] >> shift & mask] += 1
         start = 0
         for value in range(base):
-            places[value], start = start, start + places[value]
+            size = places[value]
+            places[value] = start
+            start += size
         for i in range(n):
             entry = entries[i]
             place = places[entry >> shift & mask]
@@ -131,7 +136,8 @@ def _extremes(values: Floats) -> tuple[float, float]:
     low = high = load_point(values, 0)
     for i in range(0, values.size - WIDTH + 1, WIDTH):
         four = load_four(values, i)
-        low, high = where(four < low, four, low), where(four > high, four, high)
+        low = where(four < low, four, low)
+        high = where(four > high, four, high)
     least, greatest = lane(low, 0), lane(high, 0)
     for k in range(WIDTH):  # The last few values may have been left over.
         value = values[max(values.size - 1 - k, 0)]
@@ -141,13 +147,14 @@ def _extremes(values: Floats) -> tuple[float, float]:
 
 
 @kernel
-def _insertion_sort(values: Floats, order: Rows, moves_left: int) -> bool:
+def _insertion_sort(values: Floats, order: RowNumbers, moves_left: int) -> bool:
     """Sort stably, unless that takes more moves than allowed."""
     for i in range(1, values.size):
         value = values[i]
         if value < values[i - 1]:
             row = order[i]
-            j, one = np.uint64(i), np.uint64(1)
+            j = np.uint64(i)
+            one = np.uint64(1)
             while j >= one and value < values[j - one]:
                 values[j] = values[j - one]
                 order[j] = order[j - one]
@@ -161,7 +168,7 @@ def _insertion_sort(values: Floats, order: Rows, moves_left: int) -> bool:
 
 
 @kernel
-def singleton_sort(values: Floats, order: Rows, space: SortSpace) -> None:
+def singleton_sort(values: Floats, order: RowNumbers, space: SortSpace) -> None:
     """Sort `values` in place, and `order` along with it, exactly as Singleton's quicksort does."""
     pending = space.pending
     depth = 0
@@ -186,38 +193,45 @@ def singleton_sort(values: Floats, order: Rows, space: SortSpace) -> None:
 
 
 @kernel
-def _sort_short_ranges(values: Floats, order: Rows, space: SortSpace) -> None:
+def _sort_short_ranges(values: Floats, order: RowNumbers, space: SortSpace) -> None:
     """Do what Singleton's insertion does, without its unpredictable branches.
 
     A value moves up past the smaller values after it, and down past the larger ones before it.
     All of those lie in its own short range.
     """
-    n, padded, rows = values.size, space.padded, space.entries[1]
+    n = values.size
+    padded = space.padded
+    rows = space.entries[1]
     for i in range(_REACH):
-        padded[i], padded[_REACH + n + i] = -math.inf, math.inf
+        padded[i] = -math.inf
+        padded[_REACH + n + i] = math.inf
     for i in range(n):
-        padded[_REACH + i], rows[i] = values[i], order[i]
+        padded[_REACH + i] = values[i]
+        rows[i] = order[i]
     for first in range(0, n, WIDTH):
         centre = _REACH + first
-        four, ups = load_four(padded, centre), pack(first, first + 1, first + 2, first + 3)
+        four = load_four(padded, centre)
+        ups = pack(first, first + 1, first + 2, first + 3)
         downs = splat(0.0)
         for distance in range(1, _REACH + 1):
             ups += where(load_four(padded, centre + distance) < four, 1.0, 0.0)
             downs += where(load_four(padded, centre - distance) > four, 1.0, 0.0)
         for k in range(min(WIDTH, n - first)):
             place = np.uint64(np.int64(lane(ups - downs, k)))
-            values[place], order[place] = lane(four, k), rows[np.uint64(first + k)]
+            values[place] = lane(four, k)
+            order[place] = rows[np.uint64(first + k)]
 
 
 @inlined
-def _swap(values: Floats, order: Rows, one: int, other: int) -> None:
-    i, j = np.uint64(one), np.uint64(other)
+def _swap(values: Floats, order: RowNumbers, one: int, other: int) -> None:
+    i = np.uint64(one)
+    j = np.uint64(other)
     values[i], values[j] = values[j], values[i]
     order[i], order[j] = order[j], order[i]
 
 
 @inlined
-def _partition(values: Floats, order: Rows, first: int, last: int) -> tuple[int, int]:
+def _partition(values: Floats, order: RowNumbers, first: int, last: int) -> tuple[int, int]:
     """Split a range about its median of three; return where the two sides end and start."""
     middle = (first + last) // 2
     if values[first] > values[middle]:
@@ -231,7 +245,9 @@ def _partition(values: Floats, order: Rows, first: int, last: int) -> tuple[int,
     # The two scans would stop at unpredictable places. Marking those as the bits of a word needs
     # no branch, and pairing them off makes the same swaps.
     left, right = first, last  # The last pair that was swapped.
-    low, high = first + 1 - _WORD, last - 1 + _WORD  # Where the two words start.
+    # Where the two words start.
+    low = first + 1 - _WORD
+    high = last - 1 + _WORD
     ups = downs = np.uint64(0)
     while True:
         while not ups:
@@ -240,12 +256,14 @@ def _partition(values: Floats, order: Rows, first: int, last: int) -> tuple[int,
         while not downs:
             high -= _WORD
             downs = _stops(values, high, -1, high + 1 - first, pivot)
-        up, down = low + lowest_bit(ups), high - lowest_bit(downs)
+        up = low + lowest_bit(ups)
+        down = high - lowest_bit(downs)
         if up >= down:  # The scans have met, on a copy of the pivot or between two values.
             return (down - 1, up + 1) if up == down else (max(down, left), min(up, right))
         left, right = up, down
         _swap(values, order, left, right)
-        ups, downs = ups & (ups - np.uint64(1)), downs & (downs - np.uint64(1))
+        ups = ups & (ups - np.uint64(1))
+        downs = downs & (downs - np.uint64(1))
 
 
 @inlined
@@ -260,7 +278,7 @@ def _stops(values: Floats, start: int, way: int, count: int, pivot: float) -> np
 
 
 @kernel
-def break_ties(x: Floats, y: Floats, order: Rows, scratch: Floats, space: SortSpace) -> None:
+def break_ties(x: Floats, y: Floats, order: RowNumbers, scratch: Floats, space: SortSpace) -> None:
     """Reorder `y` and `order` within each run of tied `x`: by y, and then by row."""
     start = 0
     for end in range(1, x.size + 1):

@@ -95,7 +95,8 @@ def fit_spline(spline: Spline, x: Floats, y: Floats, weights: Floats, out: Float
     what the previous smooth left in memory, and so does this unless it may repair.
     """
     n = x.size
-    points, knots = spline.points, spline.knots
+    points = spline.points
+    knots = spline.knots
     _load_points(x, y, weights[: 0 if spline.unit_weights else n], points)
     size = min(n, MAX_BASIS)
     sound = False
@@ -118,8 +119,11 @@ def fit_spline(spline: Spline, x: Floats, y: Floats, weights: Floats, out: Float
 
 @kernel
 def _load_points(x: Floats, y: Floats, weights: Floats, points: Floats) -> None:
-    origin, extent = x[0], x[-1] - x[0]
-    u, root, weight = points[_U], points[_ROOT_WEIGHT], points[_WEIGHT]
+    origin = x[0]
+    extent = x[-1] - x[0]
+    u = points[_U]
+    root = points[_ROOT_WEIGHT]
+    weight = points[_WEIGHT]
     copy(y, points[_Y])
     for i in range(x.size):
         u[i] = (x[i] - origin) / extent
@@ -144,7 +148,8 @@ def _distinct(u: Floats, out: Floats) -> int:
 def _place_knots(sites: Floats, knots: Floats) -> None:
     size = knots.size - 4
     for i in range(4):
-        knots[i], knots[size + i] = 0.0, 1.0
+        knots[i] = 0.0
+        knots[size + i] = 1.0
     for i in range(4, size):
         # Single precision in every version of R.
         position = np.float32(sites.size - 1) * np.float32(i - 3) / np.float32(size - 3)
@@ -162,11 +167,17 @@ def _interval(knots: Floats, size: int, u: float, guess: int) -> int:
     """
     if not u < 1.0:
         return size - 1
-    low, high, stride = guess, guess + 1, 1
+    low = guess
+    high = guess + 1
+    stride = 1
     while high < size and u >= knots[high]:
-        low, high, stride = high, min(high + stride, size), 2 * stride
+        low = high
+        high = min(high + stride, size)
+        stride *= 2
     while low > 0 and u < knots[low]:
-        low, high, stride = max(low - stride, 0), low, 2 * stride
+        high = low
+        low = max(low - stride, 0)
+        stride *= 2
     while high - low > 1:
         middle = (low + high) // 2
         low, high = (middle, high) if u >= knots[middle] else (low, middle)
@@ -179,7 +190,9 @@ def _find_runs(u: Floats, knots: Floats, size: int, runs: NDArray[np.int64]) -> 
     while end < u.size:
         interval = _interval(knots, size, u[end], interval)
         limit = knots[interval + 1] if interval < size - 1 else math.inf
-        start, end, beyond = end, end + 1, u.size
+        start = end
+        end += 1
+        beyond = u.size
         while end < beyond:
             middle = (end + beyond) // 2
             end, beyond = (end, middle) if u[middle] >= limit else (middle + 1, beyond)
@@ -234,7 +247,9 @@ def _normal_equations(
     for j in range(len(gram)):
         store(gram, j, 0, splat(0.0))
     for run in range(len(runs)):
-        start, end, interval = runs[run, 0], runs[run, 1], runs[run, 2]
+        start = runs[run, 0]
+        end = runs[run, 1]
+        interval = runs[run, 2]
         near = _knots_around(knots, interval)
         for i in range(start, end, WIDTH):
             b0, b1, b2, b3 = _basis(near, load(points, _U, i))
@@ -256,13 +271,19 @@ def _normal_equations(
 @kernel
 def _add_run(points: Floats, start: int, end: int, h: Floats, r: Floats) -> None:
     """Add the points between two knots to the four rows of the equations that they touch."""
-    right, top = load_four(r, 0), load(h, 0, 0)
-    middle, low = pack(h[1, 0], h[1, 1], h[1, 2], h[3, 0]), load(h, 2, 0)
+    right = load_four(r, 0)
+    top = load(h, 0, 0)
+    middle = pack(h[1, 0], h[1, 1], h[1, 2], h[3, 0])
+    low = load(h, 2, 0)
     for i in range(start, end, WIDTH):
         b0, b1 = load(points, 0, i), load(points, 1, i)
         b2, b3 = load(points, 2, i), load(points, 3, i)
-        w, count = load(points, _WEIGHT, i), end - i
-        wy, w0, w1, zero = w * load(points, _Y, i), w * b0, w * b1, splat(0.0)
+        w = load(points, _WEIGHT, i)
+        count = end - i
+        wy = w * load(points, _Y, i)
+        w0 = w * b0
+        w1 = w * b1
+        zero = splat(0.0)
         right = _add_each(right, (wy * b0, wy * b1, wy * b2, wy * b3), count)
         top = _add_each(top, (w * (b0 * b0), w0 * b1, w0 * b2, w0 * b3), count)
         middle = _add_each(middle, (w * (b1 * b1), w1 * b2, w1 * b3, w * (b3 * b3)), count)
@@ -290,7 +311,8 @@ def _curvature(knots: Floats, i: int, which: int, u: float) -> float:
     slope3 = ((which == 3) - (which == 2)) * (3.0 / (knots[i + 3] - knots[i]))
     bend2 = (slope2 - slope1) * (2.0 / (knots[i + 1] - knots[i - 1]))
     bend3 = (slope3 - slope2) * (2.0 / (knots[i + 2] - knots[i]))
-    left, right = u - knots[i], knots[i + 1] - u
+    left = u - knots[i]
+    right = knots[i + 1] - u
     g = 1.0 / (right + left)
     return bend2 * (right * g) + bend3 * (left * g)
 
@@ -322,8 +344,12 @@ def _roughness_penalty(knots: Floats, size: int, penalty: Floats) -> None:
 @kernel
 def _solve(system: _System, size: int, weight: float) -> bool:
     """Find the coefficients and the band of the inverse, unless the Cholesky factor fails."""
-    gram, penalty, rhs = system.gram, system.penalty, system.rhs
-    upper, inverse, z = system.cholesky, system.inverse, system.coefficients
+    gram = system.gram
+    penalty = system.penalty
+    rhs = system.rhs
+    upper = system.cholesky
+    inverse = system.inverse
+    z = system.coefficients
     for j in range(size):
         store(upper, j, 0, splat(0.0))
         first = max(j - 3, 0)
@@ -354,7 +380,9 @@ def _solve(system: _System, size: int, weight: float) -> bool:
         store(inverse, j, 0, splat(0.0))
     for j in range(size - 1, -1, -1):
         g0 = 1.0 / upper[j, 0]
-        g1, g2, g3 = upper[j, 1] * g0, upper[j, 2] * g0, upper[j, 3] * g0
+        g1 = upper[j, 1] * g0
+        g2 = upper[j, 2] * g0
+        g3 = upper[j, 3] * g0
         s11, s12, s13 = inverse[j + 1, 0], inverse[j + 1, 1], inverse[j + 1, 2]
         s22, s23, s33 = inverse[j + 2, 0], inverse[j + 2, 1], inverse[j + 3, 0]
         inverse[j, 3] = -(g3 * s33 + g2 * s23 + g1 * s13)
@@ -384,7 +412,8 @@ def _score(
     """Return the sum of the leverages and, if asked, the weighted sum of squared errors."""
     edf = squares = 0.0
     for run in range(len(runs)):
-        s, end = inverse[runs[run, 2] - 3 :], runs[run, 1]
+        s = inverse[runs[run, 2] - 3 :]
+        end = runs[run, 1]
         for i in range(runs[run, 0], end, WIDTH):
             b0, b1 = load(points, 0, i), load(points, 1, i)
             b2, b3 = load(points, 2, i), load(points, 3, i)
@@ -431,12 +460,17 @@ def _propose(state: _Brent, tolerance: float) -> _Brent:
     """Choose the next step: to a parabola's vertex if that is safe, else by golden section."""
     low, high, (x, fx), (w, fw), (v, fv), step, earlier = state
     middle = (low + high) * 0.5
-    if abs(earlier) > tolerance and fx < 1e100 and fw < 1e100 and fv < 1e100:
-        r, s = (x - w) * (fx - fv), (x - v) * (fx - fw)
-        p, q = (x - v) * s - (x - w) * r, (s - r) * 2.0
-        p, q = (-p if q > 0.0 else p), abs(q)
+    are_usable = fx < 1e100 and fw < 1e100 and fv < 1e100  # A failed fit has no criterion.
+    if abs(earlier) > tolerance and are_usable:  # Try the least point of a parabola.
+        r = (x - w) * (fx - fv)
+        s = (x - v) * (fx - fw)
+        p = (x - v) * s - (x - w) * r
+        q = (s - r) * 2.0
+        p = -p if q > 0.0 else p
+        q = abs(q)
         if abs(p) < abs(0.5 * q * earlier) and q * (low - x) < p < q * (high - x):
-            earlier, step = step, p / q
+            earlier = step
+            step = p / q
             if x + step - low < 2.0 * tolerance or high - (x + step) < 2.0 * tolerance:
                 step = tolerance if middle >= x else -tolerance
             return _Brent(low, high, state.best, state.second, state.third, step, earlier)
@@ -451,11 +485,14 @@ def _record(state: _Brent, position: float, criterion: float) -> _Brent:
     point = position, criterion
     if criterion <= best[1]:
         low, high = (best[0], high) if position >= best[0] else (low, best[0])
-        best, second, third = point, best, second
+        third = second
+        second = best
+        best = point
     else:
         low, high = (position, high) if position < best[0] else (low, position)
         if criterion <= second[1] or second[0] == best[0]:
-            second, third = point, second
+            third = second
+            second = point
         elif criterion <= third[1] or third[0] == best[0] or third[0] == second[0]:
             third = point
     return _Brent(low, high, best, second, third, step, earlier)
@@ -467,7 +504,9 @@ def _search(spline: Spline, n: int, size: int, margin: int) -> bool:
 
     As in R, the fit that stands is the last one tried, not the best.
     """
-    knots, points, system = spline.knots, spline.points, spline.system
+    knots = spline.knots
+    points = spline.points
+    system = spline.system
     runs = spline.runs[: _find_runs(points[_U, :n], knots, size, spline.runs)]
     _normal_equations(knots, runs, points, system.gram, system.rhs)
     _roughness_penalty(knots, size, system.penalty)
@@ -504,7 +543,8 @@ def _search(spline: Spline, n: int, size: int, margin: int) -> bool:
 
         best = state.best[0]
         tolerance = spline.tolerance * abs(best) + 0.01 / 3.0
-        middle, length = (state.low + state.high) * 0.5, state.high - state.low
+        middle = (state.low + state.high) * 0.5
+        length = state.high - state.low
         if abs(best - middle) <= 2.0 * tolerance - length * 0.5:
             break
         state = _propose(state, tolerance)

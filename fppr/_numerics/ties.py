@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._base.arrays import Floats, Rows
+from .._base.arrays import Floats, RowNumbers
 from .._jit.lanes import splat
 from .._jit.loads import load_point, store_point
 from .._jit.modes import kernel
@@ -23,9 +23,10 @@ _LENGTH_CLASSES = 16
 class Ties(NamedTuple):
     """What `find_ties` finds among n points."""
 
-    runs: Rows  # The start and end of each. A group's are listed from the row of its first point.
-    groups: Rows  # How many runs of two or more each has, and its end.
-    scratch: Rows
+    # The start and end of each run. A group's are listed from the row of its first point.
+    runs: RowNumbers
+    groups: RowNumbers  # How many runs of two or more each has, and its end.
+    scratch: RowNumbers
 
     @classmethod
     def allocate(cls, n: int) -> Ties:
@@ -35,12 +36,16 @@ class Ties(NamedTuple):
 
 @kernel
 def find_ties(x: Floats, ties: Ties) -> None:
-    runs, starts, places = ties.runs, ties.scratch[0], ties.scratch[1]
-    longest, one = np.uint64(_LENGTH_CLASSES), np.uint64(1)
+    runs = ties.runs
+    starts = ties.scratch[0]
+    places = ties.scratch[1]
+    longest = np.uint64(_LENGTH_CLASSES)
+    one = np.uint64(1)
     first = 0
     while first < x.size:
         end = min((first // _GROUP + 1) * _GROUP, x.size)
-        starts[0], count = first, one
+        starts[0] = first
+        count = one
         for j in range(np.uint64(first + 1), np.uint64(end)):
             starts[count] = j
             count += np.uint64(x[j] != x[j - one])
@@ -54,8 +59,11 @@ def find_ties(x: Floats, ties: Ties) -> None:
             places[min(starts[k + 1] - starts[k], longest)] += 1
         place = first
         for length in range(_LENGTH_CLASSES, 0, -1):
-            places[length], place = place, place + places[length]
-        ties.groups[first // _GROUP, 0], ties.groups[first // _GROUP, 1] = places[1] - first, end
+            of_this_length = places[length]
+            places[length] = place
+            place += of_this_length
+        ties.groups[first // _GROUP, 0] = places[1] - first
+        ties.groups[first // _GROUP, 1] = end
         for k in range(np.int64(count)):
             size = min(starts[k + 1] - starts[k], longest)
             runs[places[size], 0], runs[places[size], 1] = starts[k], starts[k + 1]
@@ -69,11 +77,13 @@ def average_ties(ties: Ties, weights: Floats, fits: Floats, first: int, known: i
 
     Starts at `first`, which is 0 or an earlier result, and returns how far it came.
     """
-    runs, groups = ties.runs, ties.groups
+    runs = ties.runs
+    groups = ties.groups
     while first < known and groups[first // _GROUP, 1] <= known:
         for run in range(np.uint64(first), np.uint64(first + groups[first // _GROUP, 0])):
             start, end = runs[run, 0], runs[run, 1]
-            total, weight = splat(0.0), 0.0
+            total = splat(0.0)
+            weight = 0.0
             for j in range(start, end):
                 total += weights[j] * load_point(fits, j)
                 weight += weights[j]

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._base.arrays import Floats, Rows
+from .._base.arrays import Floats, RowNumbers
 from .._jit.modes import kernel
 
 
@@ -25,13 +25,13 @@ def fill(out: Floats, value: float) -> None:
 
 
 @kernel
-def gather(source: Floats, order: Rows, out: Floats) -> None:
+def gather(source: Floats, order: RowNumbers, out: Floats) -> None:
     for i in range(order.size):
         out[i] = source[order[i]]
 
 
 @kernel
-def scatter(source: Floats, order: Rows, out: Floats) -> None:
+def scatter(source: Floats, order: RowNumbers, out: Floats) -> None:
     for i in range(order.size):
         out[order[i]] = source[i]
 

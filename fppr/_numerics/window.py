@@ -80,7 +80,8 @@ def counted_slide(width: Lanes, moves: Lanes) -> tuple[Change, Change]:
 
     In a lane where `moves` is 0, not 1, they multiply by one and add zero.
     """
-    full, short = count(where(moves > 0.0, width, 1.0)), count(where(moves > 0.0, width - 1.0, 1.0))
+    full = count(where(moves > 0.0, width, 1.0))
+    short = count(where(moves > 0.0, width - 1.0, 1.0))
     return Change(-1.0 * moves, full, short, True), Change(moves, short, full, True)
 
 
@@ -105,9 +106,11 @@ def _gain(deviation: Lanes, change: Change, including: Total, excluding: Total) 
 @inlined
 def add(window: Window, x: Lanes, y: Lanes, change: Change) -> tuple[Window, Lanes]:
     """Return the window with a point added, and that point's gain."""
-    mean_x, mean_y = moved_mean(window.mean_x, x, change), moved_mean(window.mean_y, y, change)
+    mean_x = moved_mean(window.mean_x, x, change)
+    mean_y = moved_mean(window.mean_y, y, change)
     gain = _gain(x - mean_x, change, change.after, change.before)
-    sxx, sxy = window.sxx + gain * (x - mean_x), window.sxy + gain * (y - mean_y)
+    sxx = window.sxx + gain * (x - mean_x)
+    sxy = window.sxy + gain * (y - mean_y)
     return Window(change.after.value, mean_x, mean_y, sxx, sxy), gain
 
 
@@ -116,8 +119,10 @@ def remove(window: Window, x: Lanes, y: Lanes, change: Change) -> tuple[Window, 
     """Return the window with a point removed, and that point's gain."""
     _, mean_x, mean_y, sxx, sxy = window
     gain = _gain(x - mean_x, change, change.before, change.after)
-    sxx, sxy = sxx - gain * (x - mean_x), sxy - gain * (y - mean_y)
-    mean_x, mean_y = moved_mean(mean_x, x, change), moved_mean(mean_y, y, change)
+    sxx = sxx - gain * (x - mean_x)
+    sxy = sxy - gain * (y - mean_y)
+    mean_x = moved_mean(mean_x, x, change)
+    mean_y = moved_mean(mean_y, y, change)
     return Window(change.after.value, mean_x, mean_y, sxx, sxy), gain
 
 

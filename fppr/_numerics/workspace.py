@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .._base.arrays import Floats, Rows
+from .._base.arrays import Floats, RowNumbers
 from .._jit.lanes import WIDTH
 from .constants import TINY, Generation
 from .direction import StepSpace, padded, padded_width
@@ -46,10 +46,10 @@ class Terms(NamedTuple):
     edf: Floats  # As in R, by position: it does not move with its term.
     sorts: NDArray[np.int64]  # Each slot's row in the next two, which have one spare for a trial.
     knots: Floats  # Sorted projections.
-    orders: Rows  # The rows of x that those came from.
+    orders: RowNumbers  # The rows of x that those came from.
     losses: Floats  # After backfitting a model of 1, 2, ... terms.
     scores: Floats  # With `ranking`, work space for sorting the terms by importance.
-    ranking: Rows
+    ranking: RowNumbers
 
 
 class Work(NamedTuple):
@@ -88,7 +88,9 @@ def allocate(
     smoother: Smoother,
     repair: bool,
 ) -> tuple[Problem, Terms, Work]:
-    (n, p), q, most = x.shape, len(y), options.most_terms
+    (n, p) = x.shape
+    q = len(y)
+    most = options.most_terms
     unit_weights = not np.count_nonzero(weights != 1.0)
     problem = Problem(
         x=padded(x),

@@ -2,25 +2,26 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
 
+from .._base.arrays import Positions
 
-def require_that(condition: Any, fault: str) -> None:
+
+def require_that(condition: object, fault: str) -> None:
     if not condition:
         raise ValueError(fault)
 
 
-def require_doubles(record: Any, **shapes: tuple[int, ...]) -> None:
+def require_doubles(record: object, **shapes: tuple[int, ...]) -> None:
     """Refuse a record unless the named fields are float64 arrays of these shapes."""
     for name, shape in shapes.items():
         array = getattr(record, name)
-        fits = isinstance(array, np.ndarray) and array.dtype == np.float64 and array.shape == shape
-        require_that(fits, f"its array {name.strip('_')} does not fit the others")
+        are_doubles = isinstance(array, np.ndarray) and array.dtype == np.float64
+        fault = f"its array {name.strip('_')} does not fit the others"
+        require_that(are_doubles and array.shape == shape, fault)
 
 
-def require_finite(record: Any, *, least: float = -np.inf, **shapes: tuple[int, ...]) -> None:
+def require_finite(record: object, *, least: float = -np.inf, **shapes: tuple[int, ...]) -> None:
     """Do as `require_doubles`, and refuse values that are missing, infinite or below `least`."""
     require_doubles(record, **shapes)
     for name in shapes:
@@ -29,6 +30,8 @@ def require_finite(record: Any, *, least: float = -np.inf, **shapes: tuple[int, 
         require_that(is_sound, f"its array {name.strip('_')} has an impossible value")
 
 
-def require_positions(array: Any, shape: tuple[int, ...], count: int, name: str) -> None:
-    fits = isinstance(array, np.ndarray) and array.dtype.kind in "iu" and array.shape == shape
-    require_that(fits and ((array >= 0) & (array < count)).all(), f"its array {name} is invalid")
+def require_positions(array: Positions, shape: tuple[int, ...], count: int, name: str) -> None:
+    fault = f"its array {name} is invalid"
+    are_whole = isinstance(array, np.ndarray) and array.dtype.kind in "iu"
+    require_that(are_whole and array.shape == shape, fault)
+    require_that(((array >= 0) & (array < count)).all(), fault)

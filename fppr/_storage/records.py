@@ -16,11 +16,11 @@ class _FromNewerRelease(Exception):
 
 
 class _Kind(NamedTuple):
-    make: Any
+    make: type
     fields: list[str]
     is_model: bool
-    check: Callable[[Any], Any] | None
-    prepare: Callable[[Any], Any] | None
+    check: Callable[[Any], object] | None
+    prepare: Callable[[Any], object] | None
 
 
 _KINDS: dict[str, _Kind] = {}
@@ -32,8 +32,8 @@ def register(
     make: type,
     *,
     is_model: bool = False,
-    check: Callable[[Any], Any] | None = None,
-    prepare: Callable[[Any], Any] | None = None,
+    check: Callable[[Any], object] | None = None,
+    prepare: Callable[[Any], object] | None = None,
 ) -> None:
     """Let files hold a kind of record, under `tag`.
 
@@ -45,7 +45,7 @@ def register(
     _TAGS[make] = tag
 
 
-def save_model(model: Any, path: str | os.PathLike[str]) -> None:
+def save_model(model: object, path: str | os.PathLike[str]) -> None:
     arrays: archive.Arrays = {}
     document = _encode(model, arrays)
     try:
@@ -66,7 +66,7 @@ def load(path: str | os.PathLike[str]) -> Any:
 
     Returns
     -------
-    PPRModel, PPRClassification, PPRCrossValidation or PPREnsemble
+    PPRModel, PPRGam, PPRClassification, PPRCrossValidation or PPREnsemble
         Whichever was saved. It predicts the same bits.
 
     Raises
@@ -95,7 +95,7 @@ def load(path: str | os.PathLike[str]) -> Any:
     return model
 
 
-def _encode(value: Any, arrays: archive.Arrays) -> Any:
+def _encode(value: object, arrays: archive.Arrays) -> object:
     tag = _TAGS.get(type(value))
     if tag is None:
         return values.encode(value, arrays, lambda part: _encode(part, arrays))
@@ -120,7 +120,7 @@ def _decode(item: Any, arrays: archive.Arrays) -> Any:
     return record
 
 
-def check_records(*records: Any) -> None:
+def check_records(*records: object) -> None:
     """Check records from elsewhere as if they had been loaded."""
     for record in records:
         if check := _KINDS[_TAGS[type(record)]].check:

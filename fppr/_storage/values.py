@@ -27,7 +27,8 @@ def _zone(stamp: Any) -> str | None:
     """Return the name of a time zone of zoneinfo, pytz or dateutil, if it has one."""
     zone = stamp.tzinfo
     file = re.search(r"(?:zoneinfo[/\\]|tzfile\(')([A-Z][\w/+-]*)'", repr(zone))
-    return getattr(zone, "key", None) or getattr(zone, "zone", None) or (file and file[1])
+    of_dateutil = file[1] if file else None
+    return getattr(zone, "key", None) or getattr(zone, "zone", None) or of_dateutil
 
 
 def _index_parts(index: pd.Index) -> list[Any]:
@@ -108,11 +109,9 @@ def encode(value: Any, arrays: Arrays, encode_part: Callable[[Any], Any]) -> Any
     """Return JSON for a value, adding its arrays to `arrays`."""
     if isinstance(value, np.generic):
         value = pd.Series([value]).iloc[0] if value.dtype.kind in "mM" else value.item()
-    if (
-        value is None
-        or type(value) in (bool, int, str)
-        or (type(value) is float and math.isfinite(value))
-    ):
+    if value is None or type(value) in (bool, int, str):
+        return value
+    if type(value) is float and math.isfinite(value):
         return value
     if isinstance(value, list):
         return [encode_part(item) for item in value]

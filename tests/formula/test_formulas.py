@@ -85,20 +85,38 @@ def test_subset_and_weights_in_every_form(frame):
             assert_same_bits(found.fitted_values, expected.fitted_values)
 
 
-def test_levels_at_prediction(frame):
-    frame["k"] = np.resize([4, 6, 8], 100)[::-1]
-    model = fit("y ~ a + g + factor(k)", frame)
-    row = frame.iloc[[1]]
-    for new in (row, row.astype({"k": float, "g": "category"}), row.iloc[0], row.iloc[0].to_dict()):
-        assert_same_bits(model.predict(new), model.fitted_values.iloc[1])
-    assert model.predict(frame[:0]).shape == (0,)
-    assert model.predict(row.assign(g=None)).isna().all()
-    with pytest.raises(ValueError, match="g has levels that training did not have: 'new'"):
-        model.predict(row.assign(g="new"))
-    with pytest.raises(ValueError, match="a held numbers in training"):
-        model.predict(row.assign(a="1.5"))
-    with pytest.raises(ValueError, match="no column 'k'"):
-        model.predict(row.drop(columns="k"))
+class TestLevelsAtPrediction:
+    @pytest.fixture
+    def table(self, frame):
+        return frame.assign(k=np.resize([4, 6, 8], 100)[::-1])
+
+    @pytest.fixture
+    def model(self, table):
+        return fit("y ~ a + g + factor(k)", table)
+
+    def test_one_row_in_any_form(self, model, table):
+        row = table.iloc[[1]]
+        retyped = row.astype({"k": float, "g": "category"})
+        for new in (row, retyped, row.iloc[0], row.iloc[0].to_dict()):
+            assert_same_bits(model.predict(new), model.fitted_values.iloc[1])
+
+    def test_no_rows(self, model, table):
+        assert model.predict(table[:0]).shape == (0,)
+
+    def test_a_missing_level(self, model, table):
+        assert model.predict(table.assign(g=None)).isna().all()
+
+    def test_a_new_level(self, model, table):
+        with pytest.raises(ValueError, match="g has levels that training did not have: 'new'"):
+            model.predict(table.assign(g="new"))
+
+    def test_text_for_numbers(self, model, table):
+        with pytest.raises(ValueError, match="a held numbers in training"):
+            model.predict(table.assign(a="1.5"))
+
+    def test_a_lost_column(self, model, table):
+        with pytest.raises(ValueError, match="no column 'k'"):
+            model.predict(table.drop(columns="k"))
 
 
 def test_odd_names_and_levels_are_only_text(frame):

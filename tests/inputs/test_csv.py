@@ -76,23 +76,42 @@ def test_warns_of_a_likely_misreading(tmp_path, content, options, advice):
         read(tmp_path, content, **options)
 
 
-def test_the_options_of_pandas(tmp_path):
+def test_the_options_of_pandas_work_together(tmp_path):
     content = 'id,my day,zip,n\nr1,2024-01-31,007,"1,000.5"\nr2,NA,010,?\n'
     options = {"parse_dates": ["my day"], "dtype": {"zip": str}, "na_values": "?", "thousands": ","}
     table = read(tmp_path, content, index_col="id", check_names=False, **options)
     assert table.loc["r1"].tolist() == [pd.Timestamp("2024-01-31"), "007", 1000.5]
     assert table.isna().loc["r2"].to_dict() == {"my day": True, "zip": False, "n": True}
-    assert list(read(tmp_path, content, usecols=["my day"])) == ["my.day"]
-    assert list(read(tmp_path, "1,2\n", header=None)) == ["V1", "V2"]
-    assert list(fppr.read_csv(io.BytesIO(b"a,a\n"), check_names=False)) == ["a", "a"]
+
+
+@pytest.mark.parametrize(
+    ("content", "options", "names"),
+    [
+        ("id,my day\n1,2\n", {"usecols": ["my day"]}, ["my.day"]),
+        ("1,2\n", {"header": None}, ["V1", "V2"]),
+        ("a,a\n", {"check_names": False}, ["a", "a"]),
+    ],
+)
+def test_options_that_change_the_names(content, options, names):
+    assert list(fppr.read_csv(io.BytesIO(content.encode()), **options)) == names
+
+
+def test_na_can_be_text(tmp_path):
     assert read(tmp_path, "code\nNA\n", keep_default_na=False).code.tolist() == ["NA"]
-    with pytest.raises(ValueError, match="'soon'"):
-        read(tmp_path, "day\n2024-01-31\nsoon\n", parse_dates=["day"])
-    with pytest.raises(ValueError, match="is empty"):
-        read(tmp_path, "")
-    for nothing_left in ({"index_col": 0}, {"usecols": []}):
-        with pytest.raises(ValueError, match="leaves no column"):
-            read(tmp_path, "a\n1\n", **nothing_left)
+
+
+@pytest.mark.parametrize(
+    ("content", "options", "cause"),
+    [
+        ("day\n2024-01-31\nsoon\n", {"parse_dates": ["day"]}, "'soon'"),
+        ("", {}, "is empty"),
+        ("a\n1\n", {"index_col": 0}, "leaves no column"),
+        ("a\n1\n", {"usecols": []}, "leaves no column"),
+    ],
+)
+def test_options_that_cannot_be_met(tmp_path, content, options, cause):
+    with pytest.raises(ValueError, match=cause):
+        read(tmp_path, content, **options)
 
 
 @pytest.mark.parametrize("marks", ["?", ["?"], {"id": "?", "n": ["?"]}, {"id": ["?"], "n": "?"}])

@@ -59,11 +59,14 @@ def test_shapes_follow_y(xy, y_shape, beta_shape):
     assert (fit.p, fit.q, fit.mu, fit.ml) == (3, np.prod(y_shape), 2, 4)
 
 
-def test_pandas_in_gives_pandas_out(frame):
+def test_coefficients_carry_the_columns_names(frame):
     fit = fppr.ppr(frame[["a", "b"]], frame[["y", "c"]], nterms=2)
-    assert (fit.xnames, fit.ynames) == (["a", "b"], ["y", "c"])
-    assert fit.alpha.index.tolist() == ["a", "b"]
-    assert fit.beta.index.tolist() == ["y", "c"]
+    assert fit.alpha.index.tolist() == fit.xnames == ["a", "b"]
+    assert fit.beta.index.tolist() == fit.ynames == ["y", "c"]
+
+
+def test_results_carry_the_rows_labels(frame):
+    fit = fppr.ppr(frame[["a", "b"]], frame[["y", "c"]], nterms=2)
     pd.testing.assert_frame_equal(fit.predict(frame), fit.fitted_values, check_exact=True)
     pd.testing.assert_frame_equal(fit.residuals, frame[["y", "c"]] - fit.fitted_values)
     assert fit.project(frame).index.equals(frame.index)
@@ -71,18 +74,38 @@ def test_pandas_in_gives_pandas_out(frame):
 
 @pytest.mark.parametrize("standardize", [False, True])
 @pytest.mark.parametrize("sm_method", ["supsmu", "spline", "gcvspline", "poly"])
-def test_components_rebuild_the_fit(xy, sm_method, standardize):
-    x, y = xy[0] * [1, 5, 0.2] + [3, 0, -1], xy[1]
+class TestComponents:
     weights = np.linspace(0.5, 1.5, 100)
-    fit = fppr.ppr(x, y, nterms=2, weights=weights, sm_method=sm_method, standardize=standardize)
-    t = fit.project(x)
-    np.testing.assert_allclose(t, x @ fit.alpha, atol=1e-12)
-    np.testing.assert_allclose(np.linalg.norm(fit.alpha, axis=0), 1)
-    ridges = np.array([np.interp(t[:, k], *ridge) for k, ridge in enumerate(fit.ridge_functions)])
-    np.testing.assert_allclose(fit.beta @ ridges + fit.yb, fit.fitted_values, atol=1e-9)
-    np.testing.assert_allclose(np.average(ridges**2, axis=1, weights=weights), 1)
-    assert fit.rss == pytest.approx(weights @ (y - fit.predict(x)) ** 2)
-    assert_same_bits(fit.predict(x), fit.predict())
+
+    @pytest.fixture
+    def x(self, xy):
+        return xy[0] * [1, 5, 0.2] + [3, 0, -1]
+
+    @pytest.fixture
+    def fit(self, x, xy, sm_method, standardize):
+        options = {"sm_method": sm_method, "standardize": standardize}
+        return fppr.ppr(x, xy[1], nterms=2, weights=self.weights, **options)
+
+    def ridges(self, fit, x):
+        pairs = zip(fit.project(x).T, fit.ridge_functions, strict=True)
+        return np.array([np.interp(t, *ridge) for t, ridge in pairs])
+
+    def test_projections_are_on_unit_directions(self, fit, x):
+        np.testing.assert_allclose(fit.project(x), x @ fit.alpha, atol=1e-12)
+        np.testing.assert_allclose(np.linalg.norm(fit.alpha, axis=0), 1)
+
+    def test_they_rebuild_the_fit(self, fit, x):
+        rebuilt = fit.beta @ self.ridges(fit, x) + fit.yb
+        np.testing.assert_allclose(rebuilt, fit.fitted_values, atol=1e-9)
+
+    def test_ridge_functions_have_a_variance_of_one(self, fit, x):
+        np.testing.assert_allclose(np.average(self.ridges(fit, x) ** 2, 1, self.weights), 1)
+
+    def test_rss_is_weighted(self, fit, x, xy):
+        assert fit.rss == pytest.approx(self.weights @ (xy[1] - fit.predict(x)) ** 2)
+
+    def test_predict_defaults_to_the_training_rows(self, fit, x):
+        assert_same_bits(fit.predict(x), fit.predict())
 
 
 def test_nothing_is_shared_with_the_caller(xy):

@@ -28,29 +28,69 @@ FITS = {
 }
 
 
+def fit_and_rows(frame, kind):
+    return quietly(FITS[kind], frame), frame if "ensemble" in kind else None
+
+
 @pytest.mark.parametrize("kind", FITS)
-def test_effects_are_average_predictions(frame, kind):
-    fit, data = quietly(FITS[kind], frame), frame if "ensemble" in kind else None
+@pytest.mark.parametrize("variables", [["b"], ["a", "g"]])
+def test_effects_are_average_predictions(frame, kind, variables):
+    fit, data = fit_and_rows(frame, kind)
 
-    def average(**values):
+    def average(values):
         new = frame.assign(**values)
-        return (
-            fit.predict_proba(newdata=new)[True] if "class" in kind else fit.predict(newdata=new)
-        ).mean()
+        each = fit.predict_proba(newdata=new)[True] if "class" in kind else fit.predict(newdata=new)
+        return each.mean()
 
-    one, two = (fit.partial_dependence(names, data, points=4) for names in ("b", ["a", "g"]))
-    assert list(one) == ["b", "prediction"] + ["lower", "upper"] * ("gam" in kind)
-    assert (one.b.min(), one.b.max(), len(two)) == (frame.b.min(), frame.b.max(), 12)
-    assert_allclose(one.prediction, [average(b=b) for b in one.b])
-    assert_allclose(two.prediction, [average(a=a, g=g) for a, g in zip(two.a, two.g, strict=True)])
+    effect = fit.partial_dependence(variables, data, points=4)
+    assert_allclose(effect.prediction, [*map(average, effect[variables].to_dict("records"))])
+
+
+@pytest.mark.parametrize("kind", FITS)
+def test_only_a_penalised_fits_effects_have_a_band(frame, kind):
+    fit, data = fit_and_rows(frame, kind)
+    effect = fit.partial_dependence("b", data, points=4)
+    assert list(effect) == ["b", "prediction"] + ["lower", "upper"] * ("gam" in kind)
+
+
+@pytest.mark.parametrize("kind", FITS)
+def test_effects_span_the_numbers_and_the_levels(frame, kind):
+    fit, data = fit_and_rows(frame, kind)
+    effect = fit.partial_dependence(["b", "g"], data, points=4)
+    assert (effect.b.min(), effect.b.max(), len(effect)) == (frame.b.min(), frame.b.max(), 12)
+
+
+@pytest.mark.parametrize("kind", FITS)
+def test_every_model_describes_itself(frame, kind):
+    fit = quietly(FITS[kind], frame)
     assert (fit.nobs, fit.formula.endswith(RIGHT), 0.3 < fit.r_squared < 1) == (100, True, True)
     assert fit.options.keys() & {"nterms", "folds"}
+
+
+@pytest.mark.parametrize("kind", FITS)
+def test_a_summary_says_which_rows_it_scores(frame, kind):
     rows = "Held-out rows" if "ensemble" in kind else "Training rows"
-    assert f"{rows}: {'log loss' if 'class' in kind else 'R-squared'}" in str(fit.summary())
+    measure = "log loss" if "class" in kind else "R-squared"
+    assert f"{rows}: {measure}" in str(quietly(FITS[kind], frame).summary())
+
+
+@pytest.mark.parametrize("kind", FITS)
+def test_effects_have_a_panel_for_each_variable(frame, kind):
+    fit, data = fit_and_rows(frame, kind)
+    assert [ax.get_xlabel() for ax in fit.plot("effects", data=data).axes] == ["a", "b", "c", "g"]
+
+
+@pytest.mark.parametrize("kind", FITS)
+def test_effects_take_a_title_limits_and_a_colour(frame, kind):
+    fit, data = fit_and_rows(frame, kind)
     figure = fit.plot("effects", data=data, title="Effects", ylim=(-1, 2), color="red")
-    assert [ax.get_xlabel() for ax in figure.axes] == ["a", "b", "c", "g"]
     assert (figure.get_suptitle(), figure.axes[3].get_ylim()) == ("Effects", (-1, 2))
     assert figure.axes[0].lines[0].get_color() == "red"
+
+
+@pytest.mark.parametrize("kind", FITS)
+def test_a_surface_takes_a_factor(frame, kind):
+    fit, data = fit_and_rows(frame, kind)
     assert fit.plot("surface", variables=["c", "g"], data=data).axes[0].get_ylabel() == "g"
 
 

@@ -17,7 +17,7 @@ from ..arithmetic import column_mean, evenly_spaced, powers, quantiles, root_mea
 from ..polynomials import orthogonal_polynomials, polynomials_by_recurrence
 from ..splines import b_splines, natural_splines
 from ..values import Logical, Matrix, Value, array_of, as_numbers
-from .table import Site, State, is_true, one_number, one_variable, r_function
+from .table import Learnt, Site, is_true, one_number, one_variable, r_function
 
 
 def _numbered(columns: Floats) -> Matrix:
@@ -36,7 +36,8 @@ def _poly(
     *values: Value, degree: Value | None = None, raw: Value | None = None, site: Site
 ) -> Matrix:
     if len(values) == 2 and array_of(values[1]).ndim == 0:
-        degree, values = values[1], values[:1]
+        degree = values[1]
+        values = values[:1]
     top = 1 if degree is None else check_whole(one_number(degree), "the degree", 1, 100)
     variables = [
         column
@@ -45,9 +46,10 @@ def _poly(
     ]
     if len(variables) == 1:
         return _numbered(_polynomials(variables[0], top, is_true(raw), site.state, site.r_version))
-    width, n = math.comb(len(variables) + top, top), len(variables[0])
+    width = math.comb(len(variables) + top, top)
+    n = len(variables[0])
     check_memory((16 * n + 200) * width, f"a polynomial of {width:,} columns")
-    states: list[State] = site.learn("each", lambda: [{} for _ in variables])
+    states: list[Learnt] = site.learn("each", lambda: [{} for _ in variables])
     products: dict[tuple[int, ...], Floats] = {(): np.ones(n)}
     for x, state in zip(variables, states, strict=True):  # The first degree changes fastest.
         factors = [np.ones(n), *_polynomials(x, top, is_true(raw), state, site.r_version).T]
@@ -61,7 +63,7 @@ def _poly(
     return Matrix(np.column_stack(list(products.values()))[:, 1:], names[1:])
 
 
-def _polynomials(x: Floats, top: int, raw: bool, state: State, r_version: str) -> Floats:
+def _polynomials(x: Floats, top: int, raw: bool, state: Learnt, r_version: str) -> Floats:
     if raw:
         return powers(x, range(1, top + 1), r_version).T
     if state:
@@ -110,7 +112,8 @@ def _ns(
     *,
     site: Site,
 ) -> Matrix:
-    numbers, whole = one_variable(x), is_true(intercept)
+    numbers = one_variable(x)
+    whole = is_true(intercept)
     inner, ends = _knots(numbers, df, knots, Boundary_knots, 1 + whole, site)
     if (inner >= ends[1]).any():
         raise ValueError("a knot lies on its upper boundary; lower df, or give knots")
@@ -128,7 +131,8 @@ def _bs(
     *,
     site: Site,
 ) -> Matrix:
-    numbers, whole = one_variable(x), is_true(intercept)
+    numbers = one_variable(x)
+    whole = is_true(intercept)
     top = 3 if degree is None else check_whole(one_number(degree), "the degree", 1, 20)
     inner, ends = _knots(numbers, df, knots, Boundary_knots, top + whole, site)
     if ((numbers < ends[0]) | (numbers > ends[1])).any():

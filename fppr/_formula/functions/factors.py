@@ -215,13 +215,15 @@ def _cut(
 ) -> Value:
     if isinstance(x, Dates):
         raise ValueError("it does not take dates; use as.numeric on them")
-    numbers, edges = one_variable(x), np.sort(np.ravel(as_numbers(breaks)))
+    numbers = one_variable(x)
+    edges = np.sort(np.ravel(as_numbers(breaks)))
     if edges.size == 1:
         count = check_whole(one_number(breaks), "the number of intervals", 2, 10**6)
         edges = np.array(site.learn("breaks", lambda: _equal_breaks(numbers, count).tolist()))
     if not (edges.size > 1 and (edges[1:] > edges[:-1]).all()):
         raise ValueError("its breaks are repeated or missing")
-    closed_right, closed_end = is_true(right, True), is_true(include_lowest)
+    closed_right = is_true(right, True)
+    closed_end = is_true(include_lowest)
     codes = np.searchsorted(edges, numbers, "left" if closed_right else "right") - 1
     if closed_end:
         codes[numbers == edges[0 if closed_right else -1]] = 0 if closed_right else edges.size - 2

@@ -37,7 +37,8 @@ _of_each("ceiling", np.ceil)
 _of_each("trunc", np.trunc)
 _of_each("sign", lambda x: np.sign(x) + 0.0)
 
-_ln, _exp = _in_c_library("log"), _in_c_library("exp")
+_ln = _in_c_library("log")
+_exp = _in_c_library("exp")
 
 
 @r_function("atan2")

@@ -14,9 +14,9 @@ from ..._base.text import listing
 from ..syntax import Node
 from ..values import Logical, Matrix, Value, as_numbers
 
-State = dict[str, Any]  # What one call learnt from the training rows, as plain lists and numbers.
+Learnt = dict[str, Any]  # What one call learnt from the training rows, as plain lists and numbers.
 
-_Learnt = TypeVar("_Learnt")
+_Value = TypeVar("_Value")
 _Apply = TypeVar("_Apply", bound=Callable[..., Any])
 
 
@@ -24,12 +24,12 @@ class Site(NamedTuple):
     """Where a function is called. A function that needs this has a keyword ``site``."""
 
     node: Node
-    state: State
+    state: Learnt
     r_version: str
     is_training: bool
     evaluate: Callable[[Node], Any]
 
-    def learn(self, key: str, compute: Callable[[], _Learnt]) -> _Learnt:
+    def learn(self, key: str, compute: Callable[[], _Value]) -> _Value:
         """Compute a value on the training rows, and recall it for new ones."""
         if key not in self.state:
             self.state[key] = compute()

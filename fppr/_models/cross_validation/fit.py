@@ -3,13 +3,29 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from collections.abc import Mapping
+from typing import Any, Unpack
 
 import numpy as np
 
-from ..._base.arguments import also_named, check_choice, check_whole
+from ..._base.arguments import check_choice, check_whole, given_x
 from ..._base.arrays import Floats
+from ..._base.hints import (
+    Contrasts,
+    Data,
+    Folds,
+    Frame,
+    Grid,
+    NaAction,
+    PerRow,
+    ResponseWeights,
+    Rule,
+    Seed,
+    SmoothingOptions,
+    Subset,
+    TaskName,
+    Weighting,
+)
 from ..._base.warnings import collect_warnings
 from ..._inputs.classes import probabilities
 from ..._inputs.folds import Split, generator, read_folds
@@ -24,32 +40,30 @@ from ..regression import PPRModel
 from ..scores import task_remarks
 from .model import PPRCrossValidation, choices
 
-Grid = Mapping[str, Iterable[Any]] | Sequence[Mapping[str, Any]]
 
-
-@also_named(formula="x")
 def ppr_cv(
-    x: Any,
-    y: Any = None,
+    x: Data | str | None = None,
+    y: Data | None = None,
     *,
+    formula: str | None = None,
     max_terms: int = 6,
-    folds: Any = 5,
+    folds: Folds = 5,
     grid: Grid | None = None,
-    choose: str = "best",
-    groups: Any = None,
-    task: str = "auto",
-    weights: Any = None,
-    ww: Any = None,
-    loss: Any = None,
-    weighting: str = "corrected",
-    random_state: Any = 0,
+    choose: Rule = "best",
+    groups: PerRow | None = None,
+    task: TaskName = "auto",
+    weights: PerRow | None = None,
+    ww: ResponseWeights | None = None,
+    loss: Data | None = None,
+    weighting: Weighting = "corrected",
+    random_state: Seed = 0,
     n_jobs: int | None = None,
     progress: bool | None = None,
-    data: Any = None,
-    subset: Any = None,
-    na_action: str = "omit",
-    contrasts: Mapping[str, Any] | None = None,
-    **options: Any,
+    data: Frame | None = None,
+    subset: Subset | None = None,
+    na_action: NaAction = "omit",
+    contrasts: Contrasts | None = None,
+    **options: Unpack[SmoothingOptions],
 ) -> PPRCrossValidation:
     """Choose the number of terms, and optionally other options, by cross-validation.
 
@@ -57,7 +71,7 @@ def ppr_cv(
 
     Parameters
     ----------
-    x, y
+    x, y, formula
         As for `ppr` or `ppr_classify`.
     max_terms : int, default 6
         The number of terms to grow. Every size up to it is tried.
@@ -99,21 +113,21 @@ def ppr_cv(
     max_terms = check_whole(max_terms, "max_terms", 1)
     check_choice(choose, "choose", ("best", "one_se"))
     varied = _combinations(grid)
-    tried = [_options(max_terms, options | changes) for changes in varied]
+    tried = [_options(max_terms, {**options, **changes}) for changes in varied]
     given = read_task(
-        x, y, task=task, r_version=tried[0].r_version,
+        given_x(x, formula), y, task=task, r_version=tried[0].r_version,
         weights=weights, ww=ww, loss=loss, weighting=weighting, groups=groups,
         data=data, subset=subset, na_action=na_action, contrasts=contrasts,
     )  # fmt: skip
     splits = read_folds(given, folds, generator(random_state))
 
-    training, classify = given.data, given.classes is not None
+    training = given.data
+    classify = given.classes is not None
     shared = portable(training)
     jobs = [(shared, split, one, classify) for one in tried for split in splits]
     errors = np.array(run_fits(_held_out_errors, jobs, n_jobs, progress))
-    errors = (
-        errors.reshape(len(tried), len(splits), max_terms).swapaxes(0, 1).reshape(len(splits), -1)
-    )
+    errors = errors.reshape(len(tried), len(splits), max_terms)
+    errors = errors.swapaxes(0, 1).reshape(len(splits), -1)  # A row for each split.
     shares = np.array([near_one(training.weights)[test].sum() for _, test in splits])
     mean = np.average(errors, axis=0, weights=shares)
     se = np.sqrt(np.average((errors - mean) ** 2, axis=0, weights=shares) / (len(splits) - 1))
@@ -124,24 +138,27 @@ def ppr_cv(
         for one, changes in zip(tried, varied, strict=True)
         for size in sizes
     ]
-    chosen = read_options(options | candidates[choices(candidates, mean, se)[choose]])
+    winner = candidates[choices(candidates, mean, se)[choose]]
+    chosen = read_options({**options, **winner})
     with collect_warnings():  # The folds have given these already.
         (solution,) = fit_path(training, chosen, [chosen.nterms])
     warn_of_result(training, chosen, solution)
     model = PPRModel(training, chosen, solution)
     refitted = PPRClassification(model, given.classes) if given.classes else model
-    fixed = {k: v for k, v in _options(max_terms, options).changed().items() if k in options}
+    unusual = _options(max_terms, {**options}).changed()
+    fixed = {name: value for name, value in unusual.items() if name in options}
     return PPRCrossValidation(
         refitted, candidates, mean, se, len(splits), choose, fixed, task_remarks(task, given)
     )
 
 
 def _combinations(grid: Grid | None) -> list[dict[str, Any]]:
+    parts = [grid or {}] if grid is None or isinstance(grid, Mapping) else grid
     combinations = []
-    for part in [grid or {}] if grid is None or isinstance(grid, Mapping) else grid:
+    for part in parts:
         if not isinstance(part, Mapping):
             raise ValueError("grid must be a dict of lists, or a list of such dicts")
-        lists = [[values] if np.isscalar(values) else values for values in part.values()]
+        lists: list[Any] = [[values] if np.isscalar(values) else values for values in part.values()]
         combinations += [dict(zip(part, row, strict=True)) for row in itertools.product(*lists)]
     if not combinations:
         raise ValueError("grid has no combination to try: one of its lists is empty")
@@ -163,7 +180,8 @@ def _held_out_errors(data: Training, split: Split, options: Options, classify: b
     """Return the mean held-out error with 1, 2, ... terms."""
     train, test = split
     path = fit_path(data.rows(train), options, range(options.most_terms, 0, -1))
-    x, y = data.x[test], data.y[:, test]
+    x = data.x[test]
+    y = data.y[:, test]
     errors = []
     for solution in reversed(path):
         predicted = solution.model.predict(x)

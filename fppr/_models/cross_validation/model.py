@@ -4,16 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
-from ..._base.arguments import also_named
 from ..._base.arrays import Floats, Labelled
+from ..._base.hints import (
+    Decision,
+    NewRows,
+    TermPair,
+)
 from ..._display.canvas import Canvas
 from ..._display.plots import plot_errors
 from ..._display.summary import Section, Summary, table_section
+from ..._inputs.classes import check_decision
 from ..._inputs.options import read_options
 from ..._numerics.options import Options
 from ..._storage.checks import require_finite
@@ -23,6 +28,9 @@ from ..regression import PPRModel
 from ..result import describe_call
 from ..scores import training_sections
 from ..with_terms import Wrapper
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 def choices(candidates: list[dict[str, Any]], mean: Floats, se: Floats) -> dict[str, int]:
@@ -60,8 +68,12 @@ class PPRCrossValidation(Wrapper):
     ) -> None:
         self._remarks = remarks
         self._fixed = fixed  # The options that the grid did not set.
-        self._model, self._candidates, self._folds, self._choose = model, candidates, folds, choose
-        self._errors, self._standard_errors = errors, standard_errors
+        self._model = model
+        self._candidates = candidates
+        self._folds = folds
+        self._choose = choose
+        self._errors = errors
+        self._standard_errors = standard_errors
 
     @property
     def model(self) -> PPRModel | PPRClassification:
@@ -87,9 +99,14 @@ class PPRCrossValidation(Wrapper):
         """The arguments with the fewest terms within one standard error of the best."""
         return self._choice("one_se")
 
-    @also_named(newdata="new")
-    def predict(self, new: Any = None) -> Labelled:
-        """Predict with `model`.
+    def predict(
+        self,
+        new: NewRows | None = None,
+        decision: Decision = "risk",
+        *,
+        newdata: NewRows | None = None,
+    ) -> Labelled:
+        """Predict with `model`. For classes, `decision` is as in `PPRClassification.predict`.
 
         Examples
         --------
@@ -97,10 +114,14 @@ class PPRCrossValidation(Wrapper):
         >>> fppr.ppr_cv(range(20), range(20), max_terms=1).predict([7.5]).round(6)
         array([7.5])
         """
-        return self._model.predict(new)
+        check_decision(decision)
+        if isinstance(self._model, PPRClassification):
+            return self._model.predict(new, decision, newdata=newdata)
+        return self._model.predict(new, newdata=newdata)
 
-    @also_named(newdata="new")
-    def predict_proba(self, new: Any = None) -> Labelled:
+    def predict_proba(
+        self, new: NewRows | None = None, *, newdata: NewRows | None = None
+    ) -> Labelled:
         """Return the class probabilities of `model`.
 
         Examples
@@ -112,7 +133,7 @@ class PPRCrossValidation(Wrapper):
         """
         if not isinstance(self._model, PPRClassification):
             raise ValueError("this model is a regression; fit it with task='classification'")
-        return self._model.predict_proba(new)
+        return self._model.predict_proba(new, newdata=newdata)
 
     def summary(self) -> Summary:
         """Return the table and the two choices.
@@ -149,14 +170,20 @@ class PPRCrossValidation(Wrapper):
         varied = {name: usual.get(name) for candidate in self._candidates for name in candidate}
         return [varied | candidate for candidate in self._candidates]
 
-    def _plots(self, level: float, terms: Any) -> dict[str, Callable[[Canvas], Any]]:
-        errors = self._errors, self._standard_errors
-        draw = partial(plot_errors, self._settings, *errors, self._chosen, self._measure)
+    def _plots(self, level: float, terms: TermPair | None) -> dict[str, Callable[[Canvas], Figure]]:
+        draw = partial(
+            plot_errors,
+            self._settings,
+            self._errors,
+            self._standard_errors,
+            self._chosen,
+            self._measure,
+        )
         return {"errors": draw} | self._model._plots(level, terms)
 
     def _choice(self, rule: str) -> dict[str, Any]:
         candidate = self._candidates[self._chosen[rule]]
-        return candidate | self._fixed_options | candidate
+        return candidate | self._fixed_options | candidate  # Its names come first, and it wins.
 
     @property
     def _regression(self) -> PPRModel:

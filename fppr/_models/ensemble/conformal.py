@@ -44,17 +44,20 @@ class Calibration(NamedTuple):
         its side of that. So only a window is sorted, for new rows of like width together.
         """
         order = np.argsort(residuals, kind="stable")
-        residuals, held_out_by = residuals[order], self.held_out_by[:, order]
+        residuals = residuals[order]
+        held_out_by = self.held_out_by[:, order]
         ranges = [np.ptp(predictions[np.unique(models)], axis=0) for models in held_out_by]
         rounding = 1e-12 * (np.abs(predictions).max(axis=0) + residuals[place])
         widths = np.nan_to_num(np.mean(ranges, axis=0) + rounding)
-        bounds, by_width = np.empty((2, widths.size)), np.argsort(widths)
+        bounds = np.empty((2, widths.size))
+        by_width = np.argsort(widths)
         for start in range(0, widths.size, _BLOCK):
             block = by_width[start : start + _BLOCK]
             first = residuals.searchsorted(residuals[place] - widths[block[-1]], "left")
             end = residuals.searchsorted(residuals[place] + widths[block[-1]], "right")
             centres = predictions[:, block].T[:, held_out_by[:, first:end]].mean(axis=1)
-            centres, near = np.ascontiguousarray(centres), residuals[first:end]
+            centres = np.ascontiguousarray(centres)
+            near = residuals[first:end]
             bounds[0, block] = np.partition(centres - near, end - 1 - place)[:, end - 1 - place]
             bounds[1, block] = np.partition(centres + near, place - first)[:, place - first]
         return bounds

@@ -3,13 +3,25 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
 
-from ..._base.arguments import also_named, check_whole
+from ..._base.arguments import check_whole, given_x
 from ..._base.arrays import Floats
+from ..._base.hints import (
+    Configurations,
+    Contrasts,
+    Data,
+    Frame,
+    NaAction,
+    PerRow,
+    ResponseWeights,
+    Seed,
+    Subset,
+    TaskName,
+    Weighting,
+)
 from ..._inputs.classes import probabilities
 from ..._inputs.folds import Split, are_labels, generator, labelled_folds, random_folds
 from ..._inputs.task import read_task
@@ -24,27 +36,27 @@ from .members import DEFAULTS, fit_member, read_configurations
 from .model import Findings, PPREnsemble
 
 
-@also_named(formula="x")
 def ppr_ensemble(
-    x: Any,
-    y: Any = None,
+    x: Data | str | None = None,
+    y: Data | None = None,
     *,
-    configurations: Sequence[Mapping[str, Any]] | None = None,
-    folds: Any = 5,
+    formula: str | None = None,
+    configurations: Configurations | None = None,
+    folds: int | PerRow = 5,
     repeats: int = 4,
-    groups: Any = None,
-    task: str = "auto",
-    weights: Any = None,
-    ww: Any = None,
-    loss: Any = None,
-    weighting: str = "corrected",
-    random_state: Any = 0,
+    groups: PerRow | None = None,
+    task: TaskName = "auto",
+    weights: PerRow | None = None,
+    ww: ResponseWeights | None = None,
+    loss: Data | None = None,
+    weighting: Weighting = "corrected",
+    random_state: Seed = 0,
     n_jobs: int | None = None,
     progress: bool | None = None,
-    data: Any = None,
-    subset: Any = None,
-    na_action: str = "omit",
-    contrasts: Mapping[str, Any] | None = None,
+    data: Frame | None = None,
+    subset: Subset | None = None,
+    na_action: NaAction = "omit",
+    contrasts: Contrasts | None = None,
 ) -> PPREnsemble:
     """Fit an ensemble that needs no tuning, and is steadier and more accurate than one fit.
 
@@ -54,7 +66,7 @@ def ppr_ensemble(
 
     Parameters
     ----------
-    x, y
+    x, y, formula
         As for `ppr` or `ppr_classify`.
     configurations : list of dict, optional
         Options of `ppr` for each kind of member, in place of the six built in. Two more
@@ -85,14 +97,16 @@ def ppr_ensemble(
     repeats = check_whole(repeats, "repeats", 1)
     rng = generator(random_state)
     given = read_task(
-        x, y, task=task, r_version=kinds[0].options.r_version,
+        given_x(x, formula), y, task=task, r_version=kinds[0].options.r_version,
         weights=weights, ww=ww, loss=loss, weighting=weighting, groups=groups,
         data=data, subset=subset, na_action=na_action, contrasts=contrasts,
     )  # fmt: skip
-    training, shared = given.data, portable(given.data)
+    training = given.data
+    shared = portable(given.data)
     if are_labels(folds, given):
         splits = labelled_folds(given, folds)
-        folds, repeats = len(splits), 1
+        folds = len(splits)
+        repeats = 1
     else:
         folds = check_whole(folds, "folds", 2)
         splits = [split for _ in range(repeats) for split in random_folds(given, folds, rng)]
@@ -110,7 +124,7 @@ def ppr_ensemble(
         held_out_by[number // folds, test] = number
     sample = rng.permutation(rows.size)[:MOST_ROWS]
     mixed = (shares[:, None, None] * residuals).sum(axis=0)
-    errors, predicted = np.abs(mixed[:, sample]), training.y[:, rows] - mixed
+    predicted = training.y[:, rows] - mixed
     findings = Findings(
         configurations=[str(kind) for kind in kinds],
         shares=shares,
@@ -141,7 +155,7 @@ def ppr_ensemble(
         training.responses,
         given.classes,
         models,
-        Calibration(held_out_by[:, rows[sample]], errors),
+        Calibration(held_out_by[:, rows[sample]], np.abs(mixed[:, sample])),
         findings,
     )
 
@@ -172,9 +186,8 @@ def _stack(data: Training, residuals: Floats) -> tuple[Floats, Floats]:
     total = ((scale * centred) ** 2).sum() or 1.0
     columns = (scale * residuals).reshape(len(residuals), -1).T / np.sqrt(total)
     # Asking for a sum near 1, and then normalising, solves the problem with a sum of exactly 1.
-    shares = nnls(
-        np.vstack([columns, np.ones(len(residuals))]), np.append(np.zeros(len(columns)), 1)
-    )[0]
+    with_sum = np.vstack([columns, np.ones(len(residuals))])
+    shares = nnls(with_sum, np.append(np.zeros(len(columns)), 1))[0]
     shares /= shares.sum()
     mixed = np.column_stack([columns, (columns * shares).sum(axis=1)])
     return shares, 1 - (mixed**2).sum(axis=0)

@@ -25,7 +25,9 @@ def permutation_importance(
 
     The unit is the variance of y. All the columns of a variable are shuffled together.
     """
-    mean, weights, ww = data.mean_response(), near_one(data.weights), near_one(data.ww)
+    mean = data.mean_response()
+    weights = near_one(data.weights)
+    ww = near_one(data.ww)
     size = np.abs(data.y - mean).max() or 1.0  # Keeps the squares finite.
 
     def error(predicted: Floats, rows: Positions | slice) -> float:

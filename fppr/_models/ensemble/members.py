@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Mapping
+from typing import NamedTuple
 
 import numpy as np
 
 from ..._base.arguments import check_flag
 from ..._base.arrays import Floats, Positions
+from ..._base.hints import Configurations
 from ..._base.warnings import collect_warnings
 from ..._inputs.options import read_options
 from ..._inputs.training import Columns, Training
@@ -18,7 +19,7 @@ from ..._numerics.ridge_sum import RidgeSum
 from ..._numerics.scaling import Scaling
 from ..fitting import fit_path
 
-DEFAULTS: tuple[Mapping[str, Any], ...] = (
+DEFAULTS: Configurations = (
     {"nterms": 1, "sm_method": "spline", "df": 3, "shrink": True, "extrapolate": True},
     {"nterms": 1, "sm_method": "spline", "df": 2, "extrapolate": True},
     {"nterms": 2, "sm_method": "poly", "degree": 2},
@@ -39,7 +40,7 @@ class Configuration(NamedTuple):
         return ", ".join(self.options._replace(standardize=False).as_arguments() + extras)
 
 
-def read_configurations(given: Sequence[Mapping[str, Any]] | None) -> list[Configuration]:
+def read_configurations(given: Configurations | None) -> list[Configuration]:
     given = DEFAULTS if given is None else given
     if not (given and all(isinstance(options, Mapping) for options in given)):
         raise ValueError("configurations must be a list of dicts of options for ppr")
@@ -54,7 +55,8 @@ def read_configurations(given: Sequence[Mapping[str, Any]] | None) -> list[Confi
 
 
 def fit_member(data: Training, rows: Positions, configuration: Configuration) -> RidgeSum:
-    sample, options = data.rows(rows), configuration.options
+    sample = data.rows(rows)
+    options = configuration.options
     relative = sample.weights / sample.weights.max()  # Smoothers are not free of their scale.
     sample = sample._replace(weights=relative / relative.mean())
     fit = _fit_shrunken if configuration.shrink else _fit
@@ -86,7 +88,8 @@ def _fit_shrunken(data: Training, options: Options) -> RidgeSum:
 def _ridge_regression(x: Floats, y: Floats, weights: Floats) -> Floats:
     """Return the coefficients, at length 1, under a penalty of 2p/n. The weights average 1."""
     n, p = x.shape
-    space, direction = StepSpace.allocate(p), np.empty(p)
+    space = StepSpace.allocate(p)
+    direction = np.empty(p)
     y = y / (np.abs(y).max() or 1.0)
     normal_equations(padded(x), weights, False, float(n), np.ones(n), y - y.mean(), space)
     space.diagonal[:] += 2 * p / n

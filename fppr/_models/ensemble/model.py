@@ -4,19 +4,24 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from functools import partial
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ..._base.arguments import also_named, check_level
+from ..._base.arguments import check_level, either
 from ..._base.arrays import Floats, Labelled
+from ..._base.hints import (
+    Decision,
+    NewRows,
+    TermPair,
+)
 from ..._base.tables import Table
 from ..._display.canvas import Canvas
 from ..._display.plots import plot_findings
 from ..._display.summary import Section, Summary, table_section
-from ..._inputs.classes import Classes, probabilities
+from ..._inputs.classes import Classes, check_decision, probabilities
 from ..._inputs.training import LeftOut, Predictors, Responses, check_evaluated
 from ..._numerics.ridge_sum import RidgeSum
 from ..._storage.checks import require_doubles, require_finite, require_positions, require_that
@@ -26,6 +31,9 @@ from ..result import Result
 from ..scores import Scores, describe_rows, score_sections
 from .conformal import Calibration
 from .insight import Directions
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 class Findings(NamedTuple):
@@ -69,9 +77,13 @@ class PPREnsemble(Result):
         calibration: Calibration,
         findings: Findings,
     ) -> None:
-        self._call, self._predictors, self._responses = call, predictors, responses
-        self._classes, self._models = classes, models
-        self._calibration, self._findings = calibration, findings
+        self._call = call
+        self._predictors = predictors
+        self._responses = responses
+        self._classes = classes
+        self._models = models
+        self._calibration = calibration
+        self._findings = findings
 
     @property
     def classes(self) -> NDArray[Any] | None:
@@ -107,13 +119,9 @@ class PPREnsemble(Result):
         It is the rise in mean squared error when the variable is shuffled, over the variance
         of y. The spread is its standard deviation across folds.
         """
-        rises, names = (
-            self._findings.importance,
-            pd.Index(self._findings.variables, tupleize_cols=False),
-        )
-        table = pd.DataFrame(
-            {"importance": rises.mean(axis=0), "spread": rises.std(axis=0, ddof=1)}, names
-        )
+        rises = self._findings.importance
+        columns = {"importance": rises.mean(axis=0), "spread": rises.std(axis=0, ddof=1)}
+        table = pd.DataFrame(columns, pd.Index(self._findings.variables, tupleize_cols=False))
         return table.sort_values("importance", ascending=False, kind="stable")
 
     @property
@@ -139,8 +147,13 @@ class PPREnsemble(Result):
         columns = {"cosine": cosines.mean(axis=1), "spread": cosines.std(axis=1, ddof=1)}
         return pd.DataFrame(columns, index=self.directions.columns)
 
-    @also_named(newdata="new")
-    def predict(self, new: Any, decision: str = "risk") -> Labelled:
+    def predict(
+        self,
+        new: NewRows | None = None,
+        decision: Decision = "risk",
+        *,
+        newdata: NewRows | None = None,
+    ) -> Labelled:
         """Predict responses or classes.
 
         Parameters
@@ -160,13 +173,15 @@ class PPREnsemble(Result):
         >>> fppr.ppr_ensemble(range(40), ["low"] * 20 + ["high"] * 20).predict([3, 35]).tolist()
         ['low', 'high']
         """
-        mean, rows = self._mean(new)
+        check_decision(decision)
+        mean, rows = self._mean(either(new, newdata))
         if self._classes:
             return self._classes.decide(mean, mean, decision, rows)
         return self._responses.wrap(mean, rows)
 
-    @also_named(newdata="new")
-    def predict_proba(self, new: Any) -> Labelled:
+    def predict_proba(
+        self, new: NewRows | None = None, *, newdata: NewRows | None = None
+    ) -> Labelled:
         """Return class probabilities, (m, classes), averaged over the folds' models.
 
         Examples
@@ -177,10 +192,11 @@ class PPREnsemble(Result):
         """
         if not self._classes:
             raise ValueError("this ensemble is a regression; fit it with task='classification'")
-        return self._classes.wrap(*self._mean(new))
+        return self._classes.wrap(*self._mean(either(new, newdata)))
 
-    @also_named(newdata="new")
-    def predict_interval(self, new: Any, level: float = 0.9) -> tuple[Labelled, Labelled]:
+    def predict_interval(
+        self, new: NewRows | None = None, level: float = 0.9, *, newdata: NewRows | None = None
+    ) -> tuple[Labelled, Labelled]:
         """Return conformal prediction intervals, by the jackknife+-after-bootstrap.
 
         They aim to cover a share `level` of new rows that are drawn like the training rows, on
@@ -217,7 +233,7 @@ class PPREnsemble(Result):
         if self._classes:
             raise ValueError("intervals are for a regression; for classes use predict_proba")
         check_level(level)
-        table = self._predictors.read(new)
+        table = self._read(either(new, newdata))
         lower, upper = self._calibration.interval(np.array(list(self._each(table))), level)
         return self._responses.wrap(lower, table.labels), self._responses.wrap(upper, table.labels)
 
@@ -230,10 +246,9 @@ class PPREnsemble(Result):
         >>> "Permutation importance" in str(fppr.ppr_ensemble(range(20), range(20)).summary())
         True
         """
-        entries = self.directions.map("{:6.3f}".format) + self.direction_spreads.map(
-            " ({:.3f})".format
-        )
-        found, names = self._findings, self._responses.names
+        found = self._findings
+        spreads = self.direction_spreads.map(" ({:.3f})".format)
+        entries = self.directions.map("{:6.3f}".format) + spreads
         members = self.members.round(3).assign(options=self.members.index)
         members = members.set_axis(range(1, len(members) + 1))
         sections = [
@@ -248,7 +263,7 @@ class PPREnsemble(Result):
         ]
         if found.rows and found.scores:
             sections.append(Section(describe_rows(found.rows, found.left_out, False)))
-            sections += score_sections("Held-out rows", found.scores, names)
+            sections += score_sections("Held-out rows", found.scores, self._responses.names)
         sections += map(Section, found.remarks)
         return Summary(self._call, sections)
 
@@ -271,10 +286,10 @@ class PPREnsemble(Result):
     def _scores(self) -> Scores:
         return self._findings.scores or Scores(self.r_squared, np.empty(0))
 
-    def _expected(self, new: Any) -> Floats:
+    def _expected(self, new: NewRows | None) -> Floats:
         return self._mean(new)[0]
 
-    def _plots(self, level: float, terms: Any) -> dict[str, Callable[[Canvas], Any]]:
+    def _plots(self, level: float, terms: TermPair | None) -> dict[str, Callable[[Canvas], Figure]]:
         tables = self.importance, self.directions, self.direction_spreads, self.stability
         return {"importance": partial(plot_findings, *tables, self._about_spreads)}
 
@@ -287,21 +302,31 @@ class PPREnsemble(Result):
             predicted = check_evaluated(table, model.owned().predict(table.values))
             yield probabilities(predicted) if self._classes else predicted
 
-    def _mean(self, new: Any) -> tuple[Floats, pd.Index | None]:
-        table = self._predictors.read(new)
-        return np.asarray(sum(each / len(self._models) for each in self._each(table))), table.labels
+    def _read(self, new: NewRows | None) -> Table:
+        if new is None:
+            raise TypeError("an ensemble does not keep its training rows: pass the rows to predict")
+        return self._predictors.read(new)
+
+    def _mean(self, new: NewRows | None) -> tuple[Floats, pd.Index | None]:
+        table = self._read(new)
+        mean = sum(each / len(self._models) for each in self._each(table))
+        return np.asarray(mean), table.labels
 
 
 def _check_loaded(ensemble: PPREnsemble) -> None:
-    p, q = len(ensemble._predictors.names), len(ensemble._responses.names)
-    count, calibration, found = len(ensemble._models), ensemble._calibration, ensemble._findings
+    p = len(ensemble._predictors.names)
+    q = len(ensemble._responses.names)
+    count = len(ensemble._models)
+    calibration = ensemble._calibration
+    found = ensemble._findings
     for model in ensemble._models:
         require_doubles(model, directions=(len(model.directions), p), yb=(q,))
     repeats, rows = calibration.held_out_by.shape
     require_that(count and repeats and rows, "it is empty")
     require_positions(calibration.held_out_by, (repeats, rows), count, "held_out_by")
     require_finite(calibration, least=0, residuals=(q, rows))
-    kinds, leading = len(found.configurations), len(found.directions.means)
+    kinds = len(found.configurations)
+    leading = len(found.directions.means)
     require_finite(found, least=0, shares=(kinds,))
     require_doubles(found, r_squared=(kinds + 1,), importance=(count, len(found.variables)))
     require_doubles(

@@ -2,30 +2,29 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from typing import Any
-
-from ..._base.arguments import also_named
+from ..._base.arguments import given_x
+from ..._base.hints import Contrasts, Data, Frame, NaAction, PerRow, Subset
+from .families import FamilyName
 from .fit import fit_gam
 from .model import PPRGam
 
 
-@also_named(formula="x")
 def ppr_gam(
-    x: Any,
-    y: Any = None,
+    x: Data | str | None = None,
+    y: Data | None = None,
     *,
-    family: str | None = None,
+    formula: str | None = None,
+    family: FamilyName | None = None,
     nterms: int | None = None,
     max_terms: int = 8,
-    weights: Any = None,
-    offset: Any = None,
-    loss: Any = None,
+    weights: PerRow | None = None,
+    offset: PerRow | None = None,
+    loss: Data | None = None,
     progress: bool | None = None,
-    data: Any = None,
-    subset: Any = None,
-    na_action: str = "omit",
-    contrasts: Mapping[str, Any] | None = None,
+    data: Frame | None = None,
+    subset: Subset | None = None,
+    na_action: NaAction = "omit",
+    contrasts: Contrasts | None = None,
 ) -> PPRGam:
     """Fit a penalised projection pursuit model, with standard errors.
 
@@ -35,7 +34,7 @@ def ppr_gam(
     Parameters
     ----------
     x : array_like of shape (n, p), or str
-        The predictors, or a formula, which may also be passed as ``formula=``.
+        The predictors, or a formula.
     y : array_like of shape (n,)
         One response: numbers, or class labels.
     family : {"gaussian", "binomial", "multinomial", "poisson", "quasipoisson", "t", "huber"}
@@ -55,7 +54,7 @@ def ppr_gam(
         As for `ppr_classify`. It changes the predicted classes, not the fit.
     progress : bool, optional
         Whether long fits show a progress bar. By default, on a terminal or in a notebook.
-    data, subset, na_action, contrasts
+    formula, data, subset, na_action, contrasts
         As for `ppr`.
 
     Returns
@@ -78,8 +77,18 @@ def ppr_gam(
     (1, 2.0)
     """
     fit = fit_gam(
-        x, y, family=family, nterms=nterms, max_terms=max_terms, weights=weights, offset=offset,
-        loss=loss, progress=progress,
-        data=data, subset=subset, na_action=na_action, contrasts=contrasts,
-    )  # fmt: skip
+        given_x(x, formula),
+        y,
+        family=family,
+        nterms=nterms,
+        max_terms=max_terms,
+        weights=weights,
+        offset=offset,
+        loss=loss,
+        progress=progress,
+        data=data,
+        subset=subset,
+        na_action=na_action,
+        contrasts=contrasts,
+    )
     return PPRGam(fit)

@@ -3,33 +3,21 @@
 from __future__ import annotations
 
 import numpy as np
-import scipy
 from numpy.typing import ArrayLike
 
-from ..._base.arguments import check_level
 from ..._base.arrays import Floats
-from ..._numerics.scaling import original_axes
 from ...supsmu import Smooth
-from .families import Binomial, Multinomial
-from .fit import GamFit
+from .quantities import CurveValues
+from .stored.records import GamFit
+from .uncertainty import estimate
 
 _POINTS = 200
 
 
-def normal_quantiles(fit: GamFit, level: float) -> Floats:
-    """Return the two multiples of a standard error: Student's where the scale was estimated."""
-    tails = 0.5 + check_level(level) * np.array([-0.5, 0.5])
-    if fit.family.has_scale:
-        return scipy.special.stdtrit(fit.posterior.degrees, tails)
-    return scipy.special.ndtri(tails)
-
-
-def combinations(fit: GamFit) -> Floats:
-    """Return what turns eta into what is shown: itself, or each class's centred log odds."""
-    family = fit.family
-    if isinstance(family, Multinomial) and not isinstance(family, Binomial):
-        return family.contrasts(len(fit.data.y) - 1)
-    return np.ones((1, 1))
+def term_curve(fit: GamFit, term: int, u: Floats) -> CurveValues:
+    """Return a term's curve, counted from 0, at standardised projections."""
+    predictor = fit.posterior.predictor
+    return CurveValues(list(predictor.terms)[term], u, fit.family.link.shown(predictor.k))
 
 
 class Curve(Smooth):
@@ -53,27 +41,33 @@ class Curve(Smooth):
 
     @classmethod
     def _of(cls, fit: GamFit, term: int) -> Curve:
-        _, shift, stretch = original_axes(fit.posterior.terms.directions, fit.posterior.scaling)
-        low, high = fit.posterior.ranges[term]
+        predictor = fit.posterior.predictor
+        _, shift, stretch = fit.posterior.axes
+        low, high = list(predictor.terms.values())[term].extent
         u = np.linspace(low, high, _POINTS)
-        values = fit.posterior.curve(term, u, combinations(fit))[0]
-        curve = cls((u + shift[term]) * stretch[term], values[0] if len(values) == 1 else values.T)
-        curve._fit, curve._term = fit, term
+        values = term_curve(fit, term, u).value(predictor)
+        curve = cls((u + shift[term]) * stretch[term], _shaped(values, u.shape))
+        curve._fit = fit
+        curve._term = term
         return curve
 
     def __call__(self, x: ArrayLike) -> Floats:
         """Return the curve at projections such as `PPRGam.project` gives."""
-        return self._with_errors(x)[0]
+        return _shaped(self._at(x).value(self._fit.posterior.predictor), np.shape(x))
 
     def band(self, x: ArrayLike | None = None, level: float = 0.95) -> tuple[Floats, Floats]:
         """Return the lower and upper pointwise bounds at `x`; by default at its own `x`."""
-        values, errors = self._with_errors(self.x if x is None else x)
-        lower, upper = (values + z * errors for z in normal_quantiles(self._fit, level))
-        return lower, upper
+        x = self.x if x is None else x
+        lower, upper = estimate(self._fit, self._at(x)).bounds(level)
+        return _shaped(lower, np.shape(x)), _shaped(upper, np.shape(x))
 
-    def _with_errors(self, x: ArrayLike) -> Floats:
-        posterior, points = self._fit.posterior, np.asarray(x, np.float64)
-        _, shift, stretch = original_axes(posterior.terms.directions, posterior.scaling)
-        u = points.ravel() / stretch[self._term] - shift[self._term]
-        both = np.array(posterior.curve(self._term, u, combinations(self._fit)))
-        return both.swapaxes(1, 2).reshape(2, *points.shape, *self.y.shape[1:])
+    def _at(self, x: ArrayLike) -> CurveValues:
+        _, shift, stretch = self._fit.posterior.axes
+        u = np.asarray(x, np.float64).ravel() / stretch[self._term] - shift[self._term]
+        return term_curve(self._fit, self._term, u)
+
+
+def _shaped(values: Floats, shape: tuple[int, ...]) -> Floats:
+    """Give values, (c, n), the shape of the points, and a last axis for several classes."""
+    shaped = values[0].reshape(shape) if len(values) == 1 else values.T.reshape(*shape, len(values))
+    return shaped[()]  # One point gives a number.

@@ -2,35 +2,46 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable, Hashable
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ..._base.arguments import also_named, check_level
+from ..._base.arguments import check_level, either
 from ..._base.arrays import Floats, Labelled
-from ..._base.text import listing
+from ..._base.hints import Data, Decision, NewRows, TermPair
 from ..._display.canvas import Canvas
-from ..._display.summary import Section, Summary, table_section
-from ..._inputs.classes import Classes
+from ..._display.summary import Summary
+from ..._inputs.classes import Classes, check_decision
 from ..._inputs.training import Responses, Training
-from ..._numerics.scaling import original_axes
 from ..._storage.records import register
 from ..effects import Outcomes
 from ..result import describe_call
 from ..scores import Scores, score, training_sections
 from ..with_terms import TermResult, by_term
-from .curves import Curve, combinations, normal_quantiles
-from .families import Multinomial, Spread
-from .fit import GamFit, GamOptions
-from .records import register_gam_parts
-from .refit import refit
-from .rows import Rows, read_rows, rows_without_offset, usual_offset, value_per_row
+from . import summary
+from .curves import Curve, term_curve
+from .families import Forecast
+from .quantities import Average, Entries, Means
+from .refit import GamChanges, refit
+from .rows import (
+    AskedRows,
+    read_rows,
+    rows_without_offset,
+    training_fit,
+    usual_offset,
+    value_per_row,
+)
+from .stored.records import GamFit, GamOptions
+from .stored.registry import register_gam_records
+from .uncertainty import estimate
 from .views import draw_residuals, draw_terms
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 class PPRGam(TermResult):
@@ -68,17 +79,19 @@ class PPRGam(TermResult):
     @property
     def mu(self) -> int:
         """The number of terms."""
-        return len(self._fit.posterior.edf)
+        return len(self._fit.posterior.predictor.terms)
 
     @property
     def alpha(self) -> Labelled:
         """The directions in the original units, (p, terms), each of length 1."""
-        return by_term(self._axes[0].T.copy(), None if self._data.labels is None else self.xnames)
+        directions = self._fit.posterior.axes[0]
+        return by_term(directions.T.copy(), None if self._data.labels is None else self.xnames)
 
     @property
     def edf(self) -> Floats:
         """The effective degrees of freedom of each term's curve: 1 for a line."""
-        return self._fit.posterior.edf.copy()
+        posterior = self._fit.posterior
+        return posterior.edf[list(posterior.predictor.terms)]
 
     @property
     def scale(self) -> float:
@@ -88,19 +101,12 @@ class PPRGam(TermResult):
     @property
     def deviance(self) -> float:
         """Twice the loss against a perfect fit: for "gaussian", the residual sum of squares."""
-        fit = self._fit
-        return 2 * self.scale * float(fit.data.weights @ self._losses(self.scale))
+        return summary.deviance(self._fit)
 
     @property
     def aic(self) -> float:
         """Akaike's criterion, with all effective degrees of freedom. NaN for "quasipoisson"."""
-        fit, used = self._fit, self._fit.weights > 0
-        family, weights = fit.family, fit.weights[used]
-        scale = self.scale * (fit.posterior.degrees / weights.sum() if family.has_scale else 1)
-        loss = weights @ self._losses(scale)[used] + family.perfect_loss(
-            fit.y[:, used], weights, scale
-        )
-        return 2 * float(loss + fit.posterior.total_edf + family.has_scale)
+        return summary.aic(self._fit)
 
     @property
     def fitted_values(self) -> Labelled:
@@ -110,15 +116,22 @@ class PPRGam(TermResult):
     @property
     def residuals(self) -> Labelled:
         """y minus `fitted_values`."""
-        return self._wrap(self._data.pad(self._fit.y - self._fitted), self._data.labels)
+        residuals = self._fit.observed.y - self._fitted
+        return self._wrap(self._data.pad(residuals), self._data.labels)
 
     @property
     def ridge_functions(self) -> list[Curve]:
         """Each term's curve, which can be called and has a band."""
         return [Curve._of(self._fit, term) for term in range(self.mu)]
 
-    @also_named(newdata="new")
-    def predict(self, new: Any = None, decision: str = "risk", *, offset: Any = None) -> Labelled:
+    def predict(
+        self,
+        new: NewRows | None = None,
+        decision: Decision = "risk",
+        *,
+        offset: Data | float | None = None,
+        newdata: NewRows | None = None,
+    ) -> Labelled:
         """Predict the mean or, for classes, the label.
 
         Parameters
@@ -141,14 +154,20 @@ class PPRGam(TermResult):
         >>> fppr.ppr_gam(range(6), [2, 4, 6, 8, 10, 12]).predict([2.5]).round(3)
         array([7.])
         """
-        rows = self._rows(new, offset)
-        mean = rows.shown(self._fit.family.mean(rows.eta))
+        check_decision(decision)
+        rows = read_rows(self._fit, either(new, newdata), offset)
+        mean = rows.shown(self._fit.family.link.mean(rows.eta))
         if self._fit.classes:
             return self._fit.classes.decide(mean, mean, decision, rows.labels)
         return self._wrap(mean, rows.labels)
 
-    @also_named(newdata="new")
-    def predict_proba(self, new: Any = None, *, offset: Any = None) -> Labelled:
+    def predict_proba(
+        self,
+        new: NewRows | None = None,
+        *,
+        offset: Data | float | None = None,
+        newdata: NewRows | None = None,
+    ) -> Labelled:
         """Return class probabilities, (m, classes).
 
         Examples
@@ -157,15 +176,21 @@ class PPRGam(TermResult):
         >>> fppr.ppr_gam(range(8), list("abbbabbb")).predict_proba([3]).round(2)
         array([[0.25, 0.75]])
         """
-        if not isinstance(self._fit.family, Multinomial):
+        family = self._fit.family
+        if not family.has_classes:
             raise ValueError(f"family={self.family!r} has no classes; use predict")
-        rows = self._rows(new, offset)
-        classes = self._fit.classes or Classes(pd.Index([0, 1]), 1 - np.eye(2), "corrected")
-        return classes.wrap(rows.shown(self._fit.family.mean(rows.eta)), rows.labels)
+        rows = read_rows(self._fit, either(new, newdata), offset)
+        of_proportions = Classes(pd.Index([0, 1]), 1 - np.eye(2), "corrected")
+        classes = self._fit.classes or of_proportions
+        return classes.wrap(rows.shown(family.link.mean(rows.eta)), rows.labels)
 
-    @also_named(newdata="new")
     def confidence_interval(
-        self, new: Any = None, level: float = 0.95, *, offset: Any = None
+        self,
+        new: NewRows | None = None,
+        level: float = 0.95,
+        *,
+        offset: Data | float | None = None,
+        newdata: NewRows | None = None,
     ) -> tuple[Labelled, Labelled]:
         """Return lower and upper pointwise bounds on the mean, shaped like `fitted_values`.
 
@@ -176,13 +201,19 @@ class PPRGam(TermResult):
         array([[1.1],
                [2.9]])
         """
-        fit, rows, z = self._fit, self._rows(new, offset), normal_quantiles(self._fit, level)
-        covariance = fit.posterior.predictor_covariance(rows.x)
-        return self._pair(rows, *fit.family.interval(rows.eta, covariance, z))
+        link = self._fit.family.link
+        rows = read_rows(self._fit, either(new, newdata), offset)
+        bounds = estimate(self._fit, Means(rows.x, rows.offset, link)).bounds(level)
+        return self._pair(rows, link.bounded(bounds))
 
-    @also_named(newdata="new")
     def predict_interval(
-        self, new: Any = None, level: float = 0.9, *, offset: Any = None, trials: Any = 1
+        self,
+        new: NewRows | None = None,
+        level: float = 0.9,
+        *,
+        offset: Data | float | None = None,
+        trials: Data | float = 1,
+        newdata: NewRows | None = None,
     ) -> tuple[Labelled, Labelled]:
         """Return lower and upper bounds on a new response, of average weight.
 
@@ -196,18 +227,19 @@ class PPRGam(TermResult):
         >>> fit.predict_interval([2])
         (array([0.]), array([4.]))
         """
-        fit, rows, used = self._fit, self._rows(new, offset), self._fit.weights > 0
-        trials = value_per_row(trials, "trials", rows.x, new)
-        if not ((trials >= 1) & (trials % 1 == 0)).all():
+        fit = self._fit
+        new = either(new, newdata)
+        rows = read_rows(fit, new, offset)
+        counts = value_per_row(trials, "trials", rows.offset.size, new)
+        if not ((counts >= 1) & (counts % 1 == 0)).all():
             raise ValueError("trials must be whole numbers from 1")
-        residuals = (fit.y - self._fitted)[-1, used]
-        spread = Spread(self.scale, fit.posterior.degrees, residuals, fit.weights[used], trials)
         tails = 0.5 + check_level(level) * np.array([[-0.5], [0.5]])
-        variance = fit.posterior.predictor_covariance(rows.x)[0]
-        return self._pair(rows, *fit.family.quantiles(rows.eta, variance, tails, spread)[:, None])
+        se = estimate(fit, Means(rows.x, rows.offset, fit.family.link)).se[-1:]
+        forecast = Forecast(rows.eta, se**2, counts)
+        bounds = fit.family.quantiles(forecast, tails, training_fit(fit).with_weight())
+        return self._pair(rows, bounds[:, None])
 
-    @also_named(newdata="new")
-    def project(self, new: Any = None) -> Labelled:
+    def project(self, new: NewRows | None = None, *, newdata: NewRows | None = None) -> Labelled:
         """Project rows on the directions, as `PPRModel.project` does.
 
         Examples
@@ -216,11 +248,12 @@ class PPRGam(TermResult):
         >>> fppr.ppr_gam(range(6), [12, 10, 8, 6, 4, 2], nterms=1).project([5]).round(6)
         array([[5.]])
         """
-        rows, (_, shift, stretch) = rows_without_offset(self._fit, new), self._axes
-        projections = (self._fit.posterior.project(rows.x) + shift) * stretch
+        rows = rows_without_offset(self._fit, either(new, newdata))
+        _, shift, stretch = self._fit.posterior.axes
+        projections = (self._projections(rows) + shift) * stretch
         return by_term(rows.shown(projections).T.copy(), rows.labels)
 
-    def update(self, **changes: Any) -> PPRGam:
+    def update(self, **changes: Unpack[GamChanges]) -> PPRGam:
         """Fit again with some arguments of `fppr.ppr_gam` changed, as `PPRModel.update` does.
 
         Examples
@@ -230,7 +263,7 @@ class PPRGam(TermResult):
         >>> fit.update(formula=". ~ . + shape", family="t").xnames
         ['area', 'peri', 'shape']
         """
-        return PPRGam(refit(self._fit, changes))
+        return PPRGam(refit(self._fit, dict(changes)))
 
     def summary(self) -> Summary:
         """Return each term's edf and direction, with standard errors, and any cautions.
@@ -244,28 +277,10 @@ class PPRGam(TermResult):
         Term 1, edf ...; entries per standard deviation, with 95% intervals:
         ...
         """
-        fit, entries = self._fit, self.tidy().set_index("variable")
-        aic = "" if math.isnan(self.aic) else f", AIC {self.aic:.5g}"
-        facts = f"deviance {self.deviance:.5g}{aic}, scale {self.scale:.4g}"
-        sections = [
-            Section(f"Family {self.family}: {facts}, total edf {fit.posterior.total_edf:.1f}.")
-        ]
-        for term, edf in enumerate(self.edf, 1):
-            title = (
-                f"Term {term}, edf {edf:.2f}; entries per standard deviation, with 95% intervals"
-            )
-            table = entries[entries["term"] == term].drop(columns=["term", "alpha"])
-            sections.append(table_section(title, table.map("{:6.3f}".format)))
-        remarks = ["Intervals are conditional on the number of terms." if self.mu else "No terms."]
-        if fit.collinear and self.mu:
-            remarks.append(
-                f"Columns {listing(fit.collinear)} are collinear, so the penalty, not the data, "
-                "divides their effect among them."
-            )
-        remarks += [f"Caution: {caution}" for caution in fit.cautions]
-        sections += [*map(Section, remarks), *training_sections(self._data, self._scores())]
-        usual = GamOptions(family=None)._asdict()
-        arguments = [f"{k}={v!r}" for k, v in self.options.items() if v != usual[k]]
+        usual = GamOptions._field_defaults
+        arguments = [f"{k}={v!r}" for k, v in self.options.items() if v != usual.get(k)]
+        sections = summary.sections(self._fit, self.tidy())
+        sections += training_sections(self._data, self._scores())
         return Summary(describe_call("ppr_gam", self._data, arguments), sections)
 
     @property
@@ -273,17 +288,12 @@ class PPRGam(TermResult):
         return self._fit.data
 
     @property
-    def _axes(self) -> tuple[Floats, Floats, Floats]:
-        return original_axes(self._fit.posterior.terms.directions, self._fit.posterior.scaling)
-
-    @property
     def _fitted(self) -> Floats:
-        return self._fit.family.mean(self._rows(None, None).eta)
+        return self._fit.family.link.mean(training_fit(self._fit).eta)
 
     @property
     def _outcomes(self) -> Outcomes:
-        classes, responses = self._fit.classes, self._data.responses
-        return Outcomes(responses.names, classes is not None)
+        return Outcomes(self._data.responses.names, self._fit.classes is not None)
 
     def _arguments(self) -> dict[str, Any]:
         return {k: v for k, v in self._fit.options._asdict().items() if k != "offset"}
@@ -293,66 +303,62 @@ class PPRGam(TermResult):
         data = self._data._replace(ww=np.ones(len(fitted)))
         return score(data, fitted, self._fit.classes, self._fit.posterior.total_edf)
 
-    def _losses(self, scale: float) -> Floats:
-        return self._fit.family.loss(self._fit.y, self._rows(None, None).eta, scale)
-
-    def _rows(self, new: Any, offset: Any) -> Rows:
-        return read_rows(self._fit, new, offset)
+    def _projections(self, rows: AskedRows) -> Floats:
+        with np.errstate(all="ignore"):
+            return self._fit.posterior.directions @ rows.x
 
     def _wrap(self, values: Floats, labels: pd.Index | None) -> Labelled:
         """Present means, (q, n). Of two classes, only the second is shown."""
         names, named, _ = self._data.responses
-        if self.family == "multinomial":
+        if not self._fit.family.takes_numbers:
             return Responses(names, named, False).wrap(values, labels)
         return Responses(names[-1:], named, True).wrap(values[-1:], labels)
 
-    def _pair(self, rows: Rows, lower: Floats, upper: Floats) -> tuple[Labelled, Labelled]:
-        lower, upper = rows.shown(lower), rows.shown(upper)
+    def _pair(self, rows: AskedRows, bounds: Floats) -> tuple[Labelled, Labelled]:
+        lower, upper = rows.shown(bounds)
         return self._wrap(lower, rows.labels), self._wrap(upper, rows.labels)
 
-    def _expected(self, new: Any) -> Floats:
-        rows = self._rows(new, usual_offset(self._fit))
-        return self._fit.family.mean(rows.eta)[-len(self._data.y) :]
+    def _expected(self, new: NewRows | None) -> Floats:
+        rows = read_rows(self._fit, new, usual_offset(self._fit))
+        return self._fit.family.link.mean(rows.eta)[-len(self._data.y) :]
 
-    def _average(self, new: Any, weights: Floats, level: float | None) -> Floats:
-        """Add a band, from the average's derivatives by the parameters."""
+    def _average(self, new: NewRows | None, weights: Floats, level: float | None) -> Floats:
         if level is None:
             return super()._average(new, weights, level)
-        fit, rows = self._fit, self._rows(new, usual_offset(self._fit))
-        slopes = fit.family.mean_slopes(rows.eta) * weights
-        gradients = sum(
-            np.array([jacobian.times(of_mean[:, block]).sum(axis=1) for of_mean in slopes])
-            for block, jacobian in fit.posterior.jacobians(rows.x)
-        )
-        se = np.sqrt((gradients @ fit.posterior.covariance * gradients).sum(axis=1))
-        mean = self._fit.family.mean(rows.eta) @ weights
-        bounds = fit.family.moved(mean, normal_quantiles(fit, level)[:, None] * se)
-        return np.vstack([mean, bounds])[:, -len(self._data.y) :]
+        link = self._fit.family.link
+        rows = read_rows(self._fit, new, usual_offset(self._fit))
+        average = estimate(self._fit, Average(rows.x, rows.offset, link, weights))
+        bounds = link.moved(average.value, average.margins(level))
+        return np.vstack([average.value[None], bounds])[:, -len(self._data.y) :, 0]
 
     def _entries(self, level: float) -> dict[str, Floats]:
         posterior = self._fit.posterior
-        estimate, se = posterior.terms.directions, posterior.direction_errors
-        lower, upper = (estimate + z * se for z in normal_quantiles(self._fit, level))
-        return {
-            "alpha": self._axes[0],
-            "estimate": estimate,
-            "se": se,
-            "lower": lower,
-            "upper": upper,
-        }
+        estimates, se, lower, upper = np.zeros((4, *posterior.directions.shape))
+        for j, (place, ridge) in enumerate(posterior.predictor.terms.items()):
+            entries = estimate(self._fit, Entries(place))
+            own = j, ridge.columns  # A constant column is in no direction, and keeps its zeros.
+            estimates[own] = entries.value[0]
+            se[own] = entries.se[0]
+            lower[own], upper[own] = entries.bounds(level)[:, 0]
+        alpha = posterior.axes[0]
+        return {"alpha": alpha, "estimate": estimates, "se": se, "lower": lower, "upper": upper}
 
-    def _term_values(self, new: Any) -> tuple[Floats, pd.Index | None]:
+    def _term_values(self, new: NewRows | None) -> tuple[Floats, pd.Index | None]:
+        predictor = self._fit.posterior.predictor
         rows = rows_without_offset(self._fit, new)
-        shown, posterior = combinations(self._fit), self._fit.posterior
-        values = np.empty((self.mu, len(shown), len(rows.x)))
-        for term, u in enumerate(posterior.project(rows.x)):
-            values[term] = posterior.curve(term, u, shown)[0]
+        values = np.empty((self.mu, len(self._constant()), rows.offset.size))
+        for term, u in enumerate(self._projections(rows)):
+            values[term] = term_curve(self._fit, term, u).value(predictor)
         return rows.shown(values), rows.labels
 
     def _constant(self) -> Floats:
-        return combinations(self._fit) @ self._fit.posterior.constant
+        predictor = self._fit.posterior.predictor
+        constant = predictor.summands[0].coefficients[:, 0]
+        for ridge in predictor.terms.values():  # The curves are shown less their means.
+            constant = constant + ridge.coefficients @ ridge.centres
+        return self._fit.family.link.shown(predictor.k) @ constant
 
-    def _plots(self, level: float, terms: Any) -> dict[str, Callable[[Canvas], Any]]:
+    def _plots(self, level: float, terms: TermPair | None) -> dict[str, Callable[[Canvas], Figure]]:
         return {
             "terms": partial(draw_terms, self._fit, self._entries(level), level),
             "residuals": partial(draw_residuals, self._fit),
@@ -360,4 +366,4 @@ class PPRGam(TermResult):
 
 
 register("gam", PPRGam, is_model=True)
-register_gam_parts()
+register_gam_records()

@@ -4,48 +4,43 @@ from __future__ import annotations
 
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
+from ..._base.hints import Data, DataChanges, PerRow
 from ..._base.text import listing
-from ..._inputs.formula_call import FORMULA_ARGUMENTS
-from .fit import GamFit, fit_gam
+from ..updating import DATA_ARGUMENTS, plan_refit
+from .families import FamilyName
+from .fit import fit_gam
+from .stored.records import GamFit
 
-_OTHER_ARGUMENTS = ("x", "y", "weights", "loss", "progress")
+
+class GamChanges(DataChanges, total=False):
+    """The arguments of `fppr.PPRGam.update`."""
+
+    family: FamilyName | None
+    nterms: int | None
+    max_terms: int
+    offset: PerRow | None
+    loss: Data | None
+    progress: bool | None
 
 
 def refit(fit: GamFit, changes: dict[str, Any]) -> GamFit:
-    """Fit again. If the data stay, their matrix will do, which a loaded model has too."""
-    data, classes = fit.data, fit.classes
-    arguments = fit.options._asdict()
-    if (
-        classes
-        and "y" not in changes
-        and not np.array_equal(classes.loss, 1 - np.eye(len(classes.loss)))
-    ):
-        arguments["loss"] = pd.DataFrame(classes.loss, classes.labels, classes.labels)
-    if unknown := changes.keys() - {*arguments, *FORMULA_ARGUMENTS, *_OTHER_ARGUMENTS}:
+    if unknown := changes.keys() - GamChanges.__annotations__.keys():
         raise TypeError(f"ppr_gam has no argument {listing(unknown)}")
-    about_data = {k: changes.pop(k) for k in FORMULA_ARGUMENTS if k in changes}
-    if data.call and changes.keys() & {"x", "y"}:
-        raise ValueError("this model has a formula: change formula or data, not x or y")
-    if data.call and (about_data or changes.keys() & {"weights", "offset"}):
-        about_data |= {"weights": changes.pop("weights")} if "weights" in changes else {}
-        return fit_gam(data.call.changed(about_data), **arguments | changes)
-    if about_data:
-        raise ValueError(f"{min(about_data)} goes with a formula, but this model has none")
+    classes = fit.classes
+    of_data = {name: changes.pop(name) for name in DATA_ARGUMENTS if name in changes}
+    plan = plan_refit(
+        fit.data, of_data, labels=classes.labels if classes else None, reread="offset" in changes
+    )
 
-    labels = data.fitted_labels
-    x = data.x if labels is None else pd.DataFrame(data.x, labels)
-    y = classes.labels[data.y.argmax(axis=0)] if classes else data.y[0]
-    name = data.responses.names[0] if data.responses.named and not classes else None
-    arguments |= {"x": x, "y": y if labels is None else pd.Series(y, labels, name=name)}
-    arguments["weights"] = data.weights if (data.weights != 1).any() else None
-    if data.call:
+    arguments = fit.options._asdict()
+    if classes and not classes.has_default_loss and "y" not in of_data:
+        arguments["loss"] = pd.DataFrame(classes.loss, classes.labels, classes.labels)
+    skips_formula = plan.carried.get("call") is not None
+    if skips_formula:  # Then nothing else brings the formula's offsets.
         arguments["offset"] = fit.offset
-    new = fit_gam(**arguments | changes)
-    if "x" in changes:
-        return new
-    kept = {k: getattr(data, k) for k in ("predictors", "labels", "kept", "call", "left_out")}
-    options = new.options._replace(offset=fit.options.offset) if data.call else new.options
-    return new._replace(data=new.data._replace(**kept), options=options)
+    new = fit_gam(plan.x, plan.y, weights=plan.weights, **arguments | changes)
+
+    options = new.options._replace(offset=fit.options.offset) if skips_formula else new.options
+    return new._replace(data=plan.described(new.data), options=options)

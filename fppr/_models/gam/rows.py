@@ -3,53 +3,66 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from ..._base.arrays import Floats
+from ..._base.hints import Data, NewRows
 from ..._base.tables import as_vector
 from ..._formula.design import Design, total_offset
 from ..._formula.syntax import Node, parse
 from ..._inputs.training import check_evaluated
-from .fit import GamFit
+from .families import Fitted
+from .stored.records import GamFit
 
 
-class Rows(NamedTuple):
-    x: Floats  # (n, p)
-    eta: Floats
+class AskedRows(NamedTuple):
+    x: Floats  # Standardised, (p, n).
+    offset: Floats  # NaN in a row that has a missing value.
+    eta: Floats  # With the offset.
     labels: pd.Index | None
     shown: Callable[[Floats], Floats]  # Pads results for the training rows that were excluded.
 
 
-def rows_without_offset(fit: GamFit, new: Any) -> Rows:
+def rows_without_offset(fit: GamFit, new: NewRows | None) -> AskedRows:
     """Read new rows, or take the training rows if `new` is None."""
     data = fit.data
-    if new is None:
-        return Rows(data.x, fit.posterior.predictor(data.x), data.labels, data.pad)
-    table = data.predictors.read(new)
-    eta = check_evaluated(table, fit.posterior.predictor(table.values))
-    return Rows(table.values, eta, table.labels, lambda values: values)
+    table = None if new is None else data.predictors.read(new)
+    values = data.x if table is None else table.values
+    x = fit.posterior.standardised(values)
+    gaps = np.where(np.isfinite(values).all(axis=1), 0.0, np.nan)
+    with np.errstate(all="ignore"):
+        eta = fit.posterior.predictor.eta(x) + gaps
+    if table is None:
+        return AskedRows(x, gaps, eta, data.labels, data.pad)
+    return AskedRows(x, gaps, check_evaluated(table, eta), table.labels, lambda results: results)
 
 
-def read_rows(fit: GamFit, new: Any, offset: Any) -> Rows:
+def read_rows(fit: GamFit, new: NewRows | None, offset: Data | float | None) -> AskedRows:
     if new is None and offset is not None:
         raise ValueError("offset= goes with new rows: pass the rows too")
     rows = rows_without_offset(fit, new)
-    total = fit.offset if new is None else _new_offset(fit, new, offset, rows.x)
-    return rows._replace(eta=rows.eta + total)
+    total = fit.offset if new is None else _new_offset(fit, new, offset, rows.offset.size)
+    return rows._replace(offset=rows.offset + total, eta=rows.eta + total)
 
 
-def _new_offset(fit: GamFit, new: Any, offset: Any, x: Floats) -> Floats:
+def training_fit(fit: GamFit) -> Fitted:
+    return Fitted(fit.observed, read_rows(fit, None, None).eta, fit.posterior.degrees)
+
+
+def _new_offset(fit: GamFit, new: NewRows, offset: Data | float | None, n: int) -> Floats:
     """Add the formula's offsets to the argument, which stands in for the one of the fit."""
     given = fit.options.offset
-    if offset is None and not (given is None or isinstance(given, str)):
+    if offset is None and _was_array(given):
         raise ValueError("this model was fitted with an offset: pass offset= for the new rows too")
-    total = np.zeros(1) if offset is None else value_per_row(offset, "offset", x, new)
-    if isinstance(design := fit.data.predictors, Design):
+    total = np.zeros(1) if offset is None else value_per_row(offset, "offset", n, new)
+    design = fit.data.predictors
+    if isinstance(design, Design):
         nodes = [parse(text) for text in design.offsets]
-        nodes += [Node("name", given)] if offset is None and given is not None else []
+        if offset is None and given is not None:
+            nodes.append(Node("name", given))
         if nodes:
             total = total + total_offset(design.evaluator(new), nodes)
     if np.isinf(total).any():
@@ -57,16 +70,18 @@ def _new_offset(fit: GamFit, new: Any, offset: Any, x: Floats) -> Floats:
     return total
 
 
-def value_per_row(values: Any, name: str, x: Floats, new: Any) -> Floats:
-    vector = as_vector([values] if np.ndim(values) == 0 else values, name, rows_of=new)
-    if vector.size not in (1, len(x)):
-        raise ValueError(f"{name} has {vector.size} values, but there are {len(x)} rows")
+def value_per_row(values: Data | float, name: str, n: int, new: NewRows | None) -> Floats:
+    vector = as_vector([values] if np.ndim(values) == 0 else values, name, rows_of=new)  # type: ignore[arg-type]
+    if vector.size not in (1, n):
+        raise ValueError(f"{name} has {vector.size} values, but there are {n} rows")
     return vector
 
 
 def usual_offset(fit: GamFit) -> float | None:
     """Return the mean of an offset that was an array, which other rows cannot supply."""
     given = fit.options.offset
-    if given is None or isinstance(given, str):
-        return None
-    return float(np.nanmean(as_vector(given, "offset")))
+    return float(np.nanmean(as_vector(given, "offset"))) if _was_array(given) else None
+
+
+def _was_array(offset: object) -> bool:
+    return not (offset is None or isinstance(offset, str))

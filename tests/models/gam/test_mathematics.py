@@ -1,106 +1,183 @@
-"""The parts of the penalised fit, each against a slower way to the same numbers."""
+"""The pieces of the penalised fit, each against a slower way to the same numbers."""
 
 import numpy as np
 import pytest
 import scipy
 from numpy.testing import assert_allclose
 
-import fppr
-from fppr._models.gam.basis import SIZE, mirrored, standard_basis
-from fppr._models.gam.families import FAMILIES
-from fppr._models.gam.terms import Jacobian, Terms
+from fppr._models.gam.basis import SIZE, standard_basis
+from fppr._models.gam.stored.summands import Intercept, Predictor, Ridge
 
-RNG = np.random.default_rng(0)
+from .helpers import differences, gam
 
 
-def differences(function, at, step=1e-6):
-    return np.array(
-        [(function(at + e) - function(at - e)) / (2 * step) for e in step * np.eye(at.size)]
-    )
+@pytest.fixture
+def rng():
+    return np.random.default_rng(0)
 
 
 @pytest.mark.parametrize("k", [1, 3])
-def test_the_jacobian_and_its_products(k):
-    basis, x = standard_basis(), 2 * RNG.normal(size=(4, 30))
-    terms = Terms(RNG.normal(size=(2, 4)), RNG.normal(size=(k, 1 + 2 * SIZE)))
+class TestJacobian:
+    @pytest.fixture
+    def both(self, k, rng):
+        """The Jacobian of two ridges, and its finite differences: (parameters, k, n)."""
+        x = 2 * rng.normal(size=(4, 30))
+        basis = standard_basis()
+        unbounded = np.array([-99.0, 99.0])
+        summands = [Intercept(rng.normal(size=(k, 1)))]
+        for columns in (np.arange(4), np.array([1, 3])):
+            curve = rng.normal(size=(k, basis.size))
+            direction = rng.normal(size=columns.size)
+            summands.append(Ridge(curve, columns, direction, basis, unbounded, curve[0] * 0))
+        predictor = Predictor(summands)
 
-    def eta(theta):
-        return terms.like(theta).predictor(basis, terms.like(theta).directions @ x)
+        def eta(theta):
+            pairs = zip(summands, predictor.spans, strict=True)
+            return Predictor([summand.with_theta(theta[own]) for summand, own in pairs]).eta(x)
 
-    numeric = differences(eta, terms.theta)  # (parameters, k, n)
-    jacobian = Jacobian.at(basis, terms, x, terms.directions @ x)
-    for a, unit in enumerate(np.eye(k)):
-        assert_allclose(jacobian.times(unit[:, None]), numeric[:, a], atol=1e-6)
+        return predictor.jacobian(x), differences(eta, predictor.theta)
 
-    score, root = RNG.normal(size=(k, 30)), RNG.normal(size=(k, k, 30))
-    weight = np.einsum("aci,bci->abi", root, root)
-    gradient, gram = np.zeros(len(numeric)), np.zeros((len(numeric),) * 2)
-    jacobian.add_products(score, weight, gradient, gram)
-    assert_allclose(gradient, np.einsum("dai,ai->d", numeric, score), atol=1e-5)
-    assert_allclose(
-        np.triu(gram), np.triu(np.einsum("dai,abi,ebi->de", numeric, weight, numeric)), atol=1e-3
-    )
+    def test_its_rows(self, both, k):
+        jacobian, numeric = both
+        for a, unit in enumerate(np.eye(k)):
+            assert_allclose(jacobian.times(unit[:, None]), numeric[:, a], atol=1e-6)
+
+    def test_the_gradient(self, both, k, rng):
+        jacobian, numeric = both
+        score = rng.normal(size=(k, 30))
+        assert_allclose(jacobian.gradient(score), np.einsum("dai,ai->d", numeric, score), atol=1e-5)
+
+    def test_the_information(self, both, k, rng):
+        jacobian, numeric = both
+        root = rng.normal(size=(k, k, 30))
+        weight = np.einsum("aci,bci->abi", root, root)
+        expected = np.einsum("dai,abi,ebi->de", numeric, weight, numeric)
+        assert_allclose(jacobian.information(weight), expected, atol=1e-3)
 
 
-def test_the_basis_has_a_plain_penalty_and_can_be_mirrored():
-    basis, u = standard_basis(), np.linspace(-6, 6, 12001)
-    values = basis.values(u[None])[0]
-    assert_allclose(values[0], u, atol=1e-12)
-    bends = np.diff(values[1:], 2) * (1 + u[1:-1] ** 2 / 2.25) ** 0.75
+def test_the_first_column_of_the_basis_is_the_line():
+    u = np.linspace(-6, 6, 101)
+    assert_allclose(standard_basis().values(u)[0], u, atol=1e-12)
+
+
+def test_roughness_is_the_sum_of_squared_coefficients():
+    u = np.linspace(-6, 6, 12001)
+    bends = np.diff(standard_basis().values(u)[1:], 2) * (1 + u[1:-1] ** 2 / 2.25) ** 0.75
     roughness = bends @ bends.T
     assert_allclose(roughness / roughness[0, 0], np.eye(SIZE - 1), atol=1e-3)
-    c = RNG.normal(size=SIZE)
-    assert_allclose(mirrored(c) @ values, (c @ values)[::-1], atol=1e-8)
 
 
-@pytest.mark.parametrize("name", FAMILIES)
-def test_a_familys_derivatives(name):
-    family = FAMILIES[name]
-    y = np.array({"binomial": [0.25, 0.75], "multinomial": [0, 1, 0]}.get(name, [3.0]))[:, None]
-    for eta in RNG.normal(size=(5, max(1, len(y) - 1))) * 2:
-        score, weight = family.derivatives(y, eta[:, None], 1.0)
-        assert_allclose(
-            -differences(lambda e: family.loss(y, e[:, None], 1.0), eta), score, atol=1e-6
+def test_a_basis_can_be_mirrored():
+    u = np.linspace(-6, 6, 101)
+    assert_allclose(standard_basis().mirrored().values(u), standard_basis().values(-u), atol=1e-9)
+
+
+class TestOneColumn:
+    """Against the marginal likelihood, maximised by a general optimiser on n by n matrices."""
+
+    @pytest.fixture
+    def solved(self, rng):
+        x = rng.normal(size=150)
+        y = np.sin(2 * x) + x + rng.normal(0, 0.3, 150)
+        fit = gam(x, y)
+        design = np.column_stack([np.ones(150), standard_basis().values(scipy.stats.zscore(x)).T])
+
+        def signal(logs):
+            return design * np.exp([10, logs[0], *[logs[1]] * (design.shape[1] - 2)]) @ design.T
+
+        def total(logs):
+            return signal(logs) + np.exp(logs[2]) * np.eye(150)
+
+        def cost(logs):
+            return y @ np.linalg.solve(total(logs), y) + np.linalg.slogdet(total(logs))[1]
+
+        best = scipy.optimize.minimize(cost, np.zeros(3), method="Nelder-Mead").x
+        return fit, y, np.linalg.solve(total(best), signal(best)), np.exp(best[2])
+
+    def test_the_fitted_values(self, solved):
+        fit, y, hat, _ = solved
+        assert_allclose(fit.fitted_values, hat @ y, atol=1e-3)
+
+    def test_the_scale_and_the_edf(self, solved):
+        fit, _, hat, scale = solved
+        assert_allclose([fit.scale, fit.edf[0] + 1], [scale, np.trace(hat)], rtol=2e-3)
+
+    def test_the_band(self, solved):
+        fit, _, hat, scale = solved
+        lower, upper = fit.confidence_interval()
+        t = scipy.stats.t.ppf(0.975, 150 - np.trace(hat))
+        assert_allclose((upper - lower) / 2, t * np.sqrt(scale * hat.diagonal()), rtol=5e-3)
+
+
+def constant(y, **options):
+    return gam(range(len(y)), y, nterms=0, **options)
+
+
+def test_the_deviance_of_numbers_is_their_sum_of_squares(rng):
+    y = rng.normal(size=50)
+    assert constant(y).deviance == pytest.approx(50 * y.var())
+
+
+def test_the_aic_of_numbers(rng):
+    y = rng.normal(size=50)
+    log_likelihood = scipy.stats.norm.logpdf(y, y.mean(), y.std()).sum()
+    assert constant(y).aic == pytest.approx(2 * (2 - log_likelihood))
+
+
+def test_the_aic_of_counts(rng):
+    y = rng.poisson(4, 50)
+    log_likelihood = scipy.stats.poisson.logpmf(y, y.mean()).sum()
+    assert constant(y, family="poisson").aic == pytest.approx(2 * (1 - log_likelihood))
+
+
+def test_the_aic_of_proportions(rng):
+    y = rng.binomial(20, 0.2, 50)
+    fit = constant(y / 20, family="binomial", weights=np.full(50, 20))
+    assert fit.aic == pytest.approx(2 * (1 - scipy.stats.binom.logpmf(y, 20, y.mean() / 20).sum()))
+
+
+ROBUST_LOSSES = {
+    "huber": lambda r: scipy.special.huber(1.345, r),
+    "t": lambda r: -scipy.stats.t.logpdf(r, 4),
+}
+
+
+@pytest.mark.parametrize("family", ROBUST_LOSSES)
+def test_a_robust_aic_is_that_of_a_density(rng, family):
+    loss = ROBUST_LOSSES[family]
+    fit = constant(3 * rng.standard_t(3, 200), family=family)
+    spread = np.sqrt(fit.scale * 199 / 200)
+    area = spread * scipy.integrate.quad(lambda r: np.exp(-loss(r)), -np.inf, np.inf)[0]
+    log_likelihood = -loss(fit.residuals / spread).sum() - 200 * np.log(area)
+    assert fit.aic == pytest.approx(2 * (2 - log_likelihood))
+
+
+@pytest.mark.parametrize("family", ROBUST_LOSSES)
+def test_a_robust_error_is_the_jackknifes(rng, family):
+    y = rng.standard_t(2, 400)
+    fit = constant(y, family=family)
+    spread = np.sqrt(fit.scale)
+
+    def location(values):
+        found = scipy.optimize.minimize_scalar(
+            lambda m: ROBUST_LOSSES[family]((values - m) / spread).sum(), (-1, 1), tol=1e-12
         )
-        slopes = differences(lambda e: family.mean(e[:, None])[:, 0], eta).T
-        assert_allclose(slopes, family.mean_slopes(eta[:, None])[..., 0], atol=1e-6)
-        if name not in ("t", "huber"):  # Theirs are the weights of reweighted least squares.
-            curvature = -differences(lambda e: family.derivatives(y, e[:, None], 1.0)[0][:, 0], eta)
-            assert_allclose(curvature, weight[..., 0], atol=1e-6)
+        return found.x
+
+    jackknife = np.std([location(np.delete(y, i)) for i in range(400)]) * np.sqrt(399)
+    lower, upper = fit.confidence_interval([0], level=0.6827)
+    assert (upper - lower) / 2 == pytest.approx(jackknife, rel=0.02)
 
 
-def test_one_column_against_a_direct_penalised_solve():
-    """Maximise the marginal likelihood by a general optimiser, with n by n matrices."""
-    x = RNG.normal(size=150)
-    y = np.sin(2 * x) + x + RNG.normal(0, 0.3, 150)
-    fit = fppr.ppr_gam(x, y)
-    design = np.column_stack(
-        [np.ones(150), standard_basis().values(scipy.stats.zscore(x)[None])[0].T]
-    )
-
-    def signal(logs):
-        return design * np.exp([10, logs[0], *[logs[1]] * (SIZE - 1)]) @ design.T
-
-    def cost(logs):
-        total = signal(logs) + np.exp(logs[2]) * np.eye(150)
-        return y @ np.linalg.solve(total, y) + np.linalg.slogdet(total)[1]
-
-    best = scipy.optimize.minimize(cost, np.zeros(3), method="Nelder-Mead").x
-    hat = np.linalg.solve(signal(best) + np.exp(best[2]) * np.eye(150), signal(best))
-    assert_allclose(fit.fitted_values, hat @ y, atol=1e-3)
-    assert_allclose([fit.scale, fit.edf[0] + 1], [np.exp(best[2]), np.trace(hat)], rtol=2e-3)
-    lower, upper = fit.confidence_interval()
-    z = scipy.stats.t.ppf(0.975, 150 - np.trace(hat))
-    assert_allclose((upper - lower) / 2 / z, np.sqrt(np.exp(best[2]) * hat.diagonal()), rtol=5e-3)
+@pytest.mark.parametrize("share", [0.1, 0.8])
+def test_the_interval_for_a_proportion_is_that_of_a_simulation(rng, share):
+    fit = constant(np.full(5, share), family="binomial", weights=np.full(5, 40))
+    chances = rng.beta(200 * share, 200 * (1 - share), 200_000)
+    expected = np.quantile(rng.binomial(1000, chances) / 1000, [0.05, 0.95])
+    assert_allclose(np.ravel(fit.predict_interval([0], trials=1000)), expected, atol=0.002)
 
 
-def test_deviance_and_aic_with_no_terms():
-    y, trials = RNG.poisson(4, 50), np.full(50, 20)
-    for family, response, weights, log_likelihood, count in [
-        ("gaussian", y, None, scipy.stats.norm.logpdf(y, y.mean(), y.std()), 2),
-        ("poisson", y, None, scipy.stats.poisson.logpmf(y, y.mean()), 1),
-        ("binomial", y / 20, trials, scipy.stats.binom.logpmf(y, 20, y.mean() / 20), 1),
-    ]:
-        fit = fppr.ppr_gam(range(50), response, family=family, weights=weights, nterms=0)
-        assert fit.aic == pytest.approx(2 * (count - log_likelihood.sum()))
-    assert fppr.ppr_gam(range(50), y, nterms=0).deviance == pytest.approx(50 * y.var())
+def test_the_interval_for_a_count_is_that_of_a_simulation(rng):
+    fit = constant([190, 210], family="poisson")
+    expected = np.quantile(rng.poisson(rng.gamma(400, 1 / 2, 200_000)), [0.05, 0.95])
+    assert_allclose(np.ravel(fit.predict_interval([0])), expected, atol=1)

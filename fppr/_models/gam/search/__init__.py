@@ -1,0 +1,1 @@
+"""The pursuit: proposes one more ridge term, and judges it."""

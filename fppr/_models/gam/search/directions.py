@@ -1,0 +1,80 @@
+"""Finds a direction for a new term, in what the model leaves unexplained. Nothing is random."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ...._base.arrays import Floats
+from ...._numerics.pieces import piece_moments
+from ..basis import Basis, standard_basis
+from ..blocks import LONG_BLOCK, blocks
+from ..parts.ridge import Space
+from ..sample import Sample
+
+_COLUMNS = 7  # Of B: enough to see a shape, and too few to chase noise.
+_PAIRS = 10
+
+
+def best_direction(sample: Sample, space: Space, score: Floats, tried: Sequence[Floats]) -> Floats:
+    """Return the candidate along which a smooth curve explains most of the score."""
+    x = sample.x[space.columns]
+    weights = sample.weights / sample.weights.sum()
+    score = score - score.sum(axis=1, keepdims=True) * weights
+
+    # With several classes, the candidates come from the contrast that has most left to explain.
+    leading = np.linalg.eigh(score / weights @ score.T)[1][:, -1] @ score
+    leading /= np.abs(leading / weights).max() or 1.0
+    candidates = _candidates(x, space, leading)
+    gains = _gains(x, candidates, weights, score)
+
+    correlations = candidates @ space.covariance @ np.reshape(tried, (-1, len(x))).T
+    is_repeat = (np.abs(correlations) > 0.999).any(axis=1)
+    gains[is_repeat] /= 10
+    return candidates[np.argmax(gains >= (1 - 1e-9) * gains.max())]  # Rounding breaks no ties.
+
+
+def _candidates(x: Floats, space: Space, residual: Floats) -> Floats:
+    """List the axes, and the directions in which the weighted residual slopes or bends most."""
+    axes = np.eye(len(x))
+    variances, rotation = np.linalg.eigh(space.covariance)
+    found = [*axes]
+
+    slopes = rotation.T @ (x @ residual)
+    for ridge in (1e-4, 0.01, 1.0):
+        found.append(rotation @ (slopes / (variances + ridge)))
+
+    bends = np.zeros(axes.shape)
+    for rows in blocks(residual.size, LONG_BLOCK):
+        bends += (x[:, rows] * residual[rows]) @ x[:, rows].T
+    for ridge in (0.01, 1.0):
+        whitening = rotation / np.sqrt(variances + ridge)
+        principal = np.linalg.eigh(whitening.T @ bends @ whitening)[1]
+        found += [whitening @ principal[:, 0], whitening @ principal[:, -1]]
+
+    first, second = np.triu_indices(len(axes), 1)
+    for pair in np.argsort(-np.abs(bends[first, second]), kind="stable")[:_PAIRS]:
+        found += [axes[first[pair]] + sign * axes[second[pair]] for sign in (1, -1)]
+
+    directions = np.array(found)
+    varies = space.variances(directions) > 1e-8 * (directions**2).sum(axis=1)
+    return space.normalised(directions[varies])
+
+
+def _gains(x: Floats, candidates: Floats, weights: Floats, score: Floats) -> Floats:
+    """Regress the score on the first columns of B, centred, along each candidate."""
+    knots, table = standard_basis()
+    basis = Basis(knots, table[..., :_COLUMNS])
+    both = np.vstack([weights, score])
+    by_block = [
+        piece_moments(knots, candidates @ x[:, rows], both[:, rows])
+        for rows in blocks(weights.size, LONG_BLOCK)
+    ]
+    moments = np.sum(by_block, axis=0)
+    sums = basis.sums(moments)
+    means = sums[:, 0]
+    overlaps = sums[:, 1:].swapaxes(1, 2)
+    grams = basis.products(moments[:, 0]) - means[:, :, None] * means[:, None, :]
+    grams += 1e-4 * np.eye(_COLUMNS)
+    return (overlaps * np.linalg.solve(grams, overlaps)).sum(axis=(1, 2))
