@@ -20,6 +20,7 @@ from ._models.ensemble.model import PPREnsemble
 from ._models.gam.call import ppr_gam
 from ._models.gam.curves import Curve
 from ._models.gam.model import PPRGam
+from ._models.gam.tables import RandomEffect
 from ._models.ppr import ppr
 from ._models.regression import PPRModel
 from ._models.sensitivity import Sensitivity
@@ -36,6 +37,7 @@ __all__ = [
     "PPRGam",
     "PPRModel",
     "PPRWarning",
+    "RandomEffect",
     "Sensitivity",
     "Smooth",
     "Summary",

@@ -44,14 +44,16 @@ from ._models.cross_validation.fit import ppr_cv
 from ._models.ensemble.fit import ppr_ensemble
 from ._models.gam.call import ppr_gam
 from ._models.gam.families import FAMILIES, FamilyName
-from ._models.gam.fit import fit_gam
-from ._models.gam.model import PPRGam
 from ._models.ppr import ppr
 from ._models.regression import PPRModel
 
 
 class _Estimator(BaseEstimator):
     model_: Any
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """Give an earlier release's pickle the defaults of the parameters that it lacks."""
+        super().__setstate__(vars(type(self)()) | state)
 
     def _new(self, X: Data) -> Floats:
         check_is_fitted(self)
@@ -74,6 +76,17 @@ class _Estimator(BaseEstimator):
 def _by_position(weights: Data | None) -> Floats | None:
     """Read weights without their index, since scikit-learn pairs rows by position."""
     return None if weights is None else as_vector(weights, "sample_weight")
+
+
+def _class_weights(class_weight: ClassWeights, y: NDArray[Any], weights: Floats) -> Floats:
+    """Return each row's factor. To balance is to give every class the same total weight."""
+    if not (isinstance(class_weight, str) and class_weight == "balanced"):
+        return compute_sample_weight(class_weight, y)
+    codes = np.unique(y, return_inverse=True)[1]
+    totals = np.bincount(codes, weights)
+    return np.divide(totals[totals > 0].mean(), totals, np.zeros(totals.size), where=totals > 0)[
+        codes
+    ]
 
 
 def _response_names(y: object) -> list[Hashable] | None:
@@ -110,7 +123,7 @@ class _Classifier(ClassifierMixin, _Estimator):
         if self.class_weight is not None:
             weights = np.ones(len(y)) if weights is None else weights
             check_lengths({"X": y, "sample_weight": weights})
-            weights = weights * compute_sample_weight(self.class_weight, y)
+            weights = weights * _class_weights(self.class_weight, y, weights)
         loss = getattr(self, "loss", None)
         is_by_position = loss is not None and not isinstance(loss, pd.DataFrame)
         if is_by_position and declared is not None:
@@ -404,7 +417,8 @@ class PPREnsembleClassifier(_Classifier):
 class PPRGamRegressor(_Regressor):
     """A penalised regression. The parameters are those of `fppr.ppr_gam`.
 
-    As everywhere in scikit-learn, whole sample weights count repeated rows.
+    It makes the quick fit unless `resamples` is set. With ``counted=True``, a sample weight counts
+    repeated rows, as it does in most of scikit-learn.
 
     Attributes
     ----------
@@ -418,17 +432,26 @@ class PPRGamRegressor(_Regressor):
     """
 
     def __init__(
-        self, family: FamilyName = "gaussian", *, nterms: int | None = None, max_terms: int = 8
+        self,
+        family: FamilyName = "gaussian",
+        *,
+        nterms: int | None = None,
+        max_terms: int = 8,
+        resamples: int | None = 0,
+        robust: bool = False,
+        counted: bool | None = None,
+        random_state: Seed = 0,
+        n_jobs: int | None = None,
     ) -> None:
         _keep(self, locals())
 
-    def fit(self, X: Data, y: Data, sample_weight: Data | None = None) -> Self:
+    def fit(
+        self, X: Data, y: Data, sample_weight: Data | None = None, groups: PerRow | None = None
+    ) -> Self:
         """Fit one response."""
         if self.family in FAMILIES and not FAMILIES[self.family].takes_numbers:
             raise ValueError(f"family={self.family!r} is for classes: use PPRGamClassifier")
-        data = self._data(X, y, sample_weight)
-        is_whole = sample_weight is None or (data["weights"] == data["weights"].round()).all()
-        self.model_ = PPRGam(fit_gam(**data, counted=bool(is_whole)))
+        self.model_ = ppr_gam(**self._data(X, y, sample_weight), groups=groups)
         return self
 
     def predict(self, X: Data) -> Floats:
@@ -450,7 +473,7 @@ class PPRGamRegressor(_Regressor):
 
 
 class PPRGamClassifier(_Classifier):
-    """A penalised classifier. See `fppr.ppr_gam` and `PPRClassifier`.
+    """A penalised classifier. See `fppr.ppr_gam`, `PPRGamRegressor` and `PPRClassifier`.
 
     Attributes
     ----------
@@ -472,13 +495,20 @@ class PPRGamClassifier(_Classifier):
         loss: Data | None = None,
         class_weight: ClassWeights | None = None,
         decision: Decision = "risk",
+        resamples: int | None = 0,
+        robust: bool = False,
+        counted: bool | None = None,
+        random_state: Seed = 0,
+        n_jobs: int | None = None,
     ) -> None:
         _keep(self, locals())
 
-    def fit(self, X: Data, y: Data, sample_weight: Data | None = None) -> Self:
+    def fit(
+        self, X: Data, y: Data, sample_weight: Data | None = None, groups: PerRow | None = None
+    ) -> Self:
         """Fit the class labels y."""
         data = self._data(X, y, sample_weight)
-        self.model_ = ppr_gam(**data | {"y": pd.Categorical(data["y"])})
+        self.model_ = ppr_gam(**data | {"y": pd.Categorical(data["y"])}, groups=groups)
         return self
 
 

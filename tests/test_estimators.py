@@ -42,7 +42,7 @@ def test_scikit_learns_checks(estimator, check):
     check(estimator)
 
 
-@parametrize_with_checks([fppr.PPRGamRegressor(), fppr.PPRGamClassifier()])
+@parametrize_with_checks([fppr.PPRGamRegressor(counted=True), fppr.PPRGamClassifier()])
 def test_the_penalised_estimators_pass_every_check(estimator, check):
     check(estimator)
 

@@ -38,6 +38,7 @@ TermPair = Sequence[int]
 Grid = Mapping[str, object] | Sequence[Mapping[str, object]]
 Configurations = Sequence[Mapping[str, object]]
 
+ContrastScale = Literal["difference", "ratio"]
 Decision = Literal["risk", "argmax"]
 NaAction = Literal["omit", "exclude", "fail", "na.omit", "na.exclude", "na.fail"]
 OptLevel = Literal[0, 1, 2, 3]
@@ -51,8 +52,9 @@ ContrastName = Literal[
     "treatment", "sum", "helmert", "poly", "SAS",
 ]  # fmt: skip
 PlotKind = Literal[
-    "terms", "residuals", "gofn", "classes", "errors", "importance", "effects", "surface"
-]
+    "terms", "residuals", "gofn", "classes", "calibration", "errors", "importance",
+    "effects", "surface",
+]  # fmt: skip
 
 _Numbers = SupportsArray | Sequence[float]
 ClassWeights = Literal["balanced"] | Mapping[Any, float]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -11,11 +11,12 @@ import numpy as np
 
 from .._base.arrays import Floats
 from .._base.extras import require
-from .._base.text import printable
+from .._base.text import printable, widest
 
 if TYPE_CHECKING:
     from matplotlib.artist import Artist
     from matplotlib.axes import Axes
+    from matplotlib.axis import Axis
     from matplotlib.colors import Colormap
     from matplotlib.figure import Figure
     from matplotlib.typing import ColorType
@@ -110,6 +111,14 @@ def legend(ax: Axes, handles: Sequence[Artist], names: Sequence[object]) -> None
 
 def legend_inches(names: Sequence[object]) -> float:
     return 0.6 + 0.065 * max(len(as_text(name, 60)) for name in names)
+
+
+def name_levels(axis: Axis, levels: Collection[object]) -> None:
+    names = [as_text(level, 16) for level in levels]
+    is_crowded = axis is axis.axes.xaxis and len(names) * (widest(names) + 1) > 36
+    slant = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
+    style: dict[str, Any] = slant if is_crowded else {}
+    axis.set_ticks(range(len(names)), names, fontsize="small", **style)
 
 
 def bars_size(names: Sequence[object]) -> tuple[float, float]:

@@ -11,8 +11,7 @@ import pandas as pd
 
 from .._base.arrays import Floats
 from .._base.extras import require
-from .._base.text import widest
-from .canvas import Canvas, as_text, draw_curve, draw_points, legend, legend_inches
+from .canvas import Canvas, as_text, draw_curve, draw_points, legend, legend_inches, name_levels
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -29,6 +28,7 @@ class Effect(NamedTuple):
     outcomes: Sequence[Hashable]
     label: str
     observed: list[pd.Series]
+    residuals: Floats | None = None  # (outcomes, rows), if the rows are to be drawn.
 
 
 def plot_effects(effects: Sequence[Effect], canvas: Canvas) -> Figure:
@@ -40,7 +40,9 @@ def plot_effects(effects: Sequence[Effect], canvas: Canvas) -> Figure:
     axes = canvas.panels(len(effects), columns, (3.1 + spare, 2.7))
     for number, (ax, effect) in enumerate(zip(axes, effects, strict=True)):
         lines = [_draw_effect(ax, effect, k, canvas.colour(k)) for k in range(count)]
-        if not effect.are_factors[0]:
+        if effect.residuals is not None:
+            _draw_rows(ax, effect, effect.residuals, canvas)
+        elif not effect.are_factors[0]:
             rug = effect.observed[0].to_numpy()
             ax.plot(
                 rug,
@@ -54,7 +56,10 @@ def plot_effects(effects: Sequence[Effect], canvas: Canvas) -> Figure:
         ax.set_xlabel(as_text(effect.variables[0], 34))
         ax.set_ylabel(as_text(effect.label, 34) if starts_row else "")
     limits = np.array([ax.get_ylim() for ax in axes])
-    for ax in axes:
+    for number, ax in enumerate(axes):
+        if number and canvas.ax is None:
+            ax.sharey(axes[0])
+            ax.tick_params(labelleft=number % columns == 0)
         ax.set_ylim(limits.min(), limits.max())
     if count > 1:
         legend(axes[columns - 1], lines, outcomes)
@@ -71,17 +76,28 @@ def _draw_effect(ax: Axes, effect: Effect, outcome: int, colour: ColorType) -> A
             ax.tick_params(axis="x", labelrotation=45)
         return draw_curve(ax, grid.to_numpy(None if are_dates else float), mean, band, colour)
     whiskers = None if band is None else np.abs(band - mean)
-    _name_levels(ax.xaxis, grid)
+    name_levels(ax.xaxis, grid)
     ax.set_xlim(-0.5, len(grid) - 0.5)
     shift = 0.6 * ((outcome + 0.5) / len(effect.outcomes) - 0.5)  # Keeps the outcomes apart.
     return ax.errorbar(np.arange(len(grid)) + shift, mean, whiskers, fmt="o", color=colour)
 
 
-def _name_levels(axis: Any, grid: pd.Index) -> None:
-    names = [as_text(level, 16) for level in grid]
-    is_crowded = axis.axis_name == "x" and len(names) * (widest(names) + 1) > 36
-    style = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if is_crowded else {}
-    axis.set_ticks(range(len(names)), names, fontsize="small", **style)
+def _draw_rows(ax: Axes, effect: Effect, residuals: Floats, canvas: Canvas) -> None:
+    """Draw partial residuals: the effect at each row's own value, plus its residual."""
+    grid = effect.grids[0]
+    seen = effect.observed[0]
+    if effect.are_factors[0]:
+        places = grid.get_indexer(seen).astype(float)
+        across = places + np.random.default_rng(0).uniform(-0.2, 0.2, places.size)
+    else:
+        across = seen.to_numpy(None if grid.dtype.kind == "M" else float)
+        places = np.interp(
+            across.astype(float), grid.to_numpy(across.dtype).astype(float), range(len(grid))
+        )
+    for k, (mean, own) in enumerate(zip(effect.values[0], residuals, strict=True)):
+        colour = canvas.colour(k) if len(residuals) > 1 else "0.5"
+        heights = np.interp(places, range(len(grid)), mean) + own
+        draw_points(ax, across, heights, color=colour, s=6, alpha=0.4, zorder=0)
 
 
 def plot_surface(effect: Effect, canvas: Canvas) -> Figure:
@@ -105,7 +121,7 @@ def plot_surface(effect: Effect, canvas: Canvas) -> Figure:
         for k, axis in enumerate((ax.xaxis, ax.yaxis)):
             axis.set_label_text(as_text(effect.variables[k], 34))
             if factors[k]:
-                _name_levels(axis, effect.grids[k])
+                name_levels(axis, effect.grids[k])
         ax.figure.colorbar(drawn, ax=ax, label=as_text(effect.label))
         ax.set_title(as_text(name, 34) if count > 1 else "")
     return canvas.finish(axes)

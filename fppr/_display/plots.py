@@ -37,7 +37,7 @@ class TermView(NamedTuple):
 
     curve: tuple[Floats, Floats]  # With several classes, y has a column for each.
     points: tuple[Floats, Floats] | None  # Partial residuals, if the model has its training rows.
-    direction: Floats
+    direction: Floats | None = None
     band: tuple[Floats, Floats] | None = None
     whiskers: Floats | None = None
 
@@ -55,17 +55,17 @@ def plot_terms(
     across += legend_inches(classes) if has_classes else 0
     axes = canvas.grid(len(terms), columns, (8 + across, down * len(terms)))
     for number, (row, term) in enumerate(zip(axes, terms, strict=True), 1):
-        lines = _draw_term(row[0], term, canvas)
+        lines = draw_term(row[0], term, canvas)
         row[0].set(title=f"term {number}", xlabel="projection", ylabel="ridge function")
         if has_classes and number == 1:
             legend(row[-1], lines, classes)
-        if columns == 2:
+        if columns == 2 and term.direction is not None:
             draw_bars(row[1], canvas, names, term.direction, term.whiskers)
             row[1].set(title=f"direction {number}", xlabel=units)
     return canvas.finish(axes[:, 0])
 
 
-def _draw_term(ax: Axes, term: TermView, canvas: Canvas) -> list[Artist]:
+def draw_term(ax: Axes, term: TermView, canvas: Canvas) -> list[Artist]:
     x, y = term.curve
     curves = np.atleast_2d(y.T)
     bands = None if term.band is None else np.reshape(term.band, (2, len(x), -1))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from functools import reduce
@@ -17,6 +18,7 @@ from .._base.warnings import warn
 from .contrasts import contrast_matrix
 from .expressions import CONSTANTS, Evaluator, Memory
 from .functions.table import Learnt
+from .parts import Declared
 from .source import Source
 from .syntax import Node, parse
 from .terms import Term
@@ -42,6 +44,8 @@ class Variable(NamedTuple):
     contrasts: Floats | None = None  # None if every term gives the factor a column for each level.
     unused: Sequence[str] = ()  # Levels that were declared, but in no training row.
     evaluated: str | None = None  # What to evaluate on new rows, if not the expression itself.
+
+    is_grouping: bool = False  # For a random intercept: its one column numbers the levels.
 
     def endings(self, contrasted: bool) -> list[str]:
         return self.suffixes if contrasted or self.levels is None else self.levels
@@ -91,6 +95,15 @@ def describe(expression: str, value: Value, contrast: Any, contrasted: bool) -> 
     return Variable(expression, matrix.names[:count], levels, matrix.values[:, :count], unused)
 
 
+def describe_grouping(expression: str, value: Value) -> Variable:
+    if isinstance(value, Matrix):
+        raise ValueError(f"(1 | {expression}) needs one label for each row")
+    levels = as_factor(value).used_levels()
+    if len(levels) < 2:
+        raise ValueError(f"the factor {expression} has fewer than two levels; drop it")
+    return Variable(expression, [""], levels, is_grouping=True)
+
+
 class Design(NamedTuple):
     """All that is needed to make the model matrix of new rows."""
 
@@ -102,6 +115,7 @@ class Design(NamedTuple):
     columns: list[str] | None = None  # See `Memory`. None in a model from release 0.1.
     tables: dict[str, list[str]] | None = None
     offsets: Sequence[str] = ()
+    parts: Sequence[Declared] = ()
 
     @property
     def named(self) -> bool:
@@ -127,13 +141,16 @@ class Design(NamedTuple):
         """List each column of the data with the columns of the matrix that depend on it."""
         groups: dict[Hashable, list[int]] = {}
         sources = [self._sources(variable) for variable in self.variables]
-        start = 0
-        for term in self.terms:
-            end = start + self._width(term)
+        for term, span in zip(self.terms, self.spans, strict=True):
             for name in dict.fromkeys(name for v, _ in term for name in sources[v]):
-                groups.setdefault(name, []).extend(range(start, end))
-            start = end
+                groups.setdefault(name, []).extend(span)
         return list(groups.items())
+
+    @property
+    def spans(self) -> list[range]:
+        """Where each term's columns stand in the matrix."""
+        edges = itertools.accumulate(map(self._width, self.terms), initial=0)
+        return list(itertools.starmap(range, itertools.pairwise(edges)))
 
     def _sources(self, variable: Variable) -> list[str]:
         """Return the columns that a variable reads, such as ``a``, ``d$b`` or ``X[, 1]``."""
@@ -210,6 +227,9 @@ def _crossed(first: Floats, second: Floats) -> Floats:
 def _conform(variable: Variable, value: Value) -> Value:
     """Return a value with the levels that training had, or refuse it."""
     name = variable.expression
+    if variable.is_grouping and variable.levels:  # A new level comes after all the others.
+        codes = conformed(as_factor(value), variable.levels, name, allows_new=True).codes
+        return np.where(is_missing(value), np.nan, np.where(codes < 0, len(variable.levels), codes))
     if variable.levels is None:
         if isinstance(value, Factor):
             raise ValueError(f"{name} held numbers in training, but now holds text or categories")

@@ -47,8 +47,13 @@ def expand(left: Node, right: Node, columns: Iterable[str]) -> Expansion:
     return Expansion(algebra.variables, sorted((s for s in found if not s & offsets), key=len))
 
 
-def with_contrasts(sets: list[frozenset[int]], is_factor: Sequence[bool]) -> list[Term]:
-    """Give a factor contrasts if the rest of its term is part of an earlier term, as R does."""
+def with_contrasts(
+    sets: list[frozenset[int]], is_factor: Sequence[bool], plain: int | None = None
+) -> list[Term]:
+    """Give a factor contrasts if the rest of its term is part of an earlier term, as R does.
+
+    Terms after the first `plain` are coded as in a model that has an intercept.
+    """
     terms = []
     earlier: dict[int, list[frozenset[int]]] = defaultdict(list)  # The terms with each variable.
     seen: set[frozenset[int]] = {frozenset()}
@@ -64,7 +69,8 @@ def with_contrasts(sets: list[frozenset[int]], is_factor: Sequence[bool]) -> lis
         seen.add(term)
         for v in term:
             earlier[v].append(term)
-    return without_intercept(terms, is_factor)
+    plain = len(terms) if plain is None else plain
+    return without_intercept(terms[:plain], is_factor) + terms[plain:]
 
 
 def without_intercept(terms: list[Term], is_factor: Sequence[bool]) -> list[Term]:

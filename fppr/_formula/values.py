@@ -202,8 +202,8 @@ def as_factor(value: Value) -> Factor:
     return Factor(codes, labels).merged()
 
 
-def conformed(factor: Factor, levels: list[str], name: str) -> Factor:
-    """Return a factor with the levels that training had, or refuse it.
+def conformed(factor: Factor, levels: list[str], name: str, allows_new: bool = False) -> Factor:
+    """Return a factor with the levels that training had. Others are refused, or become missing.
 
     A number finds its level however it is spelled: 100000 in one data frame is 1e+05 in another.
     """
@@ -212,12 +212,13 @@ def conformed(factor: Factor, levels: list[str], name: str) -> Factor:
     known = set(levels)
     if unknown := [level for level in factor.used_levels() if level not in known]:
         by_value = {_by_value(level): level for level in levels}
-        if absent := [level for level in unknown if _by_value(level) not in by_value]:
+        absent = [level for level in unknown if _by_value(level) not in by_value]
+        if absent and not allows_new:
             raise ValueError(
                 f"{name} has levels that training did not have: {listing(absent)}. "
                 f"The model knows {listing(levels)}."
             )
-        respelled = {level: by_value[_by_value(level)] for level in unknown}
+        respelled = {level: by_value.get(_by_value(level), level) for level in unknown}
         factor = factor._replace(levels=[respelled.get(level, level) for level in factor.levels])
     return factor.recoded(levels)
 

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import numbers
 from collections.abc import Hashable, Mapping
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from .._base.arrays import Floats
+from .._base.arrays import Floats, Positions
 from .._base.hints import NewRows
 from .._base.tables import as_frame
 from .._base.text import listing
@@ -29,15 +30,39 @@ class Background(NamedTuple):
     variables: list[Hashable]  # Those that the model uses.
     is_matrix: bool
     coded: set[str]  # Columns of numbers that the formula makes factors.
+    grouping: set[str]  # Those of random intercepts.
+    rows: Positions  # Where these stand among those that were given, or fitted.
 
     def is_factor(self, name: Hashable) -> bool:
-        return name in self.coded or self.frame[name].dtype.kind not in "fiuM"
+        """Tell whether only the values that occur make sense, as for a column of 0 and 1."""
+        column = self.frame[name]
+        if name in self.coded | self.grouping or column.dtype.kind not in "fiuM":
+            return True
+        return column.dtype.kind != "M" and bool(column.isin([0, 1]).all())
+
+    def check_value(self, name: Hashable, value: object) -> None:
+        self._check_name(name)
+        dtype = self.frame[name].dtype
+        if not pd.api.types.is_scalar(value) or pd.isna(value):
+            raise ValueError(f"{name} must be set to one value that is not missing, not {value!r}")
+        if isinstance(dtype, pd.CategoricalDtype) and value not in dtype.categories:
+            raise ValueError(f"{name} has no level {value!r}, only {listing(dtype.categories)}")
+        if dtype.kind == "b" and value not in (0, 1):
+            raise ValueError(f"{name} holds True and False, not {value!r}")
+        if dtype.kind in "fiu" and not isinstance(value, (numbers.Real, np.bool_)):
+            raise ValueError(f"{name} holds numbers, not {value!r}")
+
+    def _check_name(self, name: Hashable) -> None:
+        if name not in self.variables:
+            raise ValueError(f"the model has no variable {name!r}, only {listing(self.variables)}")
 
     def with_values(self, values: Mapping[Hashable, object]) -> NewRows:
         """Return the rows, as `predict` takes them, with one value in each of some variables."""
         frame = self.frame.copy(deep=False)
         for name, value in values.items():
-            frame[name] = pd.Series(value, frame.index, frame[name].dtype)
+            dtype = frame[name].dtype
+            is_between_wholes = dtype.kind in "iu" and isinstance(value, (float, np.floating))
+            frame[name] = pd.Series(value, frame.index, float if is_between_wholes else dtype)
         return frame.to_numpy(np.float64) if self.is_matrix else frame
 
     def grid(self, name: Hashable, points: int) -> pd.Index:
@@ -45,13 +70,12 @@ class Background(NamedTuple):
 
         A formula accepts any observed value, also in ``factor(k)`` or ``log(x)``.
         """
-        if name not in self.variables:
-            raise ValueError(f"the model has no variable {name!r}, only {listing(self.variables)}")
+        self._check_name(name)
         values = pd.Index(self.frame[name].dropna().unique()).sort_values()
         if len(values) <= points or self.is_factor(name):
             return values
-        numbers = (values - values[0]).to_numpy() / (values[-1] - values[0])
-        ranks = np.interp(np.linspace(0, 1, points), numbers.astype(float), np.arange(len(values)))
+        shares = (values - values[0]).to_numpy() / (values[-1] - values[0])
+        ranks = np.interp(np.linspace(0, 1, points), shares.astype(float), np.arange(len(values)))
         return values[np.unique(ranks.round().astype(int))]
 
 
@@ -78,7 +102,15 @@ def read_background(
             "without their table in the formula, and pass the table as data=."
         )
     shares = near_one(weights[rows])
-    return Background(frame, shares / shares.sum(), variables, is_matrix, _coded(predictors))
+    return Background(
+        frame=frame,
+        weights=shares / shares.sum(),
+        variables=variables,
+        is_matrix=is_matrix,
+        coded=_coded(predictors),
+        grouping=_grouping(predictors),
+        rows=rows,
+    )
 
 
 def _variables_and_weights(
@@ -105,13 +137,24 @@ def _coded(predictors: Predictors) -> set[str]:
     return {call.arguments[0].value for call in calls if call.arguments[0].kind == "name"}
 
 
+def _grouping(predictors: Predictors) -> set[str]:
+    variables = predictors.variables if isinstance(predictors, Design) else []
+    names = [(v.is_grouping, parse(v.evaluated or v.expression).names) for v in variables]
+    others = {name for is_grouping, own in names if not is_grouping for name in own}
+    return {name for _, own in names for name in own} - others
+
+
 def thinned(background: Background) -> Background:
     """Keep a fixed random sample of the rows, since more would barely move an average."""
     if len(background.frame) <= _MOST_ROWS:
         return background
     rows = np.random.default_rng(0).choice(len(background.frame), _MOST_ROWS, replace=False)
     weights = background.weights[rows]
-    return background._replace(frame=background.frame.iloc[rows], weights=weights / weights.sum())
+    return background._replace(
+        frame=background.frame.iloc[rows],
+        weights=weights / weights.sum(),
+        rows=background.rows[rows],
+    )
 
 
 def _fitted_variables(call: FormulaCall) -> pd.DataFrame:

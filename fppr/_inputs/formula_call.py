@@ -15,6 +15,7 @@ from .._base.tables import align, as_frame, from_other_library
 from .._base.warnings import calling_frame
 from .._formula.expressions import Evaluator
 from .._formula.functions import FIRST_FUNCTIONS
+from .._formula.parts import columns_of_parts
 from .._formula.source import Source
 from .._formula.syntax import Node, parse
 from .._formula.terms import sides, updated
@@ -34,6 +35,7 @@ class FormulaCall(NamedTuple):
     contrasts: Contrasts | None
     r_version: str
     outside: Mapping[str, Any]  # What the formula takes from where it was written.
+    has_parts: bool = False  # Whether linear(), s(), index() and (1 | g) are understood.
 
     @classmethod
     def capture(
@@ -46,6 +48,7 @@ class FormulaCall(NamedTuple):
         contrasts: Contrasts | None,
         r_version: str,
         outside: Mapping[str, Any] | None = None,
+        has_parts: bool = False,
     ) -> FormulaCall:
         """Copy the arguments, and whatever the formula names that the data lack."""
         if isinstance(na_action, str):
@@ -67,7 +70,9 @@ class FormulaCall(NamedTuple):
         weights = copy.deepcopy(from_other_library(weights))
         subset = copy.deepcopy(from_other_library(subset))
         contrasts = copy.deepcopy(contrasts)
-        return cls(formula, frame, weights, subset, na_action, contrasts, r_version, found)
+        return cls(
+            formula, frame, weights, subset, na_action, contrasts, r_version, found, has_parts
+        )
 
     @property
     def frame(self) -> pd.DataFrame:
@@ -80,7 +85,12 @@ class FormulaCall(NamedTuple):
             raise ValueError("a loaded model does not keep its data frame: pass data= as well")
         if "formula" in changes:
             data = as_frame(changes["data"], "data") if self.data is None else self.data
-            formula = updated(self.formula, changes["formula"], list(map(str, data.columns)))
+            columns = list(map(str, data.columns))
+            formula = updated(self.formula, changes["formula"], columns)
+            if self.has_parts:  # Again, now that it is known which columns a dot leaves out.
+                taken = columns_of_parts(sides(formula)[1], self.outside)
+                columns = [name for name in columns if name not in taken]
+                formula = updated(self.formula, changes["formula"], columns)
             changes = changes | {"formula": formula}
         return FormulaCall.capture(**self._replace(**changes)._asdict())
 

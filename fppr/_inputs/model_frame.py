@@ -13,11 +13,12 @@ from .._base.hints import Contrasts, PerRow, Subset
 from .._base.tables import Table, as_vector
 from .._base.text import listing
 from .._base.warnings import warn
-from .._formula.design import Design, check_width, describe, total_offset
+from .._formula.design import Design, check_width, describe, describe_grouping, total_offset
 from .._formula.expressions import Evaluator
+from .._formula.parts import Layout, is_random_intercept, read_parts
 from .._formula.source import Source
 from .._formula.syntax import Node
-from .._formula.terms import Expansion, expand, is_offset, sides, with_contrasts
+from .._formula.terms import expand, is_offset, sides, with_contrasts
 from .._formula.values import Factor, Logical, Matrix, Value, array_of, rows_of
 from .formula_call import FormulaCall, as_expression
 from .screening import screen_factor
@@ -58,7 +59,7 @@ def model_frame(call: FormulaCall) -> ModelFrame:
     evaluator = call.evaluator()
     source = evaluator.source
     left, right = sides(call.formula)
-    nodes, sets = _predictors(left, right, source)
+    nodes, sets, parts = _predictors(left, right, evaluator, call.has_parts)
     used = sorted(set().union(*sets))
     offsets = [node for node in nodes if is_offset(node)]
     response, *values = evaluator.variables([left, *(nodes[v] for v in used)])
@@ -78,7 +79,9 @@ def model_frame(call: FormulaCall) -> ModelFrame:
     values = [rows_of(value, rows) for value in values]
     numbers = {v: k for k, v in enumerate(used)}
     sets = [frozenset(map(numbers.__getitem__, term)) for term in sets]
-    design = _design(call, evaluator, [nodes[v] for v in used], values, sets, offsets)
+    design = _design(
+        call, evaluator, Layout([nodes[v] for v in used], sets, parts), values, offsets
+    )
     is_whole = call.subset is None and not gaps
     labels = source.frame.index if is_whole else source.frame.index.take(rows)
     excludes = call.na_action == "exclude" and bool(gaps)
@@ -113,15 +116,23 @@ def _plain_name(node: Node) -> str:
     return node.value if node.kind == "name" else node.text
 
 
-def _predictors(left: Node, right: Node, source: Source) -> Expansion:
-    nodes, sets = expand(left, right, source.names())
-    for v, node in enumerate(nodes):
-        if node.text == left.text and frozenset([v]) in sets:
+def _predictors(left: Node, right: Node, evaluator: Evaluator, has_parts: bool) -> Layout:
+    if has_parts:
+        layout = read_parts(left, right, evaluator)
+    else:
+        layout = Layout(*expand(left, right, evaluator.source.names()), [])
+    for v, node in enumerate(layout.variables):
+        if node.text == left.text and frozenset([v]) in layout.sets:
             warn(f"the response {left} was dropped from the right side. Remove it from there.")
-            sets.remove(frozenset([v]))
-    if not sets:
+            layout = layout.without(frozenset([v]))
+        if is_random_intercept(node):
+            warn(
+                f"({node}) is a logical or here, as in R's ppr, and not a random intercept. "
+                "For that, use fppr.ppr_gam."
+            )
+    if not layout.sets:
         raise ValueError("the formula has no predictors")
-    return Expansion(nodes, sets)
+    return layout
 
 
 def _named_response(left: Node, response: Value) -> Value:
@@ -139,24 +150,30 @@ def _named_response(left: Node, response: Value) -> Value:
 def _design(
     call: FormulaCall,
     evaluator: Evaluator,
-    nodes: list[Node],
+    layout: Layout,
     values: list[Value],
-    sets: list[frozenset[int]],
     offsets: list[Node],
 ) -> Design:
-    names = [node.text for node in nodes]
-    terms = with_contrasts(sets, [isinstance(value, (Factor, Logical)) for value in values])
-    for name, value in zip(names, values, strict=True):
+    names = [node.text for node in layout.variables]
+    kinds = {v: part.kind for part in layout.parts for t in part.terms for v in layout.sets[t]}
+    shapes = [_as_coded(value, kinds.get(v)) for v, value in enumerate(values)]
+    are_factors = [isinstance(value, (Factor, Logical)) for value in shapes]
+    plain = len(layout.sets) - sum(len(part.terms) for part in layout.parts)
+    terms = with_contrasts(layout.sets, are_factors, plain)
+    for name, value in zip(names, shapes, strict=True):
         if isinstance(value, Factor):
             screen_factor(name, value)
-    check_width(values, terms)
+    check_width(shapes, terms)
     contrasted = {v for term in terms for v, flag in term if flag}
     contrasts = _contrasts(call.contrasts or {}, names)
     variables = [
-        describe(name, value, contrasts.get(name), v in contrasted)
-        for v, (name, value) in enumerate(zip(names, values, strict=True))
+        describe_grouping(name, values[v])
+        if kinds.get(v) == "random"
+        else describe(name, shapes[v], contrasts.get(name), v in contrasted)
+        for v, name in enumerate(names)
     ]
-    needed = {name for node in (*nodes, *offsets) for name in (*node.names, *node.calls)}
+    nodes = [*layout.variables, *offsets]
+    needed = {name for node in nodes for name in (*node.names, *node.calls)}
     memory = evaluator.memory
     return Design(
         variables=variables,
@@ -167,7 +184,17 @@ def _design(
         columns=[name for name in memory.columns if name in needed],
         tables={name: columns for name, columns in memory.tables.items() if name in needed},
         offsets=[node.text for node in offsets],
+        parts=layout.parts,
     )
+
+
+def _as_coded(value: Value, kind: str | None) -> Value:
+    """Return a value that makes the same columns as this one does in a kind of part."""
+    if kind == "random":
+        return np.zeros(len(array_of(value)))
+    if kind and isinstance(value, Factor) and value.used_levels() != value.levels:
+        return value.recoded(value.used_levels())  # As lm does, and ppr does not.
+    return value
 
 
 def _contrasts(given: Contrasts, names: list[str]) -> dict[str, object]:

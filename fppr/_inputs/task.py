@@ -62,6 +62,7 @@ def read_task(
     na_action: NaAction = "omit",
     contrasts: Contrasts | None = None,
     uses_offset: bool = False,
+    has_parts: bool = False,
     are_classes: Callable[[pd.Series], bool] = holds_categories,
 ) -> Task:
     """Read the data. `x` holds the predictors, or is a formula or a `FormulaCall`.
@@ -76,7 +77,10 @@ def read_task(
         x = FormulaCall.capture(x, table, weights, subset, na_action, contrasts, r_version)
     else:
         _refuse_formula_arguments(data, subset, na_action, contrasts)
-    source = _Formula(x) if isinstance(x, FormulaCall) else _Arrays(x, y, weights)
+    if isinstance(x, FormulaCall):
+        source: _Arrays | _Formula = _Formula(x._replace(has_parts=has_parts))
+    else:
+        source = _Arrays(x, y, weights)
 
     labels = _class_labels(source, task, are_classes)
     if labels is None:

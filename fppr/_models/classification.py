@@ -25,6 +25,7 @@ from .._base.hints import (
     Weighting,
 )
 from .._display.canvas import Canvas
+from .._display.parts import plot_calibration
 from .._display.plots import plot_chances, plot_classes
 from .._display.summary import Summary, vector_section
 from .._inputs.classes import Classes, probabilities
@@ -243,7 +244,17 @@ class PPRClassification(Wrapper):
             "classes": partial(self._plot_classes, terms),
             "terms": others["terms"],
             "gofn": others["gofn"],
+            "calibration": self._plot_calibration,
         }
+
+    def _plot_calibration(self, canvas: Canvas) -> Figure:
+        data = self._data
+        shown = self._outcomes.shown
+        used = data.weights > 0
+        chances = probabilities(self._regression._solution.fitted)[shown, used]
+        weights = data.weights[used] / data.weights[used].mean()
+        names = self._outcomes.names[shown]
+        return plot_calibration(chances, data.y[shown, used], weights, names, canvas)
 
     def _plot_classes(self, terms: TermPair | None, canvas: Canvas) -> Figure:
         """Draw the rows in the plane of two directions; or along one, with the probabilities."""

@@ -20,6 +20,11 @@ def portable(data: Training) -> Training:
     return data._replace(predictors=Columns(data.predictors.names, True), labels=None, call=None)
 
 
+def check_jobs(n_jobs: int | None) -> None:
+    if n_jobs is not None and check_whole(n_jobs, "n_jobs", -(2**16)) == 0:
+        raise ValueError("n_jobs must not be 0; use 1 for one fit at a time, or -1 for every core")
+
+
 def run_fits(
     fit: Callable[..., _Result],
     jobs: Sequence[tuple[Any, ...]],
@@ -28,12 +33,11 @@ def run_fits(
 ) -> list[_Result]:
     """Call `fit` on each job's arguments, and return the results in order.
 
-    Nothing random happens in a job, so the results do not depend on where the jobs run.
+    A job that needs chance brings its own seed, so the results do not depend on where it runs.
     """
     from joblib import Parallel, delayed
 
-    if n_jobs is not None and check_whole(n_jobs, "n_jobs", -(2**16)) == 0:
-        raise ValueError("n_jobs must not be 0; use 1 for one fit at a time, or -1 for every core")
+    check_jobs(n_jobs)
     try:
         parallel = Parallel(n_jobs, prefer="threads", return_as="generator")
     except ValueError:  # A backend that hands over its results only at the end.

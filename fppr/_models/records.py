@@ -9,7 +9,8 @@ import pandas as pd
 
 from .._base.limits import check_memory
 from .._formula.design import Design, Variable
-from .._formula.functions import DOCUMENTED, unknown_functions
+from .._formula.functions import DOCUMENTED, PARTS, unknown_functions
+from .._formula.parts import Declared
 from .._formula.syntax import parse
 from .._inputs.classes import Classes
 from .._inputs.formula_call import FormulaCall
@@ -60,6 +61,8 @@ def _check_design(design: Design) -> None:
     numbers = {v for term in design.terms for v, _ in term}
     require_that(numbers == set(range(len(design.variables))), "its terms are invalid")
     require_that(all(map(_is_sound, design.states.values())), "its formula's constants are invalid")
+    declared = {term for part in design.parts for term in part.terms}
+    require_that(declared <= set(range(len(design.terms))), "its parts are invalid")
     sizes = [len(variable.levels or variable.suffixes) for variable in design.variables]
     width = sum(math.prod(sizes[v] for v, _ in term) for term in design.terms)
     check_memory(100 * width, f"naming {width:,} columns")
@@ -117,7 +120,8 @@ def _without_code(record: Variable | FormulaCall) -> Variable | FormulaCall:
     if isinstance(record, Variable):
         own = unknown_functions(parse(record.evaluated or record.expression))
     else:
-        own = unknown_functions(parse(record.formula))
+        parts = PARTS if record.has_parts else ()
+        own = [name for name in unknown_functions(parse(record.formula)) if name not in parts]
         own += [name for name, value in record.outside.items() if callable(value)]
     if own:
         raise ValueError(
@@ -137,6 +141,7 @@ def register_parts() -> None:
     register("responses", Responses)
     register("design", Design, check=_check_design)
     register("variable", Variable, check=_check_variable, prepare=_without_code)
+    register("declared-part", Declared)
     register("formula-call", FormulaCall, check=_without_code, prepare=_without_code)
     register("left-out", LeftOut)
     register("classes", Classes, check=_check_classes)

@@ -357,7 +357,17 @@ class PPRModel(TermResult):
     def _expected(self, new: NewRows | None) -> Floats:
         return self._predict(new)[0]
 
-    def _entries(self, level: float) -> dict[str, Floats]:
+    def _tidy(self, level: float) -> pd.DataFrame:
+        entries = self._entries()
+        names = self._predictors.names
+        count = len(entries["alpha"])
+        labels = {
+            "term": np.arange(1, count + 1).repeat(len(names)),
+            "variable": list(names) * count,
+        }
+        return pd.DataFrame(labels | {name: values.flatten() for name, values in entries.items()})
+
+    def _entries(self) -> dict[str, Floats]:
         data = self._data
         alpha = self._solution.model.original_axes()[0]
         if not data.keeps_rows:
@@ -428,7 +438,7 @@ class PPRModel(TermResult):
         data = self._data
         projections = self._fitted_projections() if data.keeps_rows else None
         residuals = (data.y - self._solution.fitted) / (self.ys or 1.0)
-        bars = self._entries(0.95)["estimate" if data.keeps_rows else "alpha"]
+        bars = self._entries()["estimate" if data.keeps_rows else "alpha"]
         views = []
         for term, ridge in enumerate(self.ridge_functions):
             loadings = self._solution.model.loadings[term]

@@ -23,7 +23,7 @@ from .._base.text import listing
 from .._display.canvas import Canvas
 from .._display.effects import Effect, plot_effects, plot_surface
 from .._display.summary import Summary
-from .._inputs.background import Background, read_background
+from .._inputs.background import Background, read_background, thinned
 from .._inputs.training import Predictors, Training
 from .._storage.records import save_model
 from .effects import Outcomes, effect_table, partial_effect
@@ -104,7 +104,7 @@ class Result(abc.ABC):
         1  2.0         4.0
         2  3.0         6.0
         """
-        background = read_background(self._predictors, self._data, data)
+        background = self._background(data)
         effect = self._effect(background, _listed(variables, background), points, level)
         return effect_table(effect, self._outcomes)
 
@@ -121,6 +121,7 @@ class Result(abc.ABC):
         xlim: tuple[float, float] | None = None,
         ylim: tuple[float, float] | None = None,
         color: Colours | None = None,
+        show_data: bool = False,
     ) -> Figure:
         """Draw the model with matplotlib, without showing the figure.
 
@@ -131,8 +132,8 @@ class Result(abc.ABC):
             "surface", two variables against each other. The others, with the default first:
 
             - `PPRModel`: "terms", "gofn", "residuals".
-            - `PPRGam`: "terms", "residuals".
-            - `PPRClassification`: "classes", "terms", "gofn".
+            - `PPRGam`: "terms", with a panel for each part; "residuals"; "calibration" for classes.
+            - `PPRClassification`: "classes", "terms", "gofn", "calibration".
             - `PPRCrossValidation`: "errors", and those of its model.
             - `PPREnsemble`: "importance".
         ax : Axes or array of Axes, optional
@@ -150,6 +151,8 @@ class Result(abc.ABC):
             The limits of the main panels.
         color : colour or list of colours, optional
             For curves, classes or responses, in order. For "surface", a colormap will do.
+        show_data : bool, default False
+            For "effects": whether to draw the training rows, as partial residuals.
 
         Returns
         -------
@@ -175,13 +178,19 @@ class Result(abc.ABC):
         if chosen in plots:
             return plots[chosen](canvas)
 
-        background = read_background(self._predictors, self._data, data)
+        if show_data and (data is not None or self._data is None):
+            raise ValueError("show_data draws the training rows, so it cannot go with data=")
+        background = self._background(data)
         if variables is None:
             names = self._strongest(background, 2 if chosen == "surface" else 36)
         else:
             names = _listed(variables, background)
         if chosen == "effects":
-            return plot_effects([self._effect(background, [n], None, level) for n in names], canvas)
+            effects = [self._effect(background, [name], None, level) for name in names]
+            if show_data:
+                residuals = self._residuals()[self._outcomes.shown, thinned(background).rows]
+                effects = [effect._replace(residuals=residuals) for effect in effects]
+            return plot_effects(effects, canvas)
         if len(names) != 2:
             raise ValueError(f"a surface needs two variables, not {listing(names)}")
         return plot_surface(self._effect(background, names, None, None), canvas)
@@ -240,6 +249,15 @@ class Result(abc.ABC):
     def _expected(self, new: NewRows | None) -> Floats:
         """Return the predictions, or the probabilities of the classes: (q, m)."""
 
+    def _residuals(self) -> Floats:
+        """Return y less `_expected`, for the rows that were fitted."""
+        data = self._data
+        expected = self._expected(None)
+        return data.y - (expected if data.kept is None else expected[:, data.kept])
+
+    def _background(self, data: NewRows | None) -> Background:
+        return read_background(self._predictors, self._data, data)
+
     def _average(self, new: NewRows | None, weights: Floats, level: float | None) -> Floats:
         """Return the weighted mean of `_expected`, (1, q), with two more rows for any band."""
         return (self._expected(new) @ weights)[None]
@@ -256,7 +274,8 @@ class Result(abc.ABC):
 
     def _strongest(self, background: Background, count: int) -> list[Hashable]:
         """Return, in their own order, the variables that move the average prediction most."""
-        names = background.variables
+        names = [name for name in background.variables if name not in background.grouping]
+        names = names or background.variables
         if len(names) <= count:
             return names
         averages = (self._effect(background, [name], 7, None).values[0] for name in names)

@@ -6,7 +6,6 @@ import abc
 from collections.abc import Hashable
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from .._base.arguments import check_level, either
@@ -44,8 +43,9 @@ class TermResult(Result):
         DataFrame
             `term`, from 1; `variable`; `alpha`, the entry in the original units; and `estimate`,
             the coefficient of the standardised column in a projection of variance 1, by which
-            columns can be compared. A `PPRGam` adds the `se`, `lower` and `upper` of that. In a
-            model from R, which keeps no predictors, `estimate` is NaN.
+            columns can be compared. In a model from R, which keeps no predictors, it is NaN.
+            A `PPRGam` adds its `se`, `lower` and `upper`, and lists each index under its name.
+            With half-samples it adds `recurrence`: the share of them that found the term again.
 
         Examples
         --------
@@ -54,22 +54,15 @@ class TermResult(Result):
            term variable  alpha  estimate
         0     1       X1   -1.0      -1.0
         """
-        entries = self._entries(check_level(level))
-        names = self._predictors.names
-        count = len(entries["alpha"])
-        labels = {
-            "term": np.arange(1, count + 1).repeat(len(names)),
-            "variable": list(names) * count,
-        }
-        return pd.DataFrame(labels | {name: values.flatten() for name, values in entries.items()})
+        return self._tidy(check_level(level))
 
     def contributions(
         self, new: NewRows | None = None, *, newdata: NewRows | None = None
     ) -> Labelled:
         """Return each term's part of the prediction. With `intercept` they add up to it.
 
-        For a `PPRGam` the sum is on the link's scale, without the offset. For
-        `PPRClassification` it is the fitted indicator.
+        For a `PPRGam` the sum is on the link's scale, without the offset, and its named parts
+        follow the terms. For `PPRClassification` it is the fitted indicator.
 
         Parameters
         ----------
@@ -89,16 +82,19 @@ class TermResult(Result):
         array([[5.]])
         """
         values, labels = self._term_values(either(new, newdata))
+        names = self._contributors(len(values))
         if values.shape[1] == 1:
-            return by_term(values[:, 0].T.copy(), labels)
+            return by_term(values[:, 0].T.copy(), labels, names)
         if labels is None:
             return values.T.copy()
-        columns = pd.MultiIndex.from_product([self._outcomes.names, term_names(len(values))])
+        columns = pd.MultiIndex.from_product([self._outcomes.names, names])
         return pd.DataFrame(values.T.reshape(len(labels), len(columns)), labels, columns)
 
+    def _contributors(self, count: int) -> list[str]:
+        return term_names(count)
+
     @abc.abstractmethod
-    def _entries(self, level: float) -> dict[str, Floats]:
-        """Return the columns of `tidy`, each (terms, p)."""
+    def _tidy(self, level: float) -> pd.DataFrame: ...
 
     @abc.abstractmethod
     def _term_values(self, new: NewRows | None) -> tuple[Floats, pd.Index | None]:
@@ -150,8 +146,8 @@ class Wrapper(TermResult):
     def _expected(self, new: NewRows | None) -> Floats:
         return self._inner._expected(new)
 
-    def _entries(self, level: float) -> dict[str, Floats]:
-        return self._inner._entries(level)
+    def _tidy(self, level: float) -> pd.DataFrame:
+        return self._inner._tidy(level)
 
     def _term_values(self, new: NewRows | None) -> tuple[Floats, pd.Index | None]:
         return self._inner._term_values(new)
@@ -164,9 +160,11 @@ def term_names(count: int) -> list[str]:
     return [f"term {number}" for number in range(1, count + 1)]
 
 
-def by_term(values: Floats, rows: pd.Index | list[Hashable] | None) -> Labelled:
+def by_term(
+    values: Floats, rows: pd.Index | list[Hashable] | None, names: list[str] | None = None
+) -> Labelled:
     """Present values, (rows, terms), in pandas if the rows have labels."""
     if rows is None:
         return values
     index = pd.Index(rows) if isinstance(rows, list) else rows
-    return pd.DataFrame(values, index, term_names(values.shape[1]))
+    return pd.DataFrame(values, index, names or term_names(values.shape[1]))

@@ -14,6 +14,23 @@ from .operators import choose, is_in
 from .table import FUNCTIONS, RFunction, elementwise, logical
 
 DOCUMENTED = [name for name in FUNCTIONS if name[0].isalpha()]
+PARTS = ("linear", "s", "index")  # Of a formula of ppr_gam.
+
+# What to say of functions that people bring from R's other models.
+_INSTEAD = {
+    **dict.fromkeys(
+        PARTS,
+        "it names a part, which only ppr_gam has, and only as a whole term. Use fppr.ppr_gam, or "
+        "write its columns as plain terms",
+    ),
+    **dict.fromkeys(
+        ("te", "ti", "t2"),
+        "smooths of several columns are not supported. In ppr_gam use an s() for each, or index(); "
+        "or write them as plain terms, among which the pursuit finds interactions",
+    ),
+    "Surv": "survival times are not supported. Use a survival package, or fit the events by "
+    "ppr_gam with family='poisson' and the log of the time at risk as an offset",
+}
 
 # Release 0.1 knew only these. It looked for any other among the caller's, whose still come first.
 FIRST_FUNCTIONS = {
@@ -45,6 +62,8 @@ def unknown_functions(node: Node) -> list[str]:
 def find_function(name: str, first_rules: bool = False) -> RFunction:
     if first_rules and name in _FIRST_RULES:
         return _FIRST_RULES[name]
+    if advice := _INSTEAD.get(name.rpartition("::")[2]):
+        raise ValueError(advice)
     if plain_name(name) not in FUNCTIONS:
         raise ValueError(
             f"there is no function {name!r}. Make its result a column of the data, or define a "

@@ -2,18 +2,13 @@
 
 from __future__ import annotations
 
-from functools import cache
 from typing import NamedTuple
 
 import numpy as np
-import scipy
 
 from ..._base.arrays import Floats
 from ..._numerics.pieces import piece_moments, piece_values
 
-SIZE = 14
-_REACH = 1.9  # Knots lie at _WIDTH * sinh(t), for t evenly spaced within _REACH.
-_WIDTH = 1.5
 _POWER_OF_PRODUCT = np.add.outer(np.arange(4), np.arange(4))
 _DERIVATIVE = np.diag([1.0, 2.0, 3.0], k=1)  # From a cubic's coefficients to its slope's.
 
@@ -63,33 +58,3 @@ class Basis(NamedTuple):
         by_piece = moments[..., _POWER_OF_PRODUCT] @ self.table
         columns = self.table.reshape(-1, self.size)
         return columns.T @ by_piece.reshape(*moments.shape[:-2], *columns.shape)
-
-
-@cache
-def standard_basis() -> Basis:
-    """Return the basis for a projection of variance 1.
-
-    Its first column is u itself. The others are scaled so that a curve's roughness is the sum of
-    their squared coefficients.
-    """
-    knots = _WIDTH * np.sinh(np.linspace(-_REACH, _REACH, SIZE + 1))
-    cardinal = scipy.interpolate.CubicSpline(knots, np.eye(knots.size), bc_type="natural")
-    table = np.zeros((knots.size + 1, 4, knots.size))
-    table[1:-1] = cardinal.c[::-1].transpose(1, 0, 2)
-    table[[0, -1], 0] = cardinal(knots[[0, -1]])  # Straight beyond both ends.
-    table[[0, -1], 1] = cardinal(knots[[0, -1]], 1)
-
-    # A curve is given by its values at the knots. Bends cost more in the tails, where data are few.
-    u = np.linspace(knots[0], knots[-1], 4001)
-    bends = cardinal(u, 2) * (1 + (u[:, None] / _WIDTH) ** 2) ** 0.75
-    roughness, shapes = np.linalg.eigh(bends.T @ bends)
-    shapes = shapes[:, 2:] / np.sqrt(roughness[2:])
-
-    # For a normal u, make the shapes uncorrelated with a line and with each other, widest first.
-    density = np.exp(-u * u / 2) / np.exp(-u * u / 2).sum()
-    at_u = np.sqrt(density)[:, None] * cardinal(u)
-    line = np.vander(knots, 2)
-    shapes -= line @ np.linalg.lstsq(at_u @ line, at_u @ shapes)[0]
-    _, spreads, rotation = np.linalg.svd(at_u @ shapes, full_matrices=False)
-    shapes = shapes @ rotation.T / spreads[0]
-    return Basis(knots, table @ np.column_stack([knots, shapes * np.sign(shapes[SIZE // 2 + 1])]))

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from ..._base.arguments import given_x
-from ..._base.hints import Contrasts, Data, Frame, NaAction, PerRow, Subset
+from ..._base.hints import Contrasts, Data, Frame, NaAction, PerRow, Seed, Subset
 from .families import FamilyName
 from .fit import fit_gam
 from .model import PPRGam
+from .reading import read_options, read_problem
 
 
 def ppr_gam(
@@ -20,6 +21,12 @@ def ppr_gam(
     weights: PerRow | None = None,
     offset: PerRow | None = None,
     loss: Data | None = None,
+    resamples: int | None = None,
+    robust: bool = False,
+    groups: PerRow | None = None,
+    counted: bool | None = None,
+    random_state: Seed = 0,
+    n_jobs: int | None = None,
     progress: bool | None = None,
     data: Frame | None = None,
     subset: Subset | None = None,
@@ -34,24 +41,42 @@ def ppr_gam(
     Parameters
     ----------
     x : array_like of shape (n, p), or str
-        The predictors, or a formula.
+        The predictors, or a formula. Its plain terms are the pursuit's columns. It may also have
+        ``linear(a + b)``, ``s(x, k=, bs=, shape=)``, ``index(a, b, k=, sign=, shape=, name=)``
+        and ``(1 | g)``.
     y : array_like of shape (n,)
         One response: numbers, or class labels.
-    family : {"gaussian", "binomial", "multinomial", "poisson", "quasipoisson", "t", "huber"}
+    family : str, optional
         By default "gaussian" for numbers, and "binomial" or "multinomial" for labels.
-        "binomial" also takes 0 and 1, or proportions. "t" and "huber" resist outliers.
+        "binomial" also takes 0 and 1, or proportions. "t" and "huber" resist outliers. Counts
+        have "poisson", "quasipoisson" and "negbin", and amounts have "gamma" and "tweedie".
     nterms : int, optional
-        The number of terms. By default it is chosen, and may be 0.
+        The number of the pursuit's terms. By default it is chosen, and may be 0.
     max_terms : int, default 8
         The most terms to try when choosing.
     weights : array_like of shape (n,), or str, optional
-        For "binomial", "multinomial" and "poisson", numbers of trials or of repeated rows. For
-        the others, relative precisions, whose scale does not matter.
+        See `counted`.
     offset : array_like of shape (n,), or str, optional
         A known part of the linear predictor. With a formula, a column's name will do, and so
         will ``offset(...)`` among its terms.
     loss : array_like or DataFrame of shape (classes, classes), optional
         As for `ppr_classify`. It changes the predicted classes, not the fit.
+    resamples : int, optional
+        How many halves of the rows are fitted from nothing, so that intervals allow for the
+        search. By default 20 if the pursuit has terms, and otherwise 0, which is the quick fit.
+    robust : bool, default False
+        Whether errors are sandwich estimates, which do not trust the family's variance.
+    groups : array_like of shape (n,), or str, optional
+        Labels of rows that are not independent, or a column's name. It implies `robust`, and
+        whole groups are left out or dealt into halves together.
+    counted : bool, optional
+        Whether a weight is a number of repeated rows or of trials. If not, it is a relative
+        precision, whose scale does not matter. By default True for "binomial", "multinomial",
+        "poisson" and "negbin".
+    random_state : int, Generator or None, default 0
+        Deals the halves. The estimates do not depend on it.
+    n_jobs : int, optional
+        How many halves are fitted at once, through joblib. It changes no result.
     progress : bool, optional
         Whether long fits show a progress bar. By default, on a terminal or in a notebook.
     formula, data, subset, na_action, contrasts
@@ -64,8 +89,8 @@ def ppr_gam(
     Warns
     -----
     PPRWarning
-        If the fit did not converge, classes are separated, counts are overdispersed, or some
-        directions are not identified.
+        If there is a reason to doubt the fit. The message names a remedy, and the summary
+        repeats it.
 
     Examples
     --------
@@ -76,19 +101,20 @@ def ppr_gam(
     >>> fit.mu, (fit.alpha[0] / fit.alpha[1]).round().item()
     (1, 2.0)
     """
-    fit = fit_gam(
+    problem = read_problem(
         given_x(x, formula),
         y,
-        family=family,
-        nterms=nterms,
-        max_terms=max_terms,
+        family,
+        offset,
         weights=weights,
-        offset=offset,
+        groups=groups,
         loss=loss,
-        progress=progress,
         data=data,
         subset=subset,
         na_action=na_action,
         contrasts=contrasts,
     )
-    return PPRGam(fit)
+    options = read_options(
+        problem.family, nterms, max_terms, offset, resamples, robust, groups, counted, random_state
+    )
+    return PPRGam(fit_gam(problem, options, n_jobs, progress))

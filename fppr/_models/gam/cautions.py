@@ -4,32 +4,42 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..._base.arrays import Positions
 from ..._base.text import listing
+from .blueprint import Blueprint
+from .contributions import contributors
 from .families import Fitted
-from .parts.ridge import FADED, Space
+from .parts.part import FLAT
+from .parts.ridge import FADED
+from .parts.space import Space
 from .sample import Sample
+from .search.knots import MOST_KNOTS, pressing
 from .solver.settle import Outcome
-from .stored.records import Posterior
-from .stored.summands import Ridge
+from .stored.records import GamFit, Posterior
+from .stored.summands import Linear, Ridge
 
 _UNSETTLED = 1.0  # Log likelihood gained in the last step.
 _PARALLEL = 0.95  # The correlation of two projections.
 _POLYNOMIAL = 0.98  # The share of a curve's variance that a line or a parabola explains.
+_FEW_GROUPS = 20
 
 
-def cautions(sample: Sample, space: Space, outcome: Outcome, posterior: Posterior) -> list[str]:
-    iterate = outcome.iterate
-    fitted = Fitted(sample.observed, iterate.eta, posterior.degrees)
+def cautions(fit: GamFit, sample: Sample, blueprint: Blueprint, outcome: Outcome) -> list[str]:
+    robust = fit.options.robust or sample.groups is not None
     return [
-        *_of_convergence(outcome),
-        *iterate.family.cautions(fitted, sample.rows, posterior.total_edf),
-        *_of_directions(sample, space, posterior),
+        *_of_convergence(sample, outcome),
+        *_of_family(fit, sample, outcome, robust),
+        *_of_directions(sample, blueprint.space, fit.posterior),
+        *_of_knots(fit, sample, outcome),
+        *_of_infinite_coefficients(sample, outcome),
+        *_of_wild_response(fit, sample),
+        *_of_groups(sample),
+        *(_of_lone_units(fit, sample) if robust else []),
     ]
 
 
-def _of_convergence(outcome: Outcome) -> list[str]:
-    is_exact = outcome.iterate.family.scale < 1e-6  # Such a fit gains without end.
+def _of_convergence(sample: Sample, outcome: Outcome) -> list[str]:
+    iterate = outcome.iterate
+    is_exact = iterate.family.is_exact(iterate.fitted(sample, outcome.gamma))  # It gains for ever.
     if is_exact or outcome.gain < _UNSETTLED:
         return []
     return [
@@ -38,15 +48,26 @@ def _of_convergence(outcome: Outcome) -> list[str]:
     ]
 
 
+def _of_family(fit: GamFit, sample: Sample, outcome: Outcome, robust: bool) -> list[str]:
+    posterior = fit.posterior
+    observed = sample.observed
+    eta = outcome.iterate.eta
+    if fit.family.has_classes:  # The sample may have parted proportions into single trials.
+        observed = fit.observed
+        eta = posterior.predictor.eta(posterior.standardised(fit.data.x)) + fit.offset
+    fitted = Fitted(observed, eta, observed.rows - posterior.total_edf)
+    return outcome.iterate.family.cautions(fitted.with_weight(), robust)
+
+
 def _of_directions(sample: Sample, space: Space, posterior: Posterior) -> list[str]:
-    if space.columns.size == 1:
+    terms = posterior.predictor.terms
+    if space.columns.size < 2 or not terms:
         return []
-    directions = posterior.directions[:, space.columns]
+    directions = np.array([ridge.direction for ridge in terms.values()])
     correlations = np.abs(directions @ space.covariance @ directions.T)
     parallel = np.argwhere(np.triu(correlations, 1) > _PARALLEL) + 1
     reasons = [f"terms {one} and {other} are nearly parallel" for one, other in parallel]
 
-    terms = posterior.predictor.terms
     degrees = [_degree(sample, ridge, posterior.edf[j]) for j, ridge in terms.items()]
     flat, straight, quadratic = (
         [number for number, degree in enumerate(degrees, 1) if degree == wanted]
@@ -61,7 +82,7 @@ def _of_directions(sample: Sample, space: Space, posterior: Posterior) -> list[s
         return []
     return [
         f"some directions are not identified: {'; '.join(reasons)}. Predictions hold, but do not "
-        "interpret those terms' entries."
+        "interpret those terms' entries. Use partial_dependence or contrast, or try fewer terms."
     ]
 
 
@@ -69,9 +90,10 @@ def _degree(sample: Sample, ridge: Ridge, edf: float) -> int | None:
     """Return the degree of the polynomial that a curve nearly is, up to 2."""
     if edf < FADED:
         return 0
-    root = np.sqrt(sample.weights)
+    shares = sample.tempered_shares
+    root = np.sqrt(shares)
     curve = ridge.values(sample.x)
-    curve = (curve - np.average(curve, 1, sample.weights, keepdims=True)) * root
+    curve = (curve - curve @ shares[:, None]) * root
     for degree in (1, 2):
         powers = np.vander(ridge.project(sample.x), degree + 1) * root[:, None]
         explained = powers @ np.linalg.lstsq(powers, curve.T)[0]
@@ -80,7 +102,82 @@ def _degree(sample: Sample, ridge: Ridge, edf: float) -> int | None:
     return None
 
 
-def collinear_columns(space: Space) -> Positions:
-    """Return the columns that are linear combinations of others, as a factor's full set is."""
-    variances, axes = np.linalg.eigh(space.covariance)
-    return space.columns[(axes[:, variances < 1e-9] ** 2).sum(axis=1) > 1e-6]
+def _of_knots(fit: GamFit, sample: Sample, outcome: Outcome) -> list[str]:
+    terms = outcome.iterate.predictor.terms
+    names = {place: name for name, place in contributors(fit).items()}
+    found = []
+    for place in pressing(sample, outcome):
+        remedy = "Raise its k, and see whether the results move"
+        if place in terms:
+            if terms[place].basis.knots.size < MOST_KNOTS:  # More were tried, and did not help.
+                continue
+            remedy = "Name its columns in index() or s(), with a large k"
+        found.append(
+            f"the curve of {names[place]} presses on the limit of its basis, so it may be too "
+            f"smooth and its band too narrow. {remedy}."
+        )
+    return found
+
+
+def _of_infinite_coefficients(sample: Sample, outcome: Outcome) -> list[str]:
+    """Such a coefficient takes some rows' weight W to 0, and so loses its own information."""
+    iterate = outcome.iterate
+    linear = iterate.predictor.of_kind(Linear)
+    if iterate.family.has_units or not linear:
+        return []
+    weight = iterate.family.derivatives(sample.observed, iterate.eta)[1] / sample.weights
+    least = np.linalg.eigvalsh(weight.T)[:, 0] if len(weight) > 1 else weight[0, 0]
+    if least.min() > 1e-3 * least.mean():
+        return []
+    names = []
+    for place, summand in linear.items():
+        variances = (1 - outcome.gamma[iterate.predictor.spans[place]]) / FLAT
+        reach = np.ptp(summand.design(sample.x), axis=1) ** 2
+        if (variances.reshape(summand.coefficients.shape) * reach).max() > 1e3:
+            names.append(summand.name)
+    if not names:
+        return []
+    return [
+        f"the rows that {listing(names)} singles out are all 0, or lack a class, so its "
+        "coefficient is infinite and its error and test mean nothing. Merge levels, or use (1 | g)."
+    ]
+
+
+def _of_wild_response(fit: GamFit, sample: Sample) -> list[str]:
+    family = fit.family
+    if not family.has_units or family.is_robust or fit.posterior.predictor.terms:
+        return []
+    squares = sample.observed.precisions * sample.observed.y[0] ** 2
+    if sample.observed.rows < 30 or squares.max() <= 0.8 * sample.observed.counts @ squares:
+        return []
+    return [
+        "one row holds most of the response's variance, and may hide what the others show. Check "
+        "that row, or use family='t'."
+    ]
+
+
+def _of_groups(sample: Sample) -> list[str]:
+    if sample.groups is None or sample.units >= _FEW_GROUPS:
+        return []
+    return [
+        f"there are only {sample.units:.0f} groups, and the errors rest on how those few differ, "
+        "so they are rough. Use finer groups if those are independent, or a random intercept."
+    ]
+
+
+def _of_lone_units(fit: GamFit, sample: Sample) -> list[str]:
+    """A sandwich cannot see the noise of a row or group that has a coefficient to itself."""
+    units = np.arange(sample.size) if sample.groups is None else sample.groups
+    names = []
+    for linear in fit.posterior.predictor.of_kind(Linear).values():
+        for column in linear.columns:
+            is_unusual = sample.x[column] != np.median(sample.x[column])
+            is_repeated = sample.groups is None and sample.observed.copies @ is_unusual > 1
+            if np.unique(units[is_unusual]).size == 1 and not is_repeated:
+                names.append(fit.data.predictors.names[column])
+    if not names:
+        return []
+    return [
+        f"one row or group alone decides {listing(names)}, so the robust errors of those "
+        "coefficients are too small. Do not report them, or merge levels."
+    ]

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from ..._base.arrays import Floats
 from ...supsmu import Smooth
 from .quantities import CurveValues
+from .reach import are_far, warn_of_distance
 from .stored.records import GamFit
 from .uncertainty import estimate
 
@@ -15,9 +16,9 @@ _POINTS = 200
 
 
 def term_curve(fit: GamFit, term: int, u: Floats) -> CurveValues:
-    """Return a term's curve, counted from 0, at standardised projections."""
+    """Return a ridge's curve, counted from 0, at standardised projections."""
     predictor = fit.posterior.predictor
-    return CurveValues(list(predictor.terms)[term], u, fit.family.link.shown(predictor.k))
+    return CurveValues(list(predictor.ridges)[term], u, fit.family.link.shown(predictor.k))
 
 
 class Curve(Smooth):
@@ -43,7 +44,7 @@ class Curve(Smooth):
     def _of(cls, fit: GamFit, term: int) -> Curve:
         predictor = fit.posterior.predictor
         _, shift, stretch = fit.posterior.axes
-        low, high = list(predictor.terms.values())[term].extent
+        low, high = list(predictor.ridges.values())[term].extent
         u = np.linspace(low, high, _POINTS)
         values = term_curve(fit, term, u).value(predictor)
         curve = cls((u + shift[term]) * stretch[term], _shaped(values, u.shape))
@@ -58,6 +59,8 @@ class Curve(Smooth):
     def band(self, x: ArrayLike | None = None, level: float = 0.95) -> tuple[Floats, Floats]:
         """Return the lower and upper pointwise bounds at `x`; by default at its own `x`."""
         x = self.x if x is None else x
+        if are_far(np.asarray(x), self.x[0], self.x[-1]).any():
+            warn_of_distance("some points are", "along this curve")
         lower, upper = estimate(self._fit, self._at(x)).bounds(level)
         return _shaped(lower, np.shape(x)), _shaped(upper, np.shape(x))
 

@@ -1,94 +1,124 @@
-"""The stages of a fit, from the arguments of `fppr.ppr_gam` to the record of its result."""
+"""The stages of a fit, from checked arguments to the record of its result."""
 
 from __future__ import annotations
 
-import copy
-from typing import Any
-
 import numpy as np
 
-from ..._base.arguments import check_whole
-from ..._base.hints import Data, PerRow
-from ..._base.limits import check_memory
-from ..._base.tables import from_other_library
 from ..._base.threads import one_blas_thread
-from ..._base.warnings import warn
+from ..._base.warnings import collect_warnings, warn
 from ..._display.progress import progress_bar
-from ..._inputs.formula_call import FormulaCall
-from ..._inputs.training import Training
-from .basis import standard_basis
-from .blocks import LONG_BLOCK
-from .cautions import cautions, collinear_columns
+from ..parallel import check_jobs
+from .blueprint import Blueprint, draw_blueprint
+from .cautions import cautions
 from .families import FAMILIES, Family, Observations
-from .families.family import relative_weights
-from .parts.part import intercept_part
-from .parts.ridge import Space
-from .posterior import infer
-from .reading import read_problem
-from .sample import Sample, standardise
-from .search.growth import Pursuit
-from .solver.iterate import Iterate
-from .solver.step import LEAST_DAMPING
-from .stored.records import GamFit, GamOptions  # Pickles of release 0.2 look for these here.
+from .halves import Whole, resample
+from .layout import Layout
+from .posterior import in_order, infer
+from .reading import Problem
+from .sample import Sample, Units, standardise
+from .search.growth import find_model
+from .stored.records import EDITION, GamFit, GamOptions  # Old pickles look for the last two here.
+
+_USUAL_HALVES = 20
+_FEW_SHARES = 30
+_REFUSED = (
+    "The search found terms, but they predicted held-out rows no better than chance would, so "
+    "they were dropped. To see them, set nterms."
+)
 
 
 def fit_gam(
-    x: Data | FormulaCall,
-    y: Data | None = None,
-    *,
-    family: str | None = None,
-    nterms: int | None = None,
-    max_terms: int = 8,
-    offset: PerRow | None = None,
-    progress: bool | None = None,
-    counted: bool = False,
-    **about_data: Any,
+    problem: Problem, options: GamOptions, n_jobs: int | None = None, progress: bool | None = None
 ) -> GamFit:
-    nterms = None if nterms is None else check_whole(nterms, "nterms", 0)
-    max_terms = check_whole(max_terms, "max_terms", 0)
-    most_terms = max_terms if nterms is None else nterms
-    problem = read_problem(x, y, family, offset, **about_data)
-    data = problem.data
-    _check_size(data, most_terms)
-
-    chosen = FAMILIES[problem.family]()
-    counted = counted or not chosen.has_scale
-    weights = data.weights if counted else relative_weights(data.weights)
-    observed = Observations(chosen.as_response(data.y), weights)
-    with one_blas_thread(), progress_bar(most_terms, "term", progress) as bar:
-        sample, units = standardise(data.x, observed, problem.offset, chosen)
-        space = Space.of(sample)
-        outcome = Pursuit(sample, space, bar.update).run(_start(sample, chosen), nterms, max_terms)
-        posterior = infer(sample, outcome.iterate, units)
-        found = cautions(sample, space, outcome, posterior)
-    for caution in found:
+    check_jobs(n_jobs)
+    robust = options.robust or problem.groups is not None
+    most_terms = options.max_terms if options.nterms is None else options.nterms
+    with one_blas_thread():
+        with collect_warnings() as about_input:
+            counted = _is_counted(problem, options.counted)
+            sample, units, blueprint = prepare(problem, options, counted)
+        with progress_bar(most_terms, "term", progress) as bar:
+            found = find_model(sample, blueprint, bar.update)
+        iterate, gamma = in_order(sample, found.outcome)
+        outcome = found.outcome._replace(iterate=iterate, gamma=gamma)
+        names = problem.data.predictors.names
+        fit = GamFit(
+            data=problem.data,
+            classes=problem.classes,
+            options=options,
+            offset=problem.offset,
+            posterior=infer(sample, iterate, gamma, units, robust),
+            cautions=[],
+            collinear=[names[column] for column in blueprint.space.collinear],
+            counted=counted,
+            edition=EDITION,
+            groups=problem.groups,
+            remarks=[_REFUSED] * found.was_refused,
+        )
+        fit = fit._replace(cautions=about_input + cautions(fit, sample, blueprint, outcome))
+    for caution in fit.cautions:
         warn(caution)
 
-    given_offset = copy.deepcopy(from_other_library(offset))
-    return GamFit(
-        data=data,
-        classes=problem.classes,
-        options=GamOptions(problem.family, nterms, max_terms, given_offset),
-        offset=problem.offset,
-        posterior=posterior,
-        cautions=found,
-        collinear=[data.predictors.names[column] for column in collinear_columns(space)],
-        counted=counted,
+    count = _number_of_halves(options.resamples, bool(iterate.predictor.terms), sample)
+    if count == 0:
+        return fit
+    whole = Whole(sample, blueprint, units, fit.posterior.predictor)
+    return fit._replace(resampling=resample(whole, count, options.random_state, n_jobs, progress))
+
+
+def prepare(
+    problem: Problem, options: GamOptions, counted: bool
+) -> tuple[Sample, Units, Blueprint]:
+    data = problem.data
+    family = FAMILIES[problem.family]()
+    observed = family.observe(data.y, data.weights, counted)
+    raw = Sample(data.x.T, observed, problem.offset, np.ones(len(data.x)), problem.groups)
+    if counted and not (options.robust or problem.groups is not None):
+        raw = _with_single_trials(raw, family)
+    layout = Layout.of(data.predictors)
+    sample, units = standardise(raw, layout.roles, family)
+    if sample.groups is not None and sample.units < 2:
+        raise ValueError("groups has one group only, so nothing shows how groups differ. Drop it.")
+    names = data.predictors.names
+    return (
+        sample,
+        units,
+        draw_blueprint(sample, layout, names, family, options.nterms, options.max_terms),
     )
 
 
-def _start(sample: Sample, family: Family) -> Iterate:
-    """Return the model that has only an intercept."""
-    mean = np.average(sample.observed.y, axis=1, weights=sample.weights, keepdims=True)
-    intercept = family.link.eta(mean) - np.average(sample.offset, weights=sample.weights)
-    return Iterate.of(sample, [intercept_part(intercept)], family, LEAST_DAMPING)
+def _is_counted(problem: Problem, given: bool | None) -> bool:
+    """Tell whether a weight is a number of rows. Normalised weights cannot be meant so."""
+    counted = not FAMILIES[problem.family].has_scale if given is None else given
+    weights = problem.data.weights
+    rows = np.count_nonzero(weights)
+    total = np.minimum(weights, rows).sum()  # Keeps the sum finite.
+    if not counted or total >= rows / 2:
+        return counted
+    opening = f"the weights add up to {total:.3g} over {rows} rows"
+    if given:
+        warn(
+            f"{opening}, and as counts they leave the fit almost nothing to learn from. If they "
+            "are relative, pass counted=False."
+        )
+    else:
+        warn(f"{opening}, so they are taken as relative, not as counts. Pass counted=False.")
+    return bool(given)
 
 
-def _check_size(data: Training, terms: int) -> None:
-    n, p = data.x.shape
-    k = max(1, len(data.y) - 1)
-    parameters = terms * (p + standard_basis().size * k) + k
-    for_rows = n * (3 * p + k * k + 8 * k + 8)
-    for_matrices = 8 * parameters**2 + (LONG_BLOCK + 8 * p) * p
-    what = f"a fit with {n} rows, {p} columns and up to {terms} terms"
-    check_memory(8 * (for_rows + for_matrices), what)
+def _with_single_trials(raw: Sample, family: Family) -> Sample:
+    """Part a few proportions into successes and failures. They are too few to halve as rows."""
+    observed = raw.observed
+    are_shares = family.has_classes and (observed.y % 1).any()
+    if not (are_shares and observed.rows < _FEW_SHARES):
+        return raw
+    counts = np.ravel(observed.y * observed.weights)
+    trials = Observations(np.eye(2).repeat(raw.size, axis=1), counts, np.ones(counts.size))
+    return raw.at(np.tile(np.arange(raw.size), 2))._replace(observed=trials)
+
+
+def _number_of_halves(given: int | None, has_terms: bool, sample: Sample) -> int:
+    can_be_halved = sample.units >= 4
+    if given and not can_be_halved:
+        raise ValueError("halves need at least four rows, or four groups. Pass resamples=0.")
+    return _USUAL_HALVES * (has_terms and can_be_halved) if given is None else given

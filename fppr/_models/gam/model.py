@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any, Unpack
 
@@ -10,11 +10,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ..._base.arguments import check_level, either
+from ..._base.arguments import check_flag, check_level, either
 from ..._base.arrays import Floats, Labelled
-from ..._base.hints import Data, Decision, NewRows, TermPair
+from ..._base.hints import ContrastScale, Data, Decision, NewRows, TermPair
 from ..._display.canvas import Canvas
 from ..._display.summary import Summary
+from ..._inputs.background import Background
 from ..._inputs.classes import Classes, check_decision
 from ..._inputs.training import Responses, Training
 from ..._storage.records import register
@@ -22,10 +23,13 @@ from ..effects import Outcomes
 from ..result import describe_call
 from ..scores import Scores, score, training_sections
 from ..with_terms import TermResult, by_term
-from . import summary
-from .curves import Curve, term_curve
+from . import summary, tables
+from .contrast import contrast
+from .contributions import constant, contributions, contributors
+from .curves import Curve
 from .families import Forecast
-from .quantities import Average, Entries, Means
+from .quantities import Average, Means
+from .reach import warn_if_far
 from .refit import GamChanges, refit
 from .rows import (
     AskedRows,
@@ -37,8 +41,10 @@ from .rows import (
 )
 from .stored.records import GamFit, GamOptions
 from .stored.registry import register_gam_records
+from .stored.summands import Random
+from .tables import RandomEffect
 from .uncertainty import estimate
-from .views import draw_residuals, draw_terms
+from .views import draw_calibration, draw_residuals, draw_terms
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -47,8 +53,8 @@ if TYPE_CHECKING:
 class PPRGam(TermResult):
     """A fitted penalised projection pursuit model. `fppr.ppr_gam` makes one.
 
-    Its terms fall in importance, and the largest entry of each direction is positive. Intervals
-    are conditional on the number of terms.
+    The pursuit's terms fall in importance, and any named indices follow them in `alpha`, `edf`,
+    `ridge_functions` and `project`. Unless signs fix it, a direction's largest entry is positive.
 
     Examples
     --------
@@ -78,25 +84,36 @@ class PPRGam(TermResult):
 
     @property
     def mu(self) -> int:
-        """The number of terms."""
+        """The number of the pursuit's terms."""
         return len(self._fit.posterior.predictor.terms)
 
     @property
     def alpha(self) -> Labelled:
         """The directions in the original units, (p, terms), each of length 1."""
         directions = self._fit.posterior.axes[0]
-        return by_term(directions.T.copy(), None if self._data.labels is None else self.xnames)
+        rows = None if self._data.labels is None else self.xnames
+        return by_term(directions.T.copy(), rows, tables.ridge_names(self._fit))
 
     @property
     def edf(self) -> Floats:
         """The effective degrees of freedom of each term's curve: 1 for a line."""
         posterior = self._fit.posterior
-        return posterior.edf[list(posterior.predictor.terms)]
+        return posterior.edf[list(posterior.predictor.ridges)]
 
     @property
     def scale(self) -> float:
         """The dispersion: for "gaussian", the residual variance."""
         return self._fit.posterior.scale
+
+    @property
+    def family_parameters(self) -> dict[str, float]:
+        """The estimated `theta` of "negbin", `shape` of "gamma", or `power` of "tweedie"."""
+        return self._fit.family.parameters
+
+    @property
+    def random_effects(self) -> dict[str, RandomEffect]:
+        """For each factor in a ``(1 | g)``: its standard deviation, and its levels' intercepts."""
+        return tables.random_effects(self._fit)
 
     @property
     def deviance(self) -> float:
@@ -122,7 +139,8 @@ class PPRGam(TermResult):
     @property
     def ridge_functions(self) -> list[Curve]:
         """Each term's curve, which can be called and has a band."""
-        return [Curve._of(self._fit, term) for term in range(self.mu)]
+        count = len(self._fit.posterior.predictor.ridges)
+        return [Curve._of(self._fit, number) for number in range(count)]
 
     def predict(
         self,
@@ -202,7 +220,7 @@ class PPRGam(TermResult):
                [2.9]])
         """
         link = self._fit.family.link
-        rows = read_rows(self._fit, either(new, newdata), offset)
+        rows = self._rows_for_interval(either(new, newdata), offset)
         bounds = estimate(self._fit, Means(rows.x, rows.offset, link)).bounds(level)
         return self._pair(rows, link.bounded(bounds))
 
@@ -218,7 +236,8 @@ class PPRGam(TermResult):
         """Return lower and upper bounds on a new response, of average weight.
 
         For counts the bounds are whole, so they cover at least `level`. For "binomial" they are
-        shares of `trials`, which is one number or one for each row.
+        shares of `trials`, which is one number or one for each row. A new level of a random
+        intercept adds its variance.
 
         Examples
         --------
@@ -229,14 +248,15 @@ class PPRGam(TermResult):
         """
         fit = self._fit
         new = either(new, newdata)
-        rows = read_rows(fit, new, offset)
+        rows = self._rows_for_interval(new, offset)
         counts = value_per_row(trials, "trials", rows.offset.size, new)
         if not ((counts >= 1) & (counts % 1 == 0)).all():
             raise ValueError("trials must be whole numbers from 1")
-        tails = 0.5 + check_level(level) * np.array([[-0.5], [0.5]])
-        se = estimate(fit, Means(rows.x, rows.offset, fit.family.link)).se[-1:]
-        forecast = Forecast(rows.eta, se**2, counts)
-        bounds = fit.family.quantiles(forecast, tails, training_fit(fit).with_weight())
+        variance = estimate(fit, Means(rows.x, rows.offset, fit.family.link)).se[-1] ** 2
+        for random in fit.posterior.predictor.of_kind(Random).values():
+            variance += random.deviation**2 * (random.codes(rows.x) == random.levels)
+        seen = fit.family.experience(training_fit(fit).with_weight())
+        bounds = fit.family.interval(Forecast(rows.eta, variance, counts), check_level(level), seen)
         return self._pair(rows, bounds[:, None])
 
     def project(self, new: NewRows | None = None, *, newdata: NewRows | None = None) -> Labelled:
@@ -250,8 +270,92 @@ class PPRGam(TermResult):
         """
         rows = rows_without_offset(self._fit, either(new, newdata))
         _, shift, stretch = self._fit.posterior.axes
-        projections = (self._projections(rows) + shift) * stretch
-        return by_term(rows.shown(projections).T.copy(), rows.labels)
+        with np.errstate(all="ignore"):
+            projections = (self._fit.posterior.directions @ rows.x + shift) * stretch
+        return by_term(rows.shown(projections).T.copy(), rows.labels, tables.ridge_names(self._fit))
+
+    def coefficients(self, level: float = 0.95, exponentiate: bool = False) -> pd.DataFrame:
+        """Return the intercept and the coefficients of ``linear()``, named as by lm.
+
+        Parameters
+        ----------
+        level : float, default 0.95
+        exponentiate : bool, default False
+            Whether to give ratios of rates or of odds, in place of their logarithms.
+
+        Returns
+        -------
+        DataFrame
+            `estimate`, `se`, `lower`, `upper` and `p_value`. An aliased column has NaN. With
+            several classes there is a row for each class and column, in log odds that add up to 0.
+
+        Examples
+        --------
+        >>> import fppr
+        >>> fit = fppr.ppr_gam("log(perm) ~ linear(shape)", data=fppr.load_rock())
+        >>> fit.coefficients().round(3)
+                     estimate     se  lower   upper  p_value
+        (Intercept)     2.871  0.578  1.708   4.034      0.0
+        shape          10.254  2.477  5.268  15.240      0.0
+        """
+        return tables.coefficients(self._fit, level, check_flag(exponentiate, "exponentiate"))
+
+    def anova(self) -> pd.DataFrame:
+        """Test each linear term, smooth and index against no effect, with the other parts kept.
+
+        The test of an index allows for its fitted direction. The pursuit's terms were searched
+        for, and so have no test.
+
+        Returns
+        -------
+        DataFrame
+            `edf`; Wald's `statistic`, which is F if the family has a scale and otherwise
+            chi-square; and `p_value`.
+
+        Examples
+        --------
+        >>> import fppr
+        >>> fit = fppr.ppr_gam("log(perm) ~ s(peri) + linear(area)", data=fppr.load_rock())
+        >>> (fit.anova().p_value < 0.01).to_dict()
+        {'area': True, 's(peri)': True}
+        """
+        return tables.anova(self._fit)
+
+    def contrast(
+        self,
+        changes: Mapping[Any, Sequence[object]],
+        scale: ContrastScale = "difference",
+        data: NewRows | None = None,
+        level: float = 0.95,
+    ) -> pd.DataFrame:
+        """Compare the average prediction at two settings of some variables.
+
+        Parameters
+        ----------
+        changes : dict
+            For each variable, the value before and the value after. All change together.
+        scale : {"difference", "ratio"}, default "difference"
+            Of the two averages, on the scale of the response.
+        data : DataFrame or array_like, optional
+            The rows to average over. By default the training rows, with their weights. The
+            interval takes them as given.
+        level : float, default 0.95
+
+        Returns
+        -------
+        DataFrame
+            `estimate`, `se`, `lower`, `upper` and `p_value`: one row, or with more than two
+            classes one for each.
+
+        Examples
+        --------
+        >>> import fppr
+        >>> fit = fppr.ppr_gam("log(perm) ~ linear(shape)", data=fppr.load_rock())
+        >>> fit.contrast({"shape": (0.2, 0.3)}).round(3)
+                           estimate     se  lower  upper  p_value
+        shape: 0.2 to 0.3     1.025  0.248  0.527  1.524      0.0
+        """
+        return contrast(self._fit, changes, scale, data, level)
 
     def update(self, **changes: Unpack[GamChanges]) -> PPRGam:
         """Fit again with some arguments of `fppr.ppr_gam` changed, as `PPRModel.update` does.
@@ -266,7 +370,7 @@ class PPRGam(TermResult):
         return PPRGam(refit(self._fit, dict(changes)))
 
     def summary(self) -> Summary:
-        """Return each term's edf and direction, with standard errors, and any cautions.
+        """Return the coefficients, smooths and directions, with their errors, and any cautions.
 
         Examples
         --------
@@ -274,12 +378,14 @@ class PPRGam(TermResult):
         >>> fppr.ppr_gam("log(perm) ~ area + peri", data=fppr.load_rock()).summary()
         Call:
         ...
-        Term 1, edf ...; entries per standard deviation, with 95% intervals:
+        Term 1, edf ..., recurrence ...; entries per standard deviation, with 95% intervals:
         ...
         """
         usual = GamOptions._field_defaults
         arguments = [f"{k}={v!r}" for k, v in self.options.items() if v != usual.get(k)]
-        sections = summary.sections(self._fit, self.tidy())
+        if self._fit.options.groups is not None:
+            arguments.append("groups=...")
+        sections = summary.sections(self._fit)
         sections += training_sections(self._data, self._scores())
         return Summary(describe_call("ppr_gam", self._data, arguments), sections)
 
@@ -296,16 +402,27 @@ class PPRGam(TermResult):
         return Outcomes(self._data.responses.names, self._fit.classes is not None)
 
     def _arguments(self) -> dict[str, Any]:
-        return {k: v for k, v in self._fit.options._asdict().items() if k != "offset"}
+        options = self._fit.options._asdict()
+        return {name: value for name, value in options.items() if name not in ("offset", "groups")}
 
     def _scores(self) -> Scores:
         fitted = self._fitted[-len(self._data.y) :]
         data = self._data._replace(ww=np.ones(len(fitted)))
         return score(data, fitted, self._fit.classes, self._fit.posterior.total_edf)
 
-    def _projections(self, rows: AskedRows) -> Floats:
-        with np.errstate(all="ignore"):
-            return self._fit.posterior.directions @ rows.x
+    def _rows_for_interval(self, new: NewRows | None, offset: Data | float | None) -> AskedRows:
+        rows = read_rows(self._fit, new, offset)
+        if new is not None:
+            warn_if_far(self._fit, rows.x)
+        return rows
+
+    def _background(self, data: NewRows | None) -> Background:
+        if data is not None:
+            warn_if_far(self._fit, rows_without_offset(self._fit, data).x)
+        return super()._background(data)
+
+    def _residuals(self) -> Floats:
+        return self._data.y - self._fitted[-len(self._data.y) :]
 
     def _wrap(self, values: Floats, labels: pd.Index | None) -> Labelled:
         """Present means, (q, n). Of two classes, only the second is shown."""
@@ -331,38 +448,27 @@ class PPRGam(TermResult):
         bounds = link.moved(average.value, average.margins(level))
         return np.vstack([average.value[None], bounds])[:, -len(self._data.y) :, 0]
 
-    def _entries(self, level: float) -> dict[str, Floats]:
-        posterior = self._fit.posterior
-        estimates, se, lower, upper = np.zeros((4, *posterior.directions.shape))
-        for j, (place, ridge) in enumerate(posterior.predictor.terms.items()):
-            entries = estimate(self._fit, Entries(place))
-            own = j, ridge.columns  # A constant column is in no direction, and keeps its zeros.
-            estimates[own] = entries.value[0]
-            se[own] = entries.se[0]
-            lower[own], upper[own] = entries.bounds(level)[:, 0]
-        alpha = posterior.axes[0]
-        return {"alpha": alpha, "estimate": estimates, "se": se, "lower": lower, "upper": upper}
+    def _tidy(self, level: float) -> pd.DataFrame:
+        return tables.directions(self._fit, level)
+
+    def _contributors(self, count: int) -> list[str]:
+        return list(contributors(self._fit))
 
     def _term_values(self, new: NewRows | None) -> tuple[Floats, pd.Index | None]:
-        predictor = self._fit.posterior.predictor
         rows = rows_without_offset(self._fit, new)
-        values = np.empty((self.mu, len(self._constant()), rows.offset.size))
-        for term, u in enumerate(self._projections(rows)):
-            values[term] = term_curve(self._fit, term, u).value(predictor)
-        return rows.shown(values), rows.labels
+        return rows.shown(contributions(self._fit, rows)), rows.labels
 
     def _constant(self) -> Floats:
-        predictor = self._fit.posterior.predictor
-        constant = predictor.summands[0].coefficients[:, 0]
-        for ridge in predictor.terms.values():  # The curves are shown less their means.
-            constant = constant + ridge.coefficients @ ridge.centres
-        return self._fit.family.link.shown(predictor.k) @ constant
+        return constant(self._fit)
 
     def _plots(self, level: float, terms: TermPair | None) -> dict[str, Callable[[Canvas], Figure]]:
-        return {
-            "terms": partial(draw_terms, self._fit, self._entries(level), level),
+        plots: dict[str, Callable[[Canvas], Figure]] = {
+            "terms": partial(draw_terms, self._fit, level),
             "residuals": partial(draw_residuals, self._fit),
         }
+        if self._fit.family.has_classes:
+            plots["calibration"] = partial(draw_calibration, self._fit)
+        return plots
 
 
 register("gam", PPRGam, is_model=True)

@@ -7,69 +7,104 @@ from dataclasses import replace
 import numpy as np
 
 from ..._base.arrays import Floats
-from .cholesky import Cholesky
-from .parts.ridge import RidgePart
+from .cholesky import BorderedCholesky
+from .parts.part import Part
+from .parts.random import RandomPart
+from .parts.ridge import IndexPart, RidgePart
+from .parts.space import covariance
 from .sample import Sample, Units
+from .sandwich import sandwich
 from .solver.iterate import Iterate
-from .solver.quadratic import expand, freedoms
+from .solver.quadratic import expand
+from .solver.settle import Outcome
+from .stored.predictor import Predictor
 from .stored.records import Posterior
-from .stored.summands import Predictor
 
 
-def infer(sample: Sample, iterate: Iterate, units: Units) -> Posterior:
-    """Put the terms in order, and take the covariance as the inverse of H."""
-    iterate = _in_order(sample, iterate)
-    near = expand(sample, iterate)
-    gamma = freedoms(iterate, near)
+def in_order(sample: Sample, outcome: Outcome) -> tuple[Iterate, Floats]:
+    """Describe the parts, and put the terms by the falling variance of their curves.
+
+    Also return gamma in that order.
+    """
+    iterate = outcome.iterate
+    places = np.arange(len(iterate.parts))
+    terms = iterate.predictor.terms
+    variances = {j: _variance(sample, ridge.values(sample.x)) for j, ridge in terms.items()}
+    places[list(terms)] = sorted(terms, key=lambda j: -variances[j])
+    shares = iterate.shares(outcome.gamma)
+    parts = [described(iterate.parts[place], sample, sample) for place in places.tolist()]
+    gamma = np.concatenate([shares[place][1] for place in places])
+    predictor = Predictor([part.summand for part in parts])
+    return iterate._replace(parts=parts, predictor=predictor), gamma
+
+
+def described(part: Part, own: Sample, whole: Sample) -> Part:
+    """Fill in what a summand records of its training rows, which may be half of the whole."""
+    if isinstance(part, RandomPart):
+        deviation = float(part.precisions[0]) ** -0.5
+        return replace(part, summand=replace(part.summand, deviation=deviation))
+    if not isinstance(part, RidgePart):
+        return part
+    ridge = part.summand
+    if not (isinstance(part, IndexPart) and part.is_oriented):
+        ridge = replace(ridge, direction=part.space.identifying @ ridge.direction)
+        if part.space.oriented(ridge.direction) < 0:
+            ridge = ridge.mirrored()
+    u = ridge.project(own.x)
+    ridge = replace(ridge, extent=np.array([u.min(), u.max()]))
+    shares = whole.weights / whole.weights.sum()
+    moments = ridge.basis.moments(ridge.clamped(ridge.project(whole.x)), shares[None])
+    return replace(part, summand=replace(ridge, centres=ridge.basis.sums(moments)[0]))
+
+
+def infer(sample: Sample, iterate: Iterate, gamma: Floats, units: Units, robust: bool) -> Posterior:
+    """Take the covariance as the inverse of H, or else as a sandwich."""
+    family = iterate.family
     fitted = iterate.fitted(sample, gamma)
-    family = iterate.family.for_errors(fitted)
-    if family is not iterate.family:
-        near = expand(sample, iterate._replace(family=family))
+    weight = (
+        family.curvature(sample.observed, iterate.eta) if robust else family.error_weight(fitted)
+    )
+    near = expand(sample, iterate, weight)
+    hessian = near.factorised(iterate.precisions)
+    variances = sandwich(sample, iterate, near, weight) if robust else hessian.corner.inverse()
 
-    predictor, factors = _in_units_of_y(iterate.predictor, units)
-    return Posterior(
-        predictor=predictor,
-        covariance=Cholesky(near.hessian).inverse() * factors * factors[:, None],
+    reporting = _reporting(iterate, units)
+    shares = sample.weights / sample.weights.sum()
+    posterior = Posterior(
+        predictor=in_units_of_y(iterate.predictor, units),
+        covariance=reporting @ variances @ reporting.T,
         scaling=units.scaling,
         edf=np.array([part.edf(own) for part, own in iterate.shares(gamma)]),
         total_edf=iterate.freedom(gamma),
-        scale=iterate.family.scale * units.spread**2,
+        scale=family.scale * units.spread**2,
         degrees=fitted.degrees,
+        shape=family.shape,
+        spread=covariance(sample.x, np.arange(len(sample.x)), shares),
+        groups=None if sample.groups is None else int(sample.units),
     )
+    if not isinstance(hessian, BorderedCholesky):
+        return posterior
+    is_coefficient = np.concatenate([part.summand.is_coefficient for part in iterate.parts[:-1]])
+    loadings = hessian.loadings * np.where(is_coefficient, 1.0, units.spread)
+    return posterior._replace(loadings=loadings, level_variances=units.spread**2 / hessian.diagonal)
 
 
-def _in_order(sample: Sample, iterate: Iterate) -> Iterate:
-    """Put the terms last, by the falling variance of their curves."""
-    others = [part for part in iterate.parts if not isinstance(part, RidgePart)]
-    terms = [_described(sample, part) for part in iterate.parts if isinstance(part, RidgePart)]
-    terms.sort(key=lambda term: -_variance(sample, term.summand.values(sample.x)))
-    return iterate._replace(parts=[*others, *terms])
+def in_units_of_y(predictor: Predictor, units: Units) -> Predictor:
+    intercept, *others = (summand.scaled(units.spread) for summand in predictor.summands)
+    return Predictor([intercept.with_theta(intercept.theta + units.centre), *others])
 
 
-def _described(sample: Sample, term: RidgePart) -> RidgePart:
-    """Make the largest entry positive, and record where the training rows lie."""
-    ridge = term.summand
-    sizes = np.abs(ridge.direction)
-    if ridge.direction[np.argmax(sizes > 0.999 * sizes.max())] < 0:  # Rounding breaks no ties.
-        ridge = ridge.mirrored()
-    u = ridge.project(sample.x)
-    shares = sample.weights / sample.weights.sum()
-    centres = ridge.basis.sums(ridge.basis.moments(u, shares[None]))[0]
-    ridge = replace(ridge, extent=np.array([u.min(), u.max()]), centres=centres)
-    return replace(term, summand=ridge)
+def _reporting(iterate: Iterate, units: Units) -> Floats:
+    """Return the matrix that takes coefficients to y's units, and aliases out of directions."""
+    matrix = units.spread * np.eye(iterate.predictor.dense_size)
+    for part, own in zip(iterate.parts, iterate.predictor.spans, strict=True):
+        if isinstance(part, RidgePart):
+            entries = slice(own.start, own.start + part.summand.direction.size)
+            matrix[entries, entries] = part.space.identifying
+    return matrix
 
 
 def _variance(sample: Sample, values: Floats) -> float:
-    centred = values - np.average(values, axis=1, weights=sample.weights, keepdims=True)
-    return float((centred**2 @ sample.weights).sum())
-
-
-def _in_units_of_y(predictor: Predictor, units: Units) -> tuple[Predictor, Floats]:
-    """Undo the standardising of y. Also return what each parameter was multiplied by."""
-    intercept, *others = (
-        replace(summand, coefficients=summand.coefficients * units.spread)
-        for summand in predictor.summands
-    )
-    intercept = replace(intercept, coefficients=intercept.coefficients + units.centre)
-    is_coefficient = np.concatenate([summand.is_coefficient for summand in predictor.summands])
-    return Predictor([intercept, *others]), np.where(is_coefficient, units.spread, 1.0)
+    weights = sample.weights
+    centred = values - np.average(values, axis=1, weights=weights, keepdims=True)
+    return float((centred**2 @ weights).sum())

@@ -2,26 +2,47 @@
 
 from __future__ import annotations
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from typing import NamedTuple, Protocol
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
 import numpy as np
+import scipy
 
 from ..._base.arrays import Floats
+from ..._numerics.scaling import Scaling
 from .blocks import blocks
 from .families.links import Link
-from .stored.summands import Predictor
+from .stored.predictor import Predictor
+from .stored.summands import Linear, Ridge, Smooth
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 
-class Quantity(Protocol):
+class Gradients(NamedTuple):
+    """The derivatives of a table of numbers, (c, n)."""
+
+    dense: Floats  # (c, parameters, n)
+    levels: csr_array | None = None  # By the absorbed levels: (c * n, levels).
+
+
+class Quantity(ABC):
+    # Whether it finds a summand by its place, which differs from one fit to another.
+    is_of_one_summand: ClassVar[bool] = False
+
+    @abstractmethod
     def value(self, predictor: Predictor) -> Floats:
         """Return a table of numbers, (c, n)."""
 
-    def gradients(self, predictor: Predictor) -> Iterator[Floats]:
-        """Yield their derivatives, (c, parameters, block), for consecutive blocks of the n."""
+    @abstractmethod
+    def gradients(self, predictor: Predictor) -> Iterator[Gradients]:
+        """Yield their derivatives, for consecutive blocks of the n."""
 
 
-class Means(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Means(Quantity):
     """Each row's mean, on the scale of the link's intervals."""
 
     x: Floats
@@ -33,14 +54,17 @@ class Means(NamedTuple):
         by_block = [self.link.unbounded(eta[:, rows])[0] for rows in blocks(eta.shape[1])]
         return np.hstack(by_block)
 
-    def gradients(self, predictor: Predictor) -> Iterator[Floats]:
+    def gradients(self, predictor: Predictor) -> Iterator[Gradients]:
         eta = predictor.eta(self.x) + self.offset
         for rows in blocks(eta.shape[1]):
-            jacobian = predictor.jacobian(self.x[:, rows])
-            yield np.array(list(map(jacobian.times, self.link.unbounded(eta[:, rows])[1])))
+            x = self.x[:, rows]
+            slopes = self.link.unbounded(eta[:, rows])[1]
+            dense = np.array(list(map(predictor.jacobian(x).times, slopes)))
+            yield Gradients(dense, _by_levels(predictor, x, slopes[:, 0], is_summed=False))
 
 
-class Average(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Average(Quantity):
     """The weighted average of the rows' means: (q, 1)."""
 
     x: Floats
@@ -51,46 +75,176 @@ class Average(NamedTuple):
     def value(self, predictor: Predictor) -> Floats:
         return self.link.mean(predictor.eta(self.x) + self.offset) @ self.weights[:, None]
 
-    def gradients(self, predictor: Predictor) -> Iterator[Floats]:
-        slopes = self.link.slopes(predictor.eta(self.x) + self.offset) * self.weights
-        total = np.zeros((len(slopes), predictor.theta.size))
+    def gradients(self, predictor: Predictor) -> Iterator[Gradients]:
+        yield self.scaled_gradients(predictor, np.ones((1, 1)))
+
+    def scaled_gradients(self, predictor: Predictor, factors: Floats) -> Gradients:
+        """`factors` is (q, 1), or (1, 1)."""
+        eta = predictor.eta(self.x) + self.offset
+        slopes = self.link.slopes(eta) * self.weights * factors[:, None]
+        total = np.zeros((len(slopes), predictor.dense_size))
         for rows in blocks(self.weights.size):
             jacobian = predictor.jacobian(self.x[:, rows])
             total += list(map(jacobian.gradient, slopes[:, :, rows]))
-        yield total[:, :, None]
+        levels = _by_levels(predictor, self.x, slopes[:, 0], is_summed=True)
+        return Gradients(total[:, :, None], levels)
 
 
-class CurveValues(NamedTuple):
-    """One term's curve at projections u, less its training mean."""
+@dataclass(frozen=True, eq=False)
+class Change(Quantity):
+    """The difference between two averages, or between their logarithms: (q, 1)."""
+
+    before: Average
+    after: Average
+    is_ratio: bool
+
+    def value(self, predictor: Predictor) -> Floats:
+        before = self.before.value(predictor)
+        after = self.after.value(predictor)
+        return np.log(after / before) if self.is_ratio else after - before
+
+    def gradients(self, predictor: Predictor) -> Iterator[Gradients]:
+        before, after = (self._of(average, predictor) for average in (self.before, self.after))
+        levels = None if after.levels is None else after.levels - before.levels
+        yield Gradients(after.dense - before.dense, levels)
+
+    def _of(self, average: Average, predictor: Predictor) -> Gradients:
+        factors = 1 / average.value(predictor) if self.is_ratio else np.ones((1, 1))
+        return average.scaled_gradients(predictor, factors)
+
+
+@dataclass(frozen=True, eq=False)
+class CurveValues(Quantity):
+    """One summand's curve at projections u, less its training mean."""
 
     place: int  # Among the summands.
     u: Floats
     shown: Floats  # The combinations of eta's rows.
 
+    is_of_one_summand = True
+
     def value(self, predictor: Predictor) -> Floats:
-        ridge = predictor.terms[self.place]
-        return self.shown @ ridge.coefficients @ ridge.centred_basis(self.u)
+        return self._at(predictor, slice(None)).value(predictor)
 
-    def gradients(self, predictor: Predictor) -> Iterator[Floats]:
-        ridge = predictor.terms[self.place]
-        end = predictor.spans[self.place].stop
+    def gradients(self, predictor: Predictor) -> Iterator[Gradients]:
         for rows in blocks(self.u.size):
-            design = ridge.centred_basis(self.u[rows])
-            gradients = np.zeros((len(self.shown), predictor.theta.size, design.shape[1]))
-            gradients[:, end - ridge.coefficients.size : end] = np.kron(
-                self.shown[:, :, None], design
-            )
-            yield gradients
+            yield from self._at(predictor, rows).gradients(predictor)
+
+    def _at(self, predictor: Predictor, rows: slice) -> Combinations:
+        curve = predictor.summands[self.place]
+        assert isinstance(curve, (Ridge, Smooth))
+        return Combinations(self.place, curve.centred_basis(self.u[rows]), self.shown)
 
 
-class Entries(NamedTuple):
-    """One term's direction: (1, its columns)."""
+@dataclass(frozen=True, eq=False)
+class Combinations(Quantity):
+    """Some combinations of one summand's coefficients."""
 
     place: int
+    design: Floats  # (its coefficients, n)
+    shown: Floats
+
+    is_of_one_summand = True
 
     def value(self, predictor: Predictor) -> Floats:
-        return predictor.terms[self.place].direction[None]
+        return self.shown @ predictor.summands[self.place].coefficients @ self.design
 
-    def gradients(self, predictor: Predictor) -> Iterator[Floats]:
-        p = predictor.terms[self.place].direction.size
-        yield np.eye(predictor.theta.size, p, -predictor.spans[self.place].start)[None]
+    def gradients(self, predictor: Predictor) -> Iterator[Gradients]:
+        own = np.kron(self.shown[:, :, None], self.design)
+        end = predictor.spans[self.place].stop
+        dense = np.zeros((len(self.shown), predictor.dense_size, self.design.shape[1]))
+        dense[:, end - own.shape[1] : end] = own
+        yield Gradients(dense)
+
+
+@dataclass(frozen=True, eq=False)
+class LevelEffects(Quantity):
+    """The intercept of each level of a random part."""
+
+    place: int
+    shown: Floats
+
+    is_of_one_summand = True
+
+    def value(self, predictor: Predictor) -> Floats:
+        return self.shown @ predictor.summands[self.place].coefficients
+
+    def gradients(self, predictor: Predictor) -> Iterator[Gradients]:
+        random = predictor.summands[self.place]
+        if not random.is_absorbed:
+            identity = np.eye(random.coefficients.shape[1])
+            yield from Combinations(self.place, identity, self.shown).gradients(predictor)
+            return
+        each = scipy.sparse.eye_array(random.size, format="csr")
+        levels = scipy.sparse.kron(self.shown, each, format="csr")
+        yield Gradients(np.zeros((len(self.shown), predictor.dense_size, random.size)), levels)
+
+
+@dataclass(frozen=True, eq=False)
+class LinearCoefficients(Quantity):
+    """The intercept, and the slope of each linear column, in the columns' own units."""
+
+    scaling: Scaling
+    shown: Floats
+
+    def value(self, predictor: Predictor) -> Floats:
+        return np.sum([each.value(predictor) for each in self._by_summand(predictor)], axis=0)
+
+    def gradients(self, predictor: Predictor) -> Iterator[Gradients]:
+        pieces = [next(each.gradients(predictor)).dense for each in self._by_summand(predictor)]
+        yield Gradients(sum(pieces[1:], pieces[0]))
+
+    def _by_summand(self, predictor: Predictor) -> Iterator[Combinations]:
+        linear = predictor.of_kind(Linear)
+        columns = [column for summand in linear.values() for column in summand.columns]
+        first = np.eye(1, 1 + len(columns))
+        yield Combinations(0, first, self.shown)
+        for place, ridge in predictor.ridges.items():  # Curves are shown less their means.
+            yield Combinations(place, ridge.centres[:, None] * first, self.shown)
+        for place, summand in linear.items():
+            centre, scale = (values[summand.columns, None] for values in self.scaling)
+            slopes = np.eye(scale.size, first.size, 1 + columns.index(summand.columns[0]))
+            yield Combinations(place, (slopes - centre * first) / scale, self.shown)
+
+
+@dataclass(frozen=True, eq=False)
+class Entries(Quantity):
+    """One ridge's direction, per standard deviation of its columns and of its projection."""
+
+    place: int
+    spread: Floats | None  # The columns' covariance. None if the direction is already so.
+
+    is_of_one_summand = True
+
+    def value(self, predictor: Predictor) -> Floats:
+        return self._with_slopes(predictor)[0][None]
+
+    def gradients(self, predictor: Predictor) -> Iterator[Gradients]:
+        slopes = self._with_slopes(predictor)[1]
+        start = predictor.spans[self.place].start
+        yield Gradients(np.eye(predictor.dense_size, len(slopes), -start)[None] @ slopes)
+
+    def _with_slopes(self, predictor: Predictor) -> tuple[Floats, Floats]:
+        ridge = predictor.ridges[self.place]
+        direction = ridge.direction
+        if self.spread is None or not direction.any():
+            return direction, np.eye(direction.size)
+        spread = self.spread[np.ix_(ridge.columns, ridge.columns)]
+        variance = direction @ spread @ direction
+        factors = np.sqrt(spread.diagonal() / variance)
+        entries = direction * factors
+        return entries, np.diag(factors) - np.outer(spread @ direction / variance, entries)
+
+
+def _by_levels(
+    predictor: Predictor, x: Floats, slopes: Floats, is_summed: bool
+) -> csr_array | None:
+    """Return the derivatives by the absorbed levels, from those by each row's eta, (c, n)."""
+    if not predictor.absorbed:
+        return None
+    levels = predictor.absorbed.levels
+    c, n = slopes.shape
+    rows = np.arange(c).repeat(n) if is_summed else np.arange(c * n)
+    codes = np.tile(predictor.absorbed.codes(x), c)
+    shape = (c if is_summed else c * n, levels + 1)  # The last is for new levels.
+    return scipy.sparse.csr_array((slopes.ravel(), (rows, codes)), shape)[:, :levels]

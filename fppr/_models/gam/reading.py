@@ -1,22 +1,25 @@
-"""Reads the data of `fppr.ppr_gam`: its response, the family that suits it, and the offset."""
+"""Checks the arguments of `fppr.ppr_gam`: its data, the family that suits them, its options."""
 
 from __future__ import annotations
 
+import copy
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..._base.arguments import check_choice
-from ..._base.arrays import Floats
-from ..._base.hints import Data, PerRow
-from ..._base.tables import Table, as_vector, check_finite
+from ..._base.arguments import check_choice, check_flag, check_whole
+from ..._base.arrays import Floats, Positions
+from ..._base.hints import Data, PerRow, Seed
+from ..._base.tables import Table, as_vector, check_finite, from_other_library
 from ..._base.text import listing
 from ..._inputs.classes import Classes, holds_categories
+from ..._inputs.folds import generator
 from ..._inputs.formula_call import FormulaCall
 from ..._inputs.task import Task, read_task
 from ..._inputs.training import Training
 from ..._numerics.options import Options
 from .families import FAMILIES, natural_family
+from .stored.records import GamOptions
 
 
 class Problem(NamedTuple):
@@ -24,6 +27,35 @@ class Problem(NamedTuple):
     classes: Classes | None
     family: str
     offset: Floats  # The formula's and the argument's together.
+    groups: Positions | None
+
+
+def read_options(
+    family: str,
+    nterms: int | None,
+    max_terms: int,
+    offset: PerRow | None,
+    resamples: int | None,
+    robust: bool,
+    groups: PerRow | None,
+    counted: bool | None,
+    random_state: Seed,
+) -> GamOptions:
+    if resamples is not None and check_whole(resamples, "resamples", 0, 100_000) == 1:
+        raise ValueError("resamples must be 0 for the quick fit, or at least 2")
+    rng = generator(random_state)
+    is_seed = isinstance(random_state, (int, np.integer))
+    return GamOptions(
+        family=family,
+        nterms=None if nterms is None else check_whole(nterms, "nterms", 0),
+        max_terms=check_whole(max_terms, "max_terms", 0),
+        offset=copy.deepcopy(from_other_library(offset)),
+        resamples=None if resamples is None else int(resamples),
+        robust=check_flag(robust, "robust"),
+        groups=copy.deepcopy(from_other_library(groups)),
+        counted=None if counted is None else check_flag(counted, "counted"),
+        random_state=int(random_state if is_seed else rng.integers(2**31)),  # type: ignore[arg-type]
+    )
 
 
 def read_problem(
@@ -42,6 +74,7 @@ def read_problem(
         task="auto",
         r_version=x.r_version if isinstance(x, FormulaCall) else Options(1).r_version,
         uses_offset=True,
+        has_parts=True,
         are_classes=FAMILIES[family].are_classes if family else holds_categories,
         **about_data,
     )
@@ -50,7 +83,8 @@ def read_problem(
     else:
         family = family or natural_family(0)
         _check_numbers(task.data, family)
-    return Problem(task.data, task.classes, family, _total_offset(task, offset, family))
+    total = _total_offset(task, offset, family)
+    return Problem(task.data, task.classes, family, total, task.groups)
 
 
 def _family_of_labels(data: Training, given: str | None) -> str:

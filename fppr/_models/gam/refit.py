@@ -6,11 +6,12 @@ from typing import Any
 
 import pandas as pd
 
-from ..._base.hints import Data, DataChanges, PerRow
+from ..._base.hints import Data, DataChanges, PerRow, Seed
 from ..._base.text import listing
 from ..updating import DATA_ARGUMENTS, plan_refit
 from .families import FamilyName
 from .fit import fit_gam
+from .reading import read_options, read_problem
 from .stored.records import GamFit
 
 
@@ -22,6 +23,12 @@ class GamChanges(DataChanges, total=False):
     max_terms: int
     offset: PerRow | None
     loss: Data | None
+    resamples: int | None
+    robust: bool
+    groups: PerRow | None
+    counted: bool | None
+    random_state: Seed
+    n_jobs: int | None
     progress: bool | None
 
 
@@ -30,17 +37,33 @@ def refit(fit: GamFit, changes: dict[str, Any]) -> GamFit:
         raise TypeError(f"ppr_gam has no argument {listing(unknown)}")
     classes = fit.classes
     of_data = {name: changes.pop(name) for name in DATA_ARGUMENTS if name in changes}
-    plan = plan_refit(
-        fit.data, of_data, labels=classes.labels if classes else None, reread="offset" in changes
-    )
+    running = {name: changes.pop(name, None) for name in ("n_jobs", "progress")}
+    reread = "offset" in changes or changes.get("groups") is not None
+    data = fit.data
+    if data.call:  # An earlier release's formula knew no parts.
+        data = data._replace(call=data.call._replace(has_parts=True))
+    plan = plan_refit(data, of_data, labels=classes.labels if classes else None, reread=reread)
 
-    arguments = fit.options._asdict()
+    loss = None
     if classes and not classes.has_default_loss and "y" not in of_data:
-        arguments["loss"] = pd.DataFrame(classes.loss, classes.labels, classes.labels)
-    skips_formula = plan.carried.get("call") is not None
-    if skips_formula:  # Then nothing else brings the formula's offsets.
-        arguments["offset"] = fit.offset
-    new = fit_gam(plan.x, plan.y, weights=plan.weights, **arguments | changes)
+        loss = pd.DataFrame(classes.loss, classes.labels, classes.labels)
+    loss = changes.pop("loss", loss)
+    arguments = _own_arguments(fit) | changes
+    offset = arguments["offset"]
+    groups = arguments["groups"]
+    if plan.carried.get("call") is not None:  # The formula is skipped, with its choice of rows.
+        offset = fit.offset
+        groups = None if groups is None else fit.groups
+    problem = read_problem(
+        plan.x, plan.y, arguments["family"], offset, weights=plan.weights, groups=groups, loss=loss
+    )
+    arguments["family"] = problem.family
+    options = read_options(**arguments)
+    return fit_gam(problem._replace(data=plan.described(problem.data)), options, **running)
 
-    options = new.options._replace(offset=fit.options.offset) if skips_formula else new.options
-    return new._replace(data=plan.described(new.data), options=options)
+
+def _own_arguments(fit: GamFit) -> dict[str, Any]:
+    arguments = fit.options._asdict()
+    if fit.counted and fit.family.has_scale:  # An earlier release's estimator kept it only here.
+        arguments["counted"] = True
+    return arguments

@@ -5,9 +5,9 @@ import fppr
 from ...reference.compare import quietly
 
 
-def gam(*arguments, **options):
-    """Fit without the cautions, which have tests of their own."""
-    return quietly(fppr.ppr_gam, *arguments, **options)
+def gam(*arguments, resamples=0, **options):
+    """Make the quick fit, without the cautions. Those and the halves have tests of their own."""
+    return quietly(fppr.ppr_gam, *arguments, resamples=resamples, **options)
 
 
 def within(truth, bounds):

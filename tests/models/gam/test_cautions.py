@@ -13,7 +13,7 @@ NOISE = np.random.default_rng(2).normal(0, 0.1, 300)
 
 def assert_cautions(caution, table, y, **options):
     with pytest.warns(fppr.PPRWarning) as told:
-        fit = fppr.ppr_gam(table[["a", "b", "c"]], y, **options)
+        fit = fppr.ppr_gam(table[["a", "b", "c"]], y, resamples=0, **options)
     assert any(re.search(caution, str(warning.message)) for warning in told)
     assert re.search(f"Caution: .*{caution}", str(fit.summary()))
 
@@ -41,7 +41,56 @@ def test_parallel_terms(table):
 
 
 def test_no_convergence(table, monkeypatch):
-    for name in ("_GROWING", "_POLISHING", "_SHARPENING"):
+    for name in ("_TURNING", "_GROWING", "_POLISHING", "_SHARPENING"):
         monkeypatch.setattr(growth, name, getattr(growth, name)._replace(steps=1))
     y = np.sin(4 * table.a + table.b + table.c) + NOISE / 10
     assert_cautions("did not converge", table, y, nterms=1)
+
+
+@pytest.mark.parametrize(
+    ("formula", "options", "caution"),
+    [
+        ("I(sin(6 * a)) + y / 9 ~ s(a, k=6)", {}, r"s\(a\) presses on the limit.*Raise its k"),
+        ("y ~ linear(a)", {"groups": "g"}, "only 3 groups"),
+        ("y ~ linear(a + I(a == max(a)))", {"robust": True}, "one row or group alone decides"),
+        ("I(count * (g != 'u')) ~ linear(g)", {"family": "poisson"}, "coefficient is infinite"),
+        ("y + 1e4 * (c == max(c)) ~ a + b", {}, "one row holds most.*family='t'"),
+        ("y ~ linear(a + I(2 * a))", {}, r"'I\(2 \* a\)' are aliased"),
+        ("y ~ s(as.numeric(factor(g)), k=8)", {}, "only 3 distinct values.*Lower k"),
+        ("side ~ a + b", {"weights": "time / 1000"}, "taken as relative"),
+        ("side ~ a + b", {"weights": "time / 1000", "counted": True}, "pass counted=False"),
+    ],
+)
+def test_a_doubtful_fit_names_a_remedy(table, formula, options, caution):
+    with pytest.warns(fppr.PPRWarning, match=caution):
+        fit = fppr.ppr_gam(formula, table, resamples=0, **options)
+    assert re.search(f"Caution: .*{caution}", str(fit.summary()))
+
+
+def test_a_term_that_runs_out_of_knots():
+    x = np.linspace(0, 1, 3000)
+    y = 3 * x + np.sin(12 * np.pi * x) + np.sin(90 * np.pi * x) + np.resize(NOISE, 3000)
+    with pytest.warns(fppr.PPRWarning, match="term 1 presses on the limit"):
+        fppr.ppr_gam(x, y, nterms=1, resamples=0)
+
+
+def test_robust_errors_allow_for_overdispersion(table):
+    counts = table["count"] * np.resize([0, 9], 300)
+    fit = fppr.ppr_gam(table[["a"]], counts, family="poisson", nterms=0, robust=True)
+    assert "Caution" not in str(fit.summary())
+
+
+@pytest.mark.parametrize(
+    "ask",
+    [
+        lambda fit, far: fit.confidence_interval(far),
+        lambda fit, far: fit.predict_interval(far),
+        lambda fit, far: fit.partial_dependence("a", far),
+        lambda fit, far: fit.contrast({"b": (0, 99)}),
+        lambda fit, far: fit.ridge_functions[0].band([99]),
+    ],
+)
+def test_an_interval_far_from_the_data(table, ask):
+    fit = fppr.ppr_gam("y ~ a + b", table, resamples=0)
+    with pytest.warns(fppr.PPRWarning, match="far outside the training data"):
+        ask(fit, table[:2].assign(b=99))

@@ -9,7 +9,8 @@ from numpy.testing import assert_allclose
 from scipy.special import expit, softmax
 
 import fppr
-from fppr._models.gam.families import FAMILIES, FamilyName, Observations
+from fppr._models.gam.families import FAMILIES, FamilyName, Forecast, Observations
+from fppr._models.gam.rows import training_fit
 
 from ...reference.compare import assert_same_bits, quietly
 from .helpers import differences, gam, within
@@ -21,6 +22,9 @@ DRAWS = {
     "huber": (lambda s: 30 + 5 * s, lambda rng, mean: mean + 2 * rng.standard_t(3, mean.size)),
     "poisson": (lambda s: 20 * np.exp(s / 2), lambda rng, mean: rng.poisson(mean)),
     "quasipoisson": (lambda s: 20 * np.exp(s / 2), lambda rng, mean: rng.negative_binomial(mean / 2, 1 / 3)),
+    "negbin": (lambda s: 20 * np.exp(s / 2), lambda rng, mean: rng.negative_binomial(5, 5 / (5 + mean))),
+    "gamma": (lambda s: 20 * np.exp(s / 2), lambda rng, mean: rng.gamma(4, mean / 4)),
+    "tweedie": (lambda s: 4 * np.exp(s / 2), lambda rng, mean: rng.gamma(rng.poisson(2 * mean**0.5), mean**0.5 / 2)),
     "binomial": (lambda s: expit(2 * s - 0.5), lambda rng, mean: rng.binomial(1, mean)),
     "multinomial": (lambda s: softmax(np.outer(s, [2, 0, -2]), axis=1), lambda rng, mean: rng.multinomial(1, mean).argmax(axis=1)),
 }  # fmt: skip
@@ -46,7 +50,7 @@ def a_few_rows(name):
     """Return a family whose scale is not 1, with weighted rows and a value of eta for each."""
     fit = fitted(name, n=12, nterms=0)._fit
     rng = np.random.default_rng(0)
-    observed = Observations(fit.observed.y, rng.uniform(0.5, 2, 12))
+    observed = Observations(fit.observed.y, *rng.uniform(0.5, 2, (2, 12)))
     intercept = fit.posterior.predictor.summands[0].coefficients
     return fit.family, observed, intercept + rng.normal(size=(len(intercept), 12))
 
@@ -128,7 +132,7 @@ def test_intervals_hold_only_responses_that_the_family_allows(name):
 
 @pytest.mark.parametrize("way", ["file", "pickle"])
 def test_saving_keeps_the_intervals_and_the_summary(name, way, tmp_path):
-    fit = fitted(name)
+    fit = fitted(name, resamples=2)
     fit.save(tmp_path / "fit")
     again = fppr.load(tmp_path / "fit") if way == "file" else pickle.loads(pickle.dumps(fit))
     assert_same_bits(again.confidence_interval(), fit.confidence_interval())
@@ -146,6 +150,40 @@ def test_an_update_without_changes_gives_the_same_fit(name):
 def test_tiny_and_wide_tables_give_finite_results(name, n, p, nterms):
     x = np.random.default_rng(n).normal(size=(n, p))
     y = np.arange(n) == 1 if FAMILIES[name].has_classes else 1 + np.arange(n) % 3
-    fit = gam(x, y, family=name, nterms=nterms)
+    fit = gam(x, y, family=name, nterms=nterms, resamples=2 if n > 3 else 0)
     assert np.isfinite(quietly(fit.confidence_interval, 3 * x)).all()
     assert np.isfinite(fit.tidy()[["estimate", "se"]]).all(axis=None)
+
+
+def test_intervals_never_narrow_as_the_mean_grows_uncertain(name):
+    if not FAMILIES[name].takes_numbers:
+        pytest.skip("labels have no intervals")
+    fit = fitted(name, nterms=0)._fit
+    variances = np.append(0, 10.0 ** np.arange(-3, 9))
+    eta = np.full((1, variances.size), fit.posterior.predictor.theta[0])
+    seen = fit.family.experience(training_fit(fit))
+    lower, upper = fit.family.interval(Forecast(eta, variances, np.array([20])), 0.9, seen)
+    assert (np.diff(lower) <= 0).all()
+    assert (np.diff(upper) >= 0).all()
+
+
+def test_counted_weights_equal_repeated_rows(name):
+    x, _, y = sample(name, 0, 150)
+    counts = np.resize([0, 1, 3], 150)
+    options = {"family": name, "counted": True, "resamples": 2}
+    weighted = gam(x, y, weights=counts, **options)
+    repeated = gam(x.repeat(counts, axis=0), y.repeat(counts), **options)
+    assert_same_bits(weighted.confidence_interval(x[1:3]), repeated.confidence_interval(x[1:3]))
+
+
+def test_the_scale_of_relative_weights_does_not_matter(name):
+    weights = np.resize([1.0, 2, 4], 400)
+    light, heavy = (fitted(name, weights=weights * size, counted=False) for size in (2**-30, 2**30))
+    assert_same_bits(light.confidence_interval(), heavy.confidence_interval())
+
+
+def test_sandwich_errors_agree_with_a_true_model(name):
+    own, robust = (
+        fitted(name, n=1500, robust=flag).confidence_interval() for flag in (False, True)
+    )
+    assert np.ptp(robust, axis=0).mean() == pytest.approx(np.ptp(own, axis=0).mean(), rel=0.15)

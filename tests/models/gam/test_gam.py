@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose
 
 import fppr
 from benchmarks.gam_simulations import SETTINGS, coverage, recovery, stability
-from fppr._models.gam import basis
+from fppr._models.gam.search import growth
 
 from ...reference.compare import assert_same_bits, quietly
 from .helpers import gam
@@ -16,7 +16,7 @@ from .helpers import gam
 
 @pytest.mark.parametrize("family", SETTINGS)
 def test_intervals_cover_two_terms(family):
-    shares = pd.DataFrame([coverage(family, seed) for seed in range(6)]).mean()
+    shares = pd.DataFrame([coverage(family, seed, resamples=0) for seed in range(6)]).mean()
     assert shares[["directions", "curves", "mean"]].between(0.85, 0.995).all(), shares
 
 
@@ -134,8 +134,7 @@ class TestAnExcludedRow:
 def test_a_saved_fit_says_its_own_sizes(table, tmp_path, monkeypatch):
     fit = gam("y ~ a + b", table)
     fit.save(tmp_path / "fit")
-    monkeypatch.setattr(basis, "SIZE", 8)
-    monkeypatch.setattr(basis, "standard_basis", basis.standard_basis.__wrapped__)
+    monkeypatch.setattr(growth, "RIDGE_KNOTS", 8)
     assert_same_bits(fppr.load(tmp_path / "fit").confidence_interval(), fit.confidence_interval())
 
 

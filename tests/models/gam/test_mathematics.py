@@ -5,8 +5,12 @@ import pytest
 import scipy
 from numpy.testing import assert_allclose
 
-from fppr._models.gam.basis import SIZE, standard_basis
-from fppr._models.gam.stored.summands import Intercept, Predictor, Ridge
+from fppr._models.gam.families.amounts import Tweedie
+from fppr._models.gam.families.observations import Observations
+from fppr._models.gam.families.quantiles import success_quantile
+from fppr._models.gam.splines import coarse_basis, ridge_basis, smooth_basis
+from fppr._models.gam.stored.predictor import Predictor
+from fppr._models.gam.stored.summands import Intercept, Ridge
 
 from .helpers import differences, gam
 
@@ -22,7 +26,7 @@ class TestJacobian:
     def both(self, k, rng):
         """The Jacobian of two ridges, and its finite differences: (parameters, k, n)."""
         x = 2 * rng.normal(size=(4, 30))
-        basis = standard_basis()
+        basis = coarse_basis()
         unbounded = np.array([-99.0, 99.0])
         summands = [Intercept(rng.normal(size=(k, 1)))]
         for columns in (np.arange(4), np.array([1, 3])):
@@ -57,19 +61,33 @@ class TestJacobian:
 
 def test_the_first_column_of_the_basis_is_the_line():
     u = np.linspace(-6, 6, 101)
-    assert_allclose(standard_basis().values(u)[0], u, atol=1e-12)
+    assert_allclose(coarse_basis().values(u)[0], u, atol=1e-12)
 
 
-def test_roughness_is_the_sum_of_squared_coefficients():
-    u = np.linspace(-6, 6, 12001)
-    bends = np.diff(standard_basis().values(u)[1:], 2) * (1 + u[1:-1] ** 2 / 2.25) ** 0.75
+@pytest.mark.parametrize("is_cyclic", [False, True])
+def test_a_smooths_roughness_is_the_sum_of_squared_coefficients(rng, is_cyclic):
+    basis = smooth_basis(np.sort(rng.normal(size=50)), 9, is_cyclic)
+    u = np.linspace(basis.knots[0], basis.knots[-1], 20001)
+    bends = np.diff(basis.values(u)[0 if is_cyclic else 1 :], 2)
     roughness = bends @ bends.T
-    assert_allclose(roughness / roughness[0, 0], np.eye(SIZE - 1), atol=1e-3)
+    assert_allclose(roughness / roughness[0, 0], np.eye(7), atol=1e-3)
+
+
+def test_a_cyclic_basis_joins_up(rng):
+    basis = smooth_basis(np.sort(rng.normal(size=50)), 9, True)
+    for curves in (basis, basis.derivative(), basis.derivative().derivative()):
+        assert_allclose(*curves.values(basis.knots[[0, -1]] - [0, 1e-12]).T, atol=1e-8)
+
+
+def test_a_ridges_basis_holds_a_line_out_to_far_values(rng):
+    u = np.append(rng.normal(size=200), [-500, 40, 999])
+    design = np.column_stack([np.ones(u.size), ridge_basis(u, 15).basis.values(u).T])
+    assert_allclose(design @ np.linalg.lstsq(design, u)[0], u, atol=1e-8)
 
 
 def test_a_basis_can_be_mirrored():
     u = np.linspace(-6, 6, 101)
-    assert_allclose(standard_basis().mirrored().values(u), standard_basis().values(-u), atol=1e-9)
+    assert_allclose(coarse_basis().mirrored().values(u), coarse_basis().values(-u), atol=1e-9)
 
 
 class TestOneColumn:
@@ -80,7 +98,8 @@ class TestOneColumn:
         x = rng.normal(size=150)
         y = np.sin(2 * x) + x + rng.normal(0, 0.3, 150)
         fit = gam(x, y)
-        design = np.column_stack([np.ones(150), standard_basis().values(scipy.stats.zscore(x)).T])
+        u = scipy.stats.zscore(x)
+        design = np.column_stack([np.ones(150), ridge_basis(u, 15).basis.values(u).T])
 
         def signal(logs):
             return design * np.exp([10, logs[0], *[logs[1]] * (design.shape[1] - 2)]) @ design.T
@@ -181,3 +200,24 @@ def test_the_interval_for_a_count_is_that_of_a_simulation(rng):
     fit = constant([190, 210], family="poisson")
     expected = np.quantile(rng.poisson(rng.gamma(400, 1 / 2, 200_000)), [0.05, 0.95])
     assert_allclose(np.ravel(fit.predict_interval([0])), expected, atol=1)
+
+
+@pytest.mark.parametrize("trials", [1, 7, 300, 20_000])
+@pytest.mark.parametrize("tail", [0.05, 0.95])
+def test_the_quantiles_of_successes_are_scipys(trials, tail):
+    shares = np.array([1e-4, 0.01, 0.3, 0.5, 0.9, 0.9999])
+    expected = scipy.stats.betabinom.ppf(tail, trials, 900 * shares, 900 * (1 - shares))
+    found = success_quantile(np.array([trials], float), 900 * shares, 900 * (1 - shares), tail)
+    assert_allclose(found, expected, atol=0 if trials < 500 else 1)
+
+
+@pytest.mark.parametrize(("scale", "power"), [(1, 1.5), (0.01, 1.2), (3, 1.4)])
+def test_the_tweedie_density_adds_up_to_one(scale, power):
+    family = Tweedie(scale, power)
+
+    def density(y):
+        observed = Observations(np.array([[y]]), np.ones(1), np.ones(1))
+        return np.exp(-family.loss(observed, np.log([[2.0]])) - family.perfect_loss(observed))
+
+    area = scipy.integrate.quad(density, 0, 100, points=[1, 2, 3])[0]
+    assert density(0.0) + area == pytest.approx(1, abs=1e-6)

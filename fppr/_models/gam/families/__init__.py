@@ -4,13 +4,16 @@ from __future__ import annotations
 
 from typing import Literal
 
+from .amounts import Gamma, Tweedie
 from .classes import Binomial, Multinomial
-from .counts import Poisson, QuasiPoisson
-from .family import Family, Fitted, Forecast, Observations
+from .counts import NegativeBinomial, Poisson, QuasiPoisson
+from .family import Family
 from .measurements import Gaussian, Huber, StudentT
+from .observations import Experience, Fitted, Forecast, Observations
 
 __all__ = [
     "FAMILIES",
+    "Experience",
     "Family",
     "FamilyName",
     "Fitted",
@@ -19,7 +22,10 @@ __all__ = [
     "natural_family",
 ]
 
-FamilyName = Literal["gaussian", "binomial", "multinomial", "poisson", "quasipoisson", "t", "huber"]
+FamilyName = Literal[
+    "gaussian", "t", "huber", "binomial", "multinomial",
+    "poisson", "quasipoisson", "negbin", "gamma", "tweedie",
+]  # fmt: skip
 
 FAMILIES: dict[str, type[Family]] = {
     "gaussian": Gaussian,
@@ -27,6 +33,9 @@ FAMILIES: dict[str, type[Family]] = {
     "multinomial": Multinomial,
     "poisson": Poisson,
     "quasipoisson": QuasiPoisson,
+    "negbin": NegativeBinomial,
+    "gamma": Gamma,
+    "tweedie": Tweedie,
     "t": StudentT,
     "huber": Huber,
 }

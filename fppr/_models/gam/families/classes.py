@@ -10,16 +10,18 @@ import scipy
 
 from ...._base.arrays import Floats, Mask
 from ...._inputs.classes import holds_categories
-from .family import Family, Fitted, Forecast, Observations
+from .family import Family
 from .links import Logit, LogOdds
+from .observations import Experience, Fitted, Forecast, Observations
+from .quantiles import success_quantile
 
 
 class _Classes(Family):
     link: ClassVar[LogOdds]
     has_classes = True
 
-    def losses(self, y: Floats, eta: Floats) -> Floats:
-        return -(y * self.link.log_chances(eta)).sum(axis=0)
+    def losses(self, observed: Observations, eta: Floats) -> Floats:
+        return -(observed.y * self.link.log_chances(eta)).sum(axis=0) * observed.precisions
 
     def derivatives(self, observed: Observations, eta: Floats) -> tuple[Floats, Floats]:
         contrasts = self.link.contrasts(len(eta)).T
@@ -30,7 +32,7 @@ class _Classes(Family):
         weight *= observed.weights
         return (contrasts @ observed.y - expected) * observed.weights, weight
 
-    def cautions(self, fitted: Fitted, rows: int, edf: float) -> list[str]:
+    def cautions(self, fitted: Fitted, is_allowed_for: bool) -> list[str]:
         members = fitted.observed.y == 1
         chances = self.link.mean(fitted.eta)
         are_apart = [
@@ -41,7 +43,8 @@ class _Classes(Family):
             return []
         return [
             "the model separates a class perfectly from the rest, so only the penalty keeps its "
-            "curves finite. Trust the classes, but not the probabilities or the standard errors."
+            "curves finite. Trust the classes, but not the probabilities or the standard errors; "
+            "for those, leave out the column that gives the class away, or collect more rows."
         ]
 
 
@@ -57,7 +60,7 @@ class Multinomial(_Classes):
     def perfect_loss(self, observed: Observations) -> float:
         return 0.0
 
-    def quantiles(self, forecast: Forecast, tails: Floats, fitted: Fitted) -> Floats:
+    def quantile(self, forecast: Forecast, tail: float, seen: Experience) -> Floats:
         raise ValueError("intervals are for numbers; for classes use predict_proba")
 
     def residuals(self, fitted: Fitted) -> Floats:
@@ -78,29 +81,33 @@ class Binomial(_Classes):
     def are_classes(labels: pd.Series) -> bool:
         return holds_categories(labels) or bool(labels.isin([0, 1]).all())
 
-    @staticmethod
-    def as_response(y: Floats) -> Floats:
-        return np.vstack([1 - y, y]) if len(y) == 1 else y
+    def observe(self, y: Floats, weights: Floats, counted: bool) -> Observations:
+        observed = super().observe(np.vstack([1 - y, y]) if len(y) == 1 else y, weights, counted)
+        if counted and (y % 1).any():  # A share is one row, however many its trials.
+            return Observations(observed.y, np.sign(weights), weights)
+        return observed
 
-    def losses(self, y: Floats, eta: Floats) -> Floats:
-        return super().losses(y, eta) - scipy.special.entr(y).sum(axis=0)
+    def losses(self, observed: Observations, eta: Floats) -> Floats:
+        of_perfect_fit = scipy.special.entr(observed.y).sum(axis=0) * observed.precisions
+        return super().losses(observed, eta) - of_perfect_fit
 
     def perfect_loss(self, observed: Observations) -> float:
-        y, trials = observed
+        y = observed.y
+        trials = observed.weights
         log_factorial = scipy.special.gammaln
         log_ways = log_factorial(trials + 1) - log_factorial(trials * y + 1).sum(axis=0)
         return float((trials * scipy.special.entr(y).sum(axis=0) - log_ways).sum())
 
-    def quantiles(self, forecast: Forecast, tails: Floats, fitted: Fitted) -> Floats:
+    def quantile(self, forecast: Forecast, tail: float, seen: Experience) -> Floats:
         """Use the beta-binomial that has about the mean and the variance of a new count."""
         failure, success = np.maximum(self.link.mean(forecast.eta), 1e-12)
-        relative_variance = np.maximum(success * failure * forecast.variance[0], 1e-12)
-        size = np.clip(1 / relative_variance - 1, 1, 1e6)
-        counts = scipy.stats.betabinom.ppf(tails, forecast.trials, size * success, size * failure)
+        relative_variance = np.maximum(success * failure * forecast.variance, 1e-12)
+        size = np.clip(1 / relative_variance - 1, 1, 1e9)
+        counts = success_quantile(forecast.trials, size * success, size * failure, tail)
         return counts / forecast.trials
 
-    def cautions(self, fitted: Fitted, rows: int, edf: float) -> list[str]:
+    def cautions(self, fitted: Fitted, is_allowed_for: bool) -> list[str]:
         are_shares = (fitted.observed.y % 1).any()
-        if are_shares:
-            return self._overdispersion(fitted, rows - edf, "Divide the weights by that")
-        return super().cautions(fitted, rows, edf)
+        if not are_shares:
+            return super().cautions(fitted, is_allowed_for)
+        return [] if is_allowed_for else self._overdispersion(fitted, "Pass robust=True")

@@ -9,8 +9,9 @@ import numpy as np
 import scipy
 
 from ...._base.arrays import Floats
-from .family import Family, Fitted, Forecast, Observations
+from .family import Family
 from .links import Identity
+from .observations import Experience, Fitted, Forecast, Observations
 
 _T_DEGREES = 4.0
 _HUBER_BEND = 1.345
@@ -23,24 +24,25 @@ class Gaussian(Family):
     has_scale = True
     has_units = True
 
-    def losses(self, y: Floats, eta: Floats) -> Floats:
-        return self._cost(self._squares(y, eta))
+    def losses(self, observed: Observations, eta: Floats) -> Floats:
+        return self._cost(self._squares(observed, eta))
 
     def derivatives(self, observed: Observations, eta: Floats) -> tuple[Floats, Floats]:
-        weight = observed.weights * self._trust(self._squares(observed.y, eta)) / self.scale
+        weight = observed.weights * self._trust(observed, eta) / self.scale
         return weight * (observed.y - eta), weight[None, None]
 
     def perfect_loss(self, observed: Observations) -> float:
-        return float(np.log(2 * np.pi * self.scale / observed.weights).sum() / 2)
+        areas = self._area() * np.sqrt(self.scale / observed.precisions)
+        return float(observed.counts @ np.log(areas))
 
     def dispersion(self, fitted: Fitted) -> float:
-        y, weights = fitted.observed
-        z = self._squares(y, fitted.eta)
-        return self.scale * float(weights @ (self._trust(z) * z) / weights.sum())
+        observed = fitted.observed
+        trusted = self._trust(observed, fitted.eta) * self._squares(observed, fitted.eta)
+        return self.scale * float(observed.counts @ trusted) / observed.rows
 
-    def quantiles(self, forecast: Forecast, tails: Floats, fitted: Fitted) -> Floats:
-        multiples = scipy.special.stdtrit(fitted.degrees, tails)
-        return forecast.eta + multiples * np.sqrt(self.scale + forecast.variance)
+    def quantile(self, forecast: Forecast, tail: float, seen: Experience) -> Floats:
+        multiple = scipy.special.stdtrit(seen.degrees, tail)
+        return forecast.eta[0] + multiple * np.sqrt(self.scale + forecast.variance)
 
     def residuals(self, fitted: Fitted) -> Floats:
         return self.working_residuals(fitted) * np.sqrt(fitted.observed.weights)
@@ -48,84 +50,113 @@ class Gaussian(Family):
     def working_residuals(self, fitted: Fitted) -> Floats:
         return (fitted.observed.y - fitted.eta)[0]
 
-    def _squares(self, y: Floats, eta: Floats) -> Floats:
-        """Return z: the squared residuals, over phi."""
-        return (y[0] - eta[0]) ** 2 / self.scale
+    def _squares(self, observed: Observations, eta: Floats) -> Floats:
+        """Return z: the squared residuals, each over its own variance."""
+        return (observed.y[0] - eta[0]) ** 2 * observed.precisions / self.scale
 
     def _cost(self, z: Floats) -> Floats:
         return z / 2
 
-    def _trust(self, z: Floats) -> Floats:
+    def _trust(self, observed: Observations, eta: Floats) -> Floats | float:
         """Return twice the slope of `_cost`: the weights of reweighted least squares."""
-        return np.ones_like(z)
+        return 1.0
+
+    def _area(self) -> float:
+        """Return the integral of exp(-cost) over the standardised residual."""
+        return math.sqrt(2 * math.pi)
 
 
 class _Robust(Gaussian):
     """The loss is a device here, not the errors' true distribution, so intervals go by the data."""
 
+    is_robust = True
+
     @abstractmethod
-    def _curvature(self, z: Floats) -> Floats:
+    def _bends(self, z: Floats) -> Floats:
         """Return the second derivative of `_cost` by the standardised residual."""
 
-    def for_errors(self, fitted: Fitted) -> Family:
-        """Return the normal errors that would give Huber's variance of an M-estimate."""
-        y, weights = fitted.observed
-        z = self._squares(y, fitted.eta)
-        slope = np.average(self._curvature(z), weights=weights)
-        power = np.average(self._trust(z) ** 2 * z, weights=weights)
-        return Gaussian(float(self.scale * max(power, 0.1) / max(slope, 0.1) ** 2))
+    def error_weight(self, fitted: Fitted) -> Floats:
+        """Return the weights that give Huber's variance of an M-estimate."""
+        observed = fitted.observed
+        z = self._squares(observed, fitted.eta)
+        slope = np.average(self._bends(z), weights=observed.counts)
+        power = np.average(self._trust(observed, fitted.eta) ** 2 * z, weights=observed.counts)
+        efficiency = max(slope, 0.1) ** 2 / max(power, 0.1)
+        return (observed.weights * efficiency / self.scale)[None, None]
 
-    def quantiles(self, forecast: Forecast, tails: Floats, fitted: Fitted) -> Floats:
+    def curvature(self, observed: Observations, eta: Floats) -> Floats:
+        """A weight cannot be negative, so the rows that bend down lower all the others."""
+        bends = self._bends(self._squares(observed, eta))
+        upward = np.maximum(bends, 0.01)
+        share = max(float(observed.counts @ bends / (observed.counts @ upward)), 0.5)
+        return (observed.weights * upward * share / self.scale)[None, None]
+
+    def experience(self, fitted: Fitted) -> Experience:
+        shares, sizes = _distribution(self._sizes(fitted), fitted.observed.counts)
+        return super().experience(fitted)._replace(shares=shares, sizes=sizes)
+
+    def quantile(self, forecast: Forecast, tail: float, seen: Experience) -> Floats:
         """Reach as far as the residuals do, or as normal errors would if that is farther."""
-        weights = fitted.observed.weights
-        normal = scipy.special.stdtrit(fitted.degrees, tails)
-        seen = _quantile(np.abs(self.working_residuals(fitted)), weights, float(np.ptp(tails)))
-        held_out = seen**2 * weights.size / fitted.degrees  # Residuals are smaller than errors.
-        square = np.maximum(held_out, normal**2 * self.scale)
-        return forecast.eta + np.sign(normal) * np.sqrt(square + normal**2 * forecast.variance)
+        assert seen.shares is not None and seen.sizes is not None
+        normal = scipy.special.stdtrit(seen.degrees, tail)
+        reach = np.interp(abs(2 * tail - 1), seen.shares, seen.sizes)
+        held_out = reach**2 * seen.rows / seen.degrees  # Residuals are smaller than errors.
+        square = max(held_out, normal**2 * self.scale)
+        return forecast.eta[0] + np.sign(normal) * np.sqrt(square + normal**2 * forecast.variance)
+
+    def _sizes(self, fitted: Fitted) -> Floats:
+        """Return the absolute residuals, as rows of average precision would have them."""
+        return np.abs(self.working_residuals(fitted)) * np.sqrt(fitted.observed.precisions)
 
 
 class StudentT(_Robust):
-    def perfect_loss(self, observed: Observations) -> float:
-        area = math.sqrt(_T_DEGREES * self.scale) * scipy.special.beta(0.5, _T_DEGREES / 2)
-        return float(observed.weights.sum() * math.log(area))
-
     def _cost(self, z: Floats) -> Floats:
         return (_T_DEGREES + 1) / 2 * np.log1p(z / _T_DEGREES)
 
-    def _trust(self, z: Floats) -> Floats:
-        return (_T_DEGREES + 1) / (_T_DEGREES + z)
+    def _trust(self, observed: Observations, eta: Floats) -> Floats:
+        return (_T_DEGREES + 1) / (_T_DEGREES + self._squares(observed, eta))
 
-    def _curvature(self, z: Floats) -> Floats:
-        return self._trust(z) * (_T_DEGREES - z) / (_T_DEGREES + z)
+    def _bends(self, z: Floats) -> Floats:
+        return (_T_DEGREES + 1) / (_T_DEGREES + z) * (_T_DEGREES - z) / (_T_DEGREES + z)
+
+    def _area(self) -> float:
+        return math.sqrt(_T_DEGREES) * scipy.special.beta(0.5, _T_DEGREES / 2)
 
 
 class Huber(_Robust):
     def dispersion(self, fitted: Fitted) -> float:
-        weights = fitted.observed.weights
-        sizes = np.abs(self.working_residuals(fitted))
-        least = 1e-3 * np.average(sizes, weights=weights)  # Over half of y may be one value.
-        return float(_MEDIAN_TO_SPREAD * max(_quantile(sizes, weights, 0.5), least)) ** 2
+        counts = fitted.observed.counts
+        sizes = self._sizes(fitted)
+        median = np.interp(0.5, *_distribution(sizes, counts))
+        least = 1e-3 * np.average(np.minimum(sizes, 1), weights=counts)  # Most of y may be equal.
+        return float(_MEDIAN_TO_SPREAD * max(median, least)) ** 2
 
-    def perfect_loss(self, observed: Observations) -> float:
-        k = _HUBER_BEND
-        middle = math.sqrt(2 * math.pi) * math.erf(k / math.sqrt(2))
-        tails = 2 / k * math.exp(-k * k / 2)
-        return float(observed.weights.sum() * math.log((middle + tails) * math.sqrt(self.scale)))
+    def judge(self, observed: Observations, eta: Floats) -> Family:
+        """Huber's own loss on one gross outlier would outweigh all that a model explains."""
+        family = StudentT(self.scale)
+        for _ in range(6):
+            family = family.retuned(Fitted(observed, eta, observed.rows))
+        return family
 
     def _cost(self, z: Floats) -> Floats:
         k = _HUBER_BEND
         return np.where(z < k * k, z / 2, k * np.sqrt(z) - k * k / 2)
 
-    def _trust(self, z: Floats) -> Floats:
-        return _HUBER_BEND / np.maximum(np.sqrt(z), _HUBER_BEND)
+    def _trust(self, observed: Observations, eta: Floats) -> Floats:
+        return _HUBER_BEND / np.maximum(np.sqrt(self._squares(observed, eta)), _HUBER_BEND)
 
-    def _curvature(self, z: Floats) -> Floats:
+    def _bends(self, z: Floats) -> Floats:
         return (z < _HUBER_BEND**2).astype(np.float64)
 
+    def _area(self) -> float:
+        k = _HUBER_BEND
+        middle = math.sqrt(2 * math.pi) * math.erf(k / math.sqrt(2))
+        tails = 2 / k * math.exp(-k * k / 2)
+        return middle + tails
 
-def _quantile(values: Floats, weights: Floats, share: float) -> float:
-    """Interpolate between the distinct values, so that the order of the rows cannot matter."""
+
+def _distribution(values: Floats, counts: Floats) -> tuple[Floats, Floats]:
+    """Return the share below each distinct value, and those values."""
     distinct, which = np.unique(values, return_inverse=True)
-    mass = np.bincount(which, weights)
-    return float(np.interp(share * mass.sum(), np.cumsum(mass) - mass / 2, distinct))
+    mass = np.bincount(which, counts)
+    return (np.cumsum(mass) - mass / 2) / mass.sum(), distinct

@@ -1,4 +1,4 @@
-"""What the solver may ask of a part, and the simplest one."""
+"""What the solver may ask of a part."""
 
 from __future__ import annotations
 
@@ -8,18 +8,20 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from ...._base.arrays import Floats
-from ..stored.summands import Intercept, Summand
+from ..basis import Basis
+from ..stored.summands import Summand
 
-LEAST_PRECISION = 1e-6
+FLAT = 1e-10  # The precision of a parameter that is not penalised.
+LEAST_PRECISION = 1e-9
 MOST_PRECISION = 1e9
 
 
 class Extras(NamedTuple):
     """What a part adds, near one fit, to its prior's diagonal of precisions."""
 
-    charge: Floats | float = 0.0  # To the penalty.
-    restraint: Floats | float = 0.0  # To H alone: it holds a constraint, and moves no optimum.
-    log_normaliser: float = 0.0  # Of the prior, for being conditioned on that constraint.
+    charge: Floats  # To the penalty.
+    restraint: Floats  # To H alone: it holds a constraint, and moves no optimum.
+    log_normaliser: float  # Of the prior, for being conditioned on that constraint.
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,15 +34,19 @@ class Part:
     summand: Summand
     precisions: Floats  # lambda
 
-    def extras(self, curvature: Floats, x: Floats, weight: Floats) -> Extras:
-        """`curvature` is the part's own block of J'WJ + diag(lambda), and `weight` is W."""
-        return Extras()
+    def extras(self, information: Floats, x: Floats, weight: Floats) -> Extras | None:
+        """`information` is the part's own block of J'WJ, and `weight` is W."""
+        return None
+
+    def inequalities(self) -> Floats | None:
+        """Return rows whose products with the part's parameters must not be negative."""
+        return None
 
     def moved(self, theta: Floats) -> Self:
         """Take new parameters, and put them back on any constraint."""
         return replace(self, summand=self.summand.with_theta(theta))
 
-    def wanted_precisions(self, gamma: Floats) -> Floats:
+    def wanted_precisions(self, theta: Floats, gamma: Floats) -> Floats:
         """Return the precisions at which the evidence would be stationary."""
         return self.precisions
 
@@ -57,10 +63,19 @@ class Part:
         return False
 
 
-def intercept_part(values: Floats) -> Part:
-    return Part(Intercept(values), np.full(values.size, LEAST_PRECISION))
+def unpenalised(summand: Summand) -> Part:
+    return Part(summand, np.full(summand.size, FLAT))
 
 
 def common_precision(coefficients: Floats, gamma: Floats) -> float:
     """Return the precision of a group of coefficients, by the update of Fellner and Schall."""
-    return float(gamma.sum()) / max(float(np.vdot(coefficients, coefficients)), 1e-100)
+    wanted = float(gamma.sum()) / max(float(np.vdot(coefficients, coefficients)), 1e-100)
+    return min(max(wanted, LEAST_PRECISION), MOST_PRECISION)
+
+
+def monotone(basis: Basis, shape: int) -> Floats:
+    """Return the curve's slopes at four points of each piece, signed so that none is negative."""
+    count = basis.knots.size
+    points = np.interp(np.arange(4 * count - 3) / 4, np.arange(count), basis.knots)
+    slopes = basis.derivative().values(np.append(points, points[0] - 1)).T
+    return shape * slopes / np.linalg.norm(slopes, axis=1, keepdims=True)

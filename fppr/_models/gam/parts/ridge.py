@@ -4,81 +4,81 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, replace
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
 
-from ...._base.arrays import Floats, Positions
-from ..basis import standard_basis
+from ...._base.arrays import Floats
 from ..blocks import LONG_BLOCK, blocks
 from ..cholesky import Cholesky
-from ..sample import Sample
+from ..splines import ridge_basis
 from ..stored.summands import Ridge
-from .part import MOST_PRECISION, Extras, Part, common_precision
+from .part import LEAST_PRECISION, MOST_PRECISION, Extras, Part, common_precision, monotone
+from .space import Space
 
 FADED = 0.05  # A curve with fewer degrees of freedom is flat.
 _STIFFNESS = 1e4  # Of the constraint on a direction's length, against the data's own curvature.
-
-
-class Space(NamedTuple):
-    """The columns that a direction combines."""
-
-    columns: Positions
-    covariance: Floats  # Sigma
-
-    @classmethod
-    def of(cls, sample: Sample) -> Space:
-        """Take the columns that vary."""
-        columns = np.flatnonzero(sample.x.any(axis=1))
-        x = sample.x[columns]
-        return cls(columns, (x * sample.weights) @ x.T / sample.weights.sum())
-
-    def variances(self, directions: Floats) -> Floats:
-        """Return the variance of each projection."""
-        return (directions @ self.covariance * directions).sum(axis=-1)
-
-    def normalised(self, directions: Floats) -> Floats:
-        return directions / np.sqrt(self.variances(directions))[..., None]
+_UNBOUNDED = np.array([-math.inf, math.inf])
 
 
 @dataclass(frozen=True, eq=False)
 class RidgePart(Part):
-    """Each entry of the direction has a precision; so has the curve's line, and so its bends."""
+    """Each entry of the direction has a precision; so have the curve's line, bends and ramps."""
 
     summand: Ridge
     space: Space
-    is_optional: bool  # Whether it leaves the model if its curve fades.
+    knots: int
+    is_optional: bool = False  # Whether it leaves the model if its curve fades.
     is_sharp: bool = False  # Whether small entries are shrunk harder where most are small.
 
     @classmethod
-    def flat(cls, space: Space, direction: Floats, k: int, scale: float, is_optional: bool) -> Self:
-        """Start with a curve of zero, which may grow to the size of the noise."""
-        basis = standard_basis()
-        ridge = Ridge(
-            coefficients=np.zeros((k, basis.size)),
-            columns=space.columns,
-            direction=direction,
-            basis=basis,
-            extent=np.array([-math.inf, math.inf]),
-            centres=np.zeros(basis.size),
-        )
+    def flat(
+        cls, x: Floats, space: Space, direction: Floats, knots: int, k: int, variance: float
+    ) -> Self:
+        """Start with k curves of zero, which may grow to about this variance."""
+        basis = ridge_basis(direction @ x[space.columns], knots).basis
+        coefficients = np.zeros((k, basis.size))
+        ridge = Ridge(coefficients, space.columns, direction, basis, _UNBOUNDED, coefficients[0])
         of_entries = np.full(direction.size, direction.size / (direction @ direction))
-        of_curve = np.full(ridge.coefficients.size, min(1 / scale, MOST_PRECISION))
-        return cls(ridge, np.concatenate([of_entries, of_curve]), space, is_optional)
+        of_curve = np.full(coefficients.size, min(1 / variance, MOST_PRECISION))
+        return cls(ridge, np.concatenate([of_entries, of_curve]), space, knots)
 
-    def extras(self, curvature: Floats, x: Floats, weight: Floats) -> Extras:
+    def with_new_knots(self, x: Floats, knots: int) -> tuple[Self, Floats]:
+        """Carry the curve over to knots that suit its projections. Also return a constant, (k,).
+
+        No basis has one, so the intercept must take it.
+        """
+        ridge = self.summand
+        basis, ramps, anchors = ridge_basis(ridge.project(x), knots)
+        values = ridge.basis.combined(ridge.coefficients).values(anchors)
+        design = np.vstack([np.ones(anchors.size), basis.values(anchors)])
+        solved = np.linalg.solve(design.T, values.T)
+        curve = solved[1:].T.copy()
+
+        p = ridge.direction.size
+        of_curve = np.full(curve.shape, self.precisions[p + 1])
+        of_curve[:, 0] = self.precisions[p]
+        if ramps:
+            rises = curve[:, -ramps:]
+            of_curve[:, -ramps:] = max(1 / (1 + np.mean(rises**2)), LEAST_PRECISION)
+        precisions = np.concatenate([self.precisions[:p], of_curve.ravel()])
+        ridge = replace(ridge, coefficients=curve, basis=basis, centres=np.zeros(basis.size))
+        return replace(self, summand=ridge, precisions=precisions, knots=knots), solved[0]
+
+    def extras(self, information: Floats, x: Floats, weight: Floats) -> Extras:
         direction = self.summand.direction
         p = direction.size
-        restraint = np.zeros(curvature.shape)
-        charge = np.zeros(curvature.shape)
+        restraint = np.zeros(information.shape)
+        charge = np.zeros(information.shape)
 
         # A stiff spring along Sigma a keeps the projection's variance at 1.
+        curvature = information[:p, :p] + np.diag(self.precisions[:p])
         normal = self.space.covariance @ direction
-        stiffness = _STIFFNESS * float(direction @ curvature[:p, :p] @ direction)
+        stiffness = _STIFFNESS * float(direction @ curvature @ direction)
         restraint[:p, :p] = stiffness * normal[:, None] * normal
 
         # Where the projection is uncertain, a steep curve adds to the error. Q charges for that.
-        uncertainty = Cholesky(curvature[:p, :p] + restraint[:p, :p]).inverse()
+        uncertainty = Cholesky(curvature + restraint[:p, :p]).inverse_root()
         charge[p:, p:] = self._charge(uncertainty, x, weight)
 
         spread = float(normal**2 @ (1 / self.precisions[:p]))  # Of the length, under the prior.
@@ -91,29 +91,37 @@ class RidgePart(Part):
         slopes = ridge.basis.derivative()
         moments = []
         for rows in blocks(x.shape[1], LONG_BLOCK):
-            inputs = x[ridge.columns, rows]
-            variances = np.einsum("pi,pi->i", uncertainty @ inputs, inputs)
-            weights = weight[:, :, rows].reshape(k * k, -1) * variances
+            inputs = ridge.inputs(x[:, rows])
+            errors = uncertainty @ inputs
+            weights = weight[:, :, rows].reshape(k * k, -1) * np.einsum("pi,pi->i", errors, errors)
             moments.append(slopes.moments(ridge.direction @ inputs, weights))
         by_classes = slopes.products(sum(moments[1:], moments[0])).reshape(k, k, size, size)
         return by_classes.swapaxes(1, 2).reshape(k * size, k * size)
 
     def moved(self, theta: Floats) -> Self:
         p = self.summand.direction.size
-        direction = self.space.normalised(theta[:p])
-        return super().moved(np.concatenate([direction, theta[p:]]))
+        direction = theta[:p]
+        theta = theta.copy()
+        theta[:p] /= math.sqrt(direction @ self.space.covariance @ direction)
+        return super().moved(theta)
 
-    def wanted_precisions(self, gamma: Floats) -> Floats:
+    def wanted_precisions(self, theta: Floats, gamma: Floats) -> Floats:
         p = self.summand.direction.size
-        curve = self.summand.coefficients
-        of_curve = np.empty(curve.shape)
-        for group in (np.s_[:, :1], np.s_[:, 1:]):  # The line, and the bends.
-            of_curve[group] = common_precision(curve[group], gamma[p:].reshape(curve.shape)[group])
-        return np.concatenate([self._precisions_of_entries(gamma[:p]), of_curve.ravel()])
+        shape = self.summand.coefficients.shape
+        wanted = np.empty(theta.size)
+        wanted[:p] = self._precisions_of_entries(theta[:p] ** 2, gamma[:p])
+        curve, shares, of_curve = (values[p:].reshape(shape) for values in (theta, gamma, wanted))
+        for group in self._groups():
+            of_curve[:, group] = common_precision(curve[:, group], shares[:, group])
+        return wanted
 
-    def _precisions_of_entries(self, gamma: Floats) -> Floats:
+    def _groups(self) -> list[slice]:
+        """Return the columns of the line, of the bends, and of any ramps."""
+        groups = [slice(0, 1), slice(1, self.knots - 1), slice(self.knots - 1, None)]
+        return groups if self.summand.basis.size >= self.knots else groups[:2]
+
+    def _precisions_of_entries(self, squares: Floats, gamma: Floats) -> Floats:
         """Give each entry its own precision, but draw it towards their common one."""
-        squares = self.summand.direction**2
         usual = float(squares.sum() / gamma.sum())
         if self.is_sharp:  # Where most entries are near 0, the common variance falls to theirs.
             typical = gamma.size / float(self.precisions[: gamma.size].sum())
@@ -126,5 +134,45 @@ class RidgePart(Part):
     def has_faded(self, gamma: Floats) -> bool:
         return self.is_optional and self.edf(gamma) < FADED
 
-    def sharpened(self) -> Self:
-        return replace(self, is_sharp=True)
+
+@dataclass(frozen=True, eq=False)
+class IndexPart(RidgePart):
+    """A ridge term that the formula names. Its entries share one precision."""
+
+    signs: tuple[int, ...] = ()  # For each entry: 1, -1, or 0 if it is free.
+    shape: int = 0  # 1 for increasing, -1 for decreasing, or 0.
+
+    @property
+    def is_oriented(self) -> bool:
+        """Whether its constraints decide the sign of its direction."""
+        return any(self.signs) or bool(self.shape)
+
+    def inequalities(self) -> Floats | None:
+        if not self.is_oriented:
+            return None
+        ridge = self.summand
+        of_entries = self._inequalities_of_entries()
+        rows = [np.pad(of_entries, [(0, 0), (0, ridge.coefficients.size)])]
+        if self.shape:
+            of_curve = monotone(ridge.basis, self.shape)
+            rows.append(np.pad(of_curve, [(0, 0), (ridge.direction.size, 0)]))
+        return np.vstack(rows)
+
+    def _inequalities_of_entries(self) -> Floats:
+        if any(self.signs):
+            return np.diag(np.array(self.signs, float))[np.flatnonzero(self.signs)]
+        # A shape refers to the direction whose largest entry is positive. Keep it so.
+        spreads = self.space.spreads
+        largest = np.argmax(self.summand.direction * spreads)
+        rows = np.diag(spreads)
+        rows[:, largest] = spreads[largest]
+        return rows
+
+    def moved(self, theta: Floats) -> Self:
+        theta = theta.copy()
+        entries = theta[: len(self.signs)]
+        entries[entries * self.signs < 0] = 0  # A step meets its inequalities only to rounding.
+        return super().moved(theta)
+
+    def _precisions_of_entries(self, squares: Floats, gamma: Floats) -> Floats:
+        return np.full(gamma.size, gamma.sum() / squares.sum())

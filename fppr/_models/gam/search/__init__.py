@@ -1,1 +1,1 @@
-"""The pursuit: proposes one more ridge term, and judges it."""
+"""Finds a model: the named parts, and then as many of the pursuit's terms as the data support."""

@@ -8,24 +8,24 @@ import numpy as np
 
 from ...._base.arrays import Floats
 from ...._numerics.pieces import piece_moments
-from ..basis import Basis, standard_basis
 from ..blocks import LONG_BLOCK, blocks
-from ..parts.ridge import Space
+from ..parts.space import Space
 from ..sample import Sample
+from ..splines import coarse_basis
 
-_COLUMNS = 7  # Of B: enough to see a shape, and too few to chase noise.
 _PAIRS = 10
 
 
 def best_direction(sample: Sample, space: Space, score: Floats, tried: Sequence[Floats]) -> Floats:
     """Return the candidate along which a smooth curve explains most of the score."""
-    x = sample.x[space.columns]
-    weights = sample.weights / sample.weights.sum()
+    x = sample.x if space.columns.size == len(sample.x) else sample.x[space.columns]
+    weights = sample.tempered_shares
+    score = score * sample.tempering
     score = score - score.sum(axis=1, keepdims=True) * weights
 
     # With several classes, the candidates come from the contrast that has most left to explain.
-    leading = np.linalg.eigh(score / weights @ score.T)[1][:, -1] @ score
-    leading /= np.abs(leading / weights).max() or 1.0
+    leading = np.linalg.eigh(score / sample.weights @ score.T)[1][:, -1] @ score
+    leading /= np.abs(leading).sum() or 1.0
     candidates = _candidates(x, space, leading)
     gains = _gains(x, candidates, weights, score)
 
@@ -63,12 +63,11 @@ def _candidates(x: Floats, space: Space, residual: Floats) -> Floats:
 
 
 def _gains(x: Floats, candidates: Floats, weights: Floats, score: Floats) -> Floats:
-    """Regress the score on the first columns of B, centred, along each candidate."""
-    knots, table = standard_basis()
-    basis = Basis(knots, table[..., :_COLUMNS])
+    """Regress the score on a coarse basis, centred, along each candidate."""
+    basis = coarse_basis()
     both = np.vstack([weights, score])
     by_block = [
-        piece_moments(knots, candidates @ x[:, rows], both[:, rows])
+        piece_moments(basis.knots, candidates @ x[:, rows], both[:, rows])
         for rows in blocks(weights.size, LONG_BLOCK)
     ]
     moments = np.sum(by_block, axis=0)
@@ -76,5 +75,5 @@ def _gains(x: Floats, candidates: Floats, weights: Floats, score: Floats) -> Flo
     means = sums[:, 0]
     overlaps = sums[:, 1:].swapaxes(1, 2)
     grams = basis.products(moments[:, 0]) - means[:, :, None] * means[:, None, :]
-    grams += 1e-4 * np.eye(_COLUMNS)
+    grams += 1e-4 * np.eye(basis.size)
     return (overlaps * np.linalg.solve(grams, overlaps)).sum(axis=(1, 2))

@@ -9,14 +9,15 @@ import numpy as np
 
 from ...._base.arrays import Floats
 from ..families import Family, Fitted
-from ..parts.part import Part
+from ..parts.part import FLAT, Part
 from ..sample import Sample
-from ..stored.summands import Predictor
+from ..stored.predictor import Predictor
 
 
 class Iterate(NamedTuple):
     parts: Sequence[Part]
     family: Family
+    predictor: Predictor  # Of the parts' summands.
     eta: Floats  # With the offset.
     damping: float  # mu
 
@@ -24,12 +25,9 @@ class Iterate(NamedTuple):
     def of(
         cls, sample: Sample, parts: Sequence[Part], family: Family, damping: float = 0.01
     ) -> Iterate:
-        eta = Predictor([part.summand for part in parts]).eta(sample.x) + sample.offset
-        return cls(parts, family, eta, damping)
-
-    @property
-    def predictor(self) -> Predictor:
-        return Predictor([part.summand for part in self.parts])
+        parts = sorted(parts, key=lambda part: part.summand.is_absorbed)
+        predictor = Predictor([part.summand for part in parts])
+        return cls(parts, family, predictor, predictor.eta(sample.x) + sample.offset, damping)
 
     @property
     def precisions(self) -> Floats:
@@ -46,9 +44,11 @@ class Iterate(NamedTuple):
 
     def freedom(self, gamma: Floats) -> float:
         """Return the degrees of freedom that all the parts use."""
-        return sum(part.freedom(own) for part, own in self.shares(gamma))
+        return sum([part.freedom(own) for part, own in self.shares(gamma)])
 
     def fitted(self, sample: Sample, gamma: Floats) -> Fitted:
-        n = float(sample.weights.sum())
-        degrees = max(n - self.freedom(gamma), 0.1 * n)  # A fit that is nearly exact keeps some.
-        return Fitted(sample.observed, self.eta, degrees)
+        n = sample.observed.rows
+        used = self.freedom(gamma)
+        degrees = max(n - used, min(0.1 * n, 1))  # A fit that is nearly exact keeps some.
+        smoothed = used - float(gamma[self.precisions == FLAT].sum())
+        return Fitted(sample.observed, self.eta, degrees, smoothed)

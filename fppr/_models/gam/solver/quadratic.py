@@ -5,59 +5,110 @@ from __future__ import annotations
 from typing import NamedTuple
 
 import numpy as np
+import scipy
 
-from ...._base.arrays import Floats
+from ...._base.arrays import Floats, Positions
 from ..blocks import blocks
-from ..cholesky import Cholesky
+from ..cholesky import BorderedCholesky, Cholesky
 from ..sample import Sample
 from .iterate import Iterate
 
 
+class Levels(NamedTuple):
+    """The rows of J'WJ for the levels of an absorbed factor."""
+
+    border: Floats  # Against the other parameters.
+    diagonal: Floats
+
+
 class Quadratic(NamedTuple):
+    """Its matrices are of the parameters that are not absorbed."""
+
     gradient: Floats  # Of the log likelihood.
-    curvature: Floats  # J'WJ + diag(lambda)
-    penalty: Floats  # diag(lambda), and the parts' charges.
-    hessian: Floats  # H: J'WJ, the penalty, and the parts' restraints.
+    information: Floats  # J'WJ
+    charges: Floats
+    unpenalised: Floats  # H less diag(lambda): J'WJ, and the parts' charges and restraints.
+    levels: Levels | None
     log_normaliser: float
 
+    def factorised(self, precisions: Floats) -> Cholesky | BorderedCholesky:
+        """Return H at these precisions."""
+        size = len(self.unpenalised)
+        hessian = self.unpenalised.copy()
+        hessian.flat[:: size + 1] += precisions[:size]
+        if self.levels is None:
+            return Cholesky(hessian)
+        border, diagonal = self.levels
+        return BorderedCholesky(hessian, border, diagonal + precisions[size:])
 
-def expand(sample: Sample, iterate: Iterate) -> Quadratic:
+    def pull(self, precisions: Floats, theta: Floats) -> Floats:
+        """Return the gradient of the penalty, with the charges."""
+        size = len(self.charges)
+        pull = precisions * theta
+        pull[:size] += self.charges @ theta[:size]
+        return pull
+
+
+def expand(sample: Sample, iterate: Iterate, weight: Floats | None = None) -> Quadratic:
+    """`weight` stands in for the family's W."""
     predictor = iterate.predictor
-    score, weight = iterate.family.derivatives(sample.observed, iterate.eta)
-    penalty = np.diag(iterate.precisions)
-    gradient = np.zeros(len(penalty))
-    curvature = penalty.copy()
-    for rows in blocks(sample.weights.size):
+    score, own_weight = iterate.family.derivatives(sample.observed, iterate.eta)
+    weight = own_weight if weight is None else weight
+    size = predictor.dense_size
+    absorbed = predictor.absorbed
+
+    gradient = np.zeros(size)
+    information = np.zeros((size, size))
+    border = np.zeros((absorbed.levels if absorbed else 0, size))
+    for rows in blocks(sample.size):
         jacobian = predictor.jacobian(sample.x[:, rows])
         gradient += jacobian.gradient(score[:, rows])
-        curvature += jacobian.information(weight[:, :, rows])
+        information += jacobian.information(weight[:, :, rows])
+        if absorbed:
+            weighted = jacobian.times(weight[0, :, rows])
+            _add_by_level(border, absorbed.codes(sample.x[:, rows]), weighted.T)
 
-    hessian = curvature.copy()
+    levels = None
+    if absorbed:
+        codes = absorbed.codes(sample.x)
+        gradient = np.append(gradient, np.bincount(codes, score[0], absorbed.levels))
+        levels = Levels(border, np.bincount(codes, weight[0, 0], absorbed.levels).astype(float))
+
+    charges = np.zeros((size, size))
+    unpenalised = information.copy()
     log_normaliser = 0.0
     for part, own in zip(iterate.parts, predictor.spans, strict=True):
-        extras = part.extras(curvature[own, own], sample.x, weight)
-        penalty[own, own] += extras.charge
-        hessian[own, own] += extras.charge + extras.restraint
-        log_normaliser += extras.log_normaliser
-    return Quadratic(gradient, curvature, penalty, hessian, log_normaliser)
+        if extras := part.extras(information[own, own], sample.x, weight):
+            charges[own, own] = extras.charge
+            unpenalised[own, own] += extras.charge + extras.restraint
+            log_normaliser += extras.log_normaliser
+    return Quadratic(gradient, information, charges, unpenalised, levels, log_normaliser)
 
 
-def objective(sample: Sample, iterate: Iterate, penalty: Floats) -> float:
+def _add_by_level(totals: Floats, codes: Positions, rows: Floats) -> None:
+    present, local = np.unique(codes, return_inverse=True)
+    members = scipy.sparse.csr_array((np.ones(codes.size), (local, np.arange(codes.size))))
+    totals[present] += members @ rows
+
+
+def objective(sample: Sample, iterate: Iterate, near: Quadratic) -> float:
     theta = iterate.predictor.theta
-    return iterate.family.loss(sample.observed, iterate.eta) + float(theta @ penalty @ theta) / 2
+    penalty = float(theta @ near.pull(iterate.precisions, theta)) / 2
+    return iterate.family.loss(sample.observed, iterate.eta) + penalty
 
 
-def freedoms(iterate: Iterate, near: Quadratic) -> Floats:
+def freedoms(precisions: Floats, hessian: Cholesky | BorderedCholesky) -> Floats:
     """Return gamma: for each parameter, the share of it that the data decide, not its prior."""
-    variances = Cholesky(near.hessian).inverse_diagonal()
-    return np.clip(1 - iterate.precisions * variances, 1e-10, 1)
+    return np.maximum(1 - precisions * hessian.inverse_diagonal(), 1e-10)
 
 
-def evidence_cost(sample: Sample, iterate: Iterate, near: Quadratic) -> float:
-    """Return minus the log of the marginal likelihood, by Laplace's approximation."""
-    family = iterate.family
+def evidence_cost(sample: Sample, iterate: Iterate, hessian: Cholesky | BorderedCholesky) -> float:
+    """Return minus the log of the marginal likelihood, by Laplace's approximation.
+
+    The quadratic's `log_normaliser` is still to be taken from it.
+    """
+    family = iterate.family.judge(sample.observed, iterate.eta)
     precisions = iterate.precisions
     of_data = family.loss(sample.observed, iterate.eta) + family.spread_cost(sample.observed)
     of_prior = (precisions @ iterate.predictor.theta**2 - np.log(precisions).sum()) / 2
-    of_volume = Cholesky(near.hessian).log_determinant() / 2
-    return float(of_data + of_prior - near.log_normaliser + of_volume)
+    return float(of_data + of_prior + hessian.log_determinant() / 2)

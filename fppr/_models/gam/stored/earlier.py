@@ -11,7 +11,8 @@ from ...._numerics.scaling import Scaling
 from ...._storage.checks import require_finite
 from ..basis import Basis
 from . import records
-from .summands import Intercept, Predictor, Ridge, Summand
+from .predictor import Predictor
+from .summands import Intercept, Ridge, Summand
 
 
 class Rectangles(NamedTuple):

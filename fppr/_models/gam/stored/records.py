@@ -2,31 +2,38 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from ...._base.arrays import Floats
+from ...._base.arrays import Floats, Positions
 from ...._base.hints import PerRow
 from ...._inputs.classes import Classes
 from ...._inputs.training import Training
 from ...._numerics.scaling import Scaling, original_axes
 from ..families import FAMILIES, Family, Observations
-from ..families.family import relative_weights
-from .summands import Predictor
+from .predictor import Predictor
+
+EDITION = 2  # Of the method. A fit is read by the rules of the one that made it.
 
 
 class Posterior(NamedTuple):
     """The fitted predictor, in y's units, with the normal approximation to its posterior."""
 
     predictor: Predictor  # Its terms fall in importance.
-    covariance: Floats  # Of `predictor.theta`.
+    covariance: Floats  # Of the parameters that are not absorbed.
     scaling: Scaling
     edf: Floats  # Of each summand's coefficients.
     total_edf: float
     scale: float
     degrees: float  # Of freedom, left for the residuals.
+    shape: float | None = None  # The family's.
+    spread: Floats | None = None  # The covariance of the standardised columns.
+    loadings: Floats | None = None  # Of the absorbed levels, as in `BorderedCholesky`.
+    level_variances: Floats | None = None  # Theirs, given the other parameters.
+    groups: int | None = None  # How many the sandwich left out in turn.
 
     def standardised(self, x: Floats) -> Floats:
         """Return rows of the model matrix, (n, p), as the predictor takes them."""
@@ -34,17 +41,47 @@ class Posterior(NamedTuple):
 
     @property
     def directions(self) -> Floats:
-        """The terms' directions over all the columns: (terms, p)."""
-        terms = self.predictor.terms.values()
-        directions = np.zeros((len(terms), self.scaling.scale.size))
-        for direction, term in zip(directions, terms, strict=True):
-            direction[term.columns] = term.direction
+        """The ridges' directions over all the columns: (ridges, p)."""
+        ridges = self.predictor.ridges.values()
+        directions = np.zeros((len(ridges), self.scaling.scale.size))
+        for direction, ridge in zip(directions, ridges, strict=True):
+            direction[ridge.columns] = ridge.direction
         return directions
 
     @property
     def axes(self) -> tuple[Floats, Floats, Floats]:
-        """The `original_axes` of the terms."""
+        """The `original_axes` of the ridges."""
         return original_axes(self.directions, self.scaling)
+
+
+class Half(NamedTuple):
+    """A fit to half of the rows, with its counterpart to each summand of the full fit."""
+
+    predictor: Predictor
+    matches: Positions  # Their places, or -1.
+    correlations: Floats  # Between the two projections, or 1 where there are none.
+
+    def aligned(self, full: Predictor) -> Predictor:
+        """Return the counterparts, in the full fit's order. They need not add up to anything."""
+        summands = [self.predictor.summands[match] for match in self.matches]
+        ridges = self.predictor.ridges
+        for place, ridge in full.ridges.items():
+            match = int(self.matches[place])
+            if match < 0:
+                summands[place] = replace(ridge.scaled(0.0), direction=0 * ridge.direction)
+            elif self.correlations[place] < 0:
+                summands[place] = ridges[match].mirrored()
+        return Predictor(summands)
+
+
+class Resampling(NamedTuple):
+    halves: Sequence[Half]
+    score: float  # Of each on the rows that it lacks: the log loss for classes, or else R-squared.
+
+    @property
+    def recurrence(self) -> Floats:
+        """For each summand, the share of the halves that found much the same projection."""
+        return np.mean([np.abs(half.correlations) > 0.9 for half in self.halves], axis=0)
 
 
 class GamOptions(NamedTuple):
@@ -52,6 +89,11 @@ class GamOptions(NamedTuple):
     nterms: int | None = None
     max_terms: int = 8
     offset: PerRow | None = None  # As it was given, apart from those in a formula.
+    resamples: int | None = None
+    robust: bool = False
+    groups: PerRow | None = None  # As they were given.
+    counted: bool | None = None
+    random_state: int = 0
 
 
 class GamFit(NamedTuple):
@@ -63,12 +105,18 @@ class GamFit(NamedTuple):
     cautions: list[str]
     collinear: list[Hashable]
     counted: bool  # Whether a weight is a number of repeats, not a relative precision.
+    edition: int = 1
+    groups: Positions | None = None  # The number of each fitted row's group.
+    resampling: Resampling | None = None
+    remarks: Sequence[str] = ()
 
     @property
     def family(self) -> Family:
-        return FAMILIES[self.options.family](self.posterior.scale)
+        return FAMILIES[self.options.family](self.posterior.scale, self.posterior.shape)
 
     @property
     def observed(self) -> Observations:
-        weights = self.data.weights if self.counted else relative_weights(self.data.weights)
-        return Observations(self.family.as_response(self.data.y), weights)
+        observed = self.family.observe(self.data.y, self.data.weights, self.counted)
+        if self.edition == 1 and self.family.is_robust:  # It took precisions for counts.
+            return Observations(observed.y, observed.weights, np.ones(observed.counts.size))
+        return observed

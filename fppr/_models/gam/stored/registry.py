@@ -4,41 +4,64 @@ from __future__ import annotations
 
 import math
 
-from ...._storage.checks import require_finite, require_that
+from ...._storage.checks import require_finite, require_positions, require_that
 from ...._storage.records import register
 from ..basis import Basis
 from .earlier import Rectangles, SharedBasisPosterior
-from .records import GamFit, GamOptions, Posterior
-from .summands import Intercept, Predictor, Ridge
+from .predictor import Predictor
+from .records import GamFit, GamOptions, Half, Posterior, Resampling
+from .summands import Intercept, Linear, Random, Ridge, Smooth
 
 
 def _check_fit(fit: GamFit) -> None:
     n, p = fit.data.x.shape
+    k = fit.family.link.width(len(fit.observed.y))
     require_finite(fit, offset=(n,))
-    _check_posterior(fit.posterior, fit.family.link.width(len(fit.observed.y)), p)
+    _check_posterior(fit.posterior, k, p)
     has_its_classes = not fit.classes or len(fit.classes.labels) == len(fit.data.y)
     require_that(has_its_classes, "its classes differ")
+    if fit.groups is not None:
+        require_positions(fit.groups, (n,), n, "groups")
+    for half in fit.resampling.halves if fit.resampling else ():
+        _check_predictor(half.predictor, k, p)
+        shape = fit.posterior.edf.shape
+        require_finite(half, correlations=shape)
+        require_positions(half.matches + 1, shape, len(half.predictor.summands) + 1, "matches")
+
+
+def _check_predictor(predictor: Predictor, k: int, p: int) -> None:
+    require_that(isinstance(predictor.summands[0], Intercept), "it has no intercept")
+    for summand in predictor.summands:
+        summand.check(k, p)
 
 
 def _check_posterior(posterior: Posterior, k: int, p: int) -> None:
-    summands = posterior.predictor.summands
-    require_that(isinstance(summands[0], Intercept), "it has no intercept")
-    for summand in summands:
-        summand.check(k, p)
-    size = posterior.predictor.theta.size
-    require_finite(posterior, covariance=(size, size), edf=(len(summands),))
+    predictor = posterior.predictor
+    _check_predictor(predictor, k, p)
+    size = predictor.dense_size
+    require_finite(posterior, covariance=(size, size), edf=(len(predictor.summands),))
     require_finite(posterior.scaling, centre=(p,))
     require_finite(posterior.scaling, least=math.ulp(0), scale=(p,))
     require_that(posterior.scale > 0 and posterior.degrees > 0, "its scale is invalid")
+    if posterior.spread is not None:
+        require_finite(posterior, spread=(p, p))
+    if predictor.absorbed:
+        levels = predictor.absorbed.levels
+        require_finite(posterior, loadings=(levels, size), level_variances=(levels,))
 
 
 def register_gam_records() -> None:
     register("gam-fit", GamFit, check=_check_fit)
     register("gam-options", GamOptions)
     register("gam-posterior", Posterior)
+    register("resampling", Resampling)
+    register("half", Half)
     register("predictor", Predictor)
     register("intercept", Intercept)
+    register("linear", Linear)
+    register("smooth", Smooth)
     register("ridge", Ridge)
+    register("random", Random)
     register("basis", Basis)
     register("posterior", SharedBasisPosterior)
     register("terms", Rectangles)

@@ -1,0 +1,265 @@
+"""Reads the named parts of a formula of `ppr_gam`: linear(), s(), index() and (1 | g)."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from .._base.arguments import check_choice, check_whole
+from .._base.text import listing
+from .expressions import Evaluator
+from .functions import PARTS
+from .syntax import Node
+from .terms import Expansion, expand
+from .values import Factor, Logical, Matrix, array_of
+
+_SHAPES = {"increasing": 1, "decreasing": -1}
+_SIGNS = {"+": 1, "-": -1, "": 0}
+_MOST_KNOTS = 2000
+
+
+class Declared(NamedTuple):
+    """A named part. Each term inside linear() is one."""
+
+    kind: str  # "linear", "smooth", "index" or "random".
+    name: str
+    terms: Sequence[int] = ()  # Among those of the design.
+    k: int | None = None
+    is_cyclic: bool = False
+    shape: int = 0  # 1 for increasing, -1 for decreasing.
+    signs: Sequence[int] = ()  # Of an index: 1, -1 or 0 for each term.
+
+
+class Layout(NamedTuple):
+    """The plain terms come first. No two parts share a variable's number."""
+
+    variables: list[Node]
+    sets: list[frozenset[int]]
+    parts: list[Declared]
+
+    def with_terms(self, more: Expansion) -> tuple[Layout, range]:
+        """Also return the numbers of the new terms."""
+        shift = len(self.variables)
+        sets = self.sets + [frozenset(v + shift for v in term) for term in more.sets]
+        longer = Layout(self.variables + more.variables, sets, self.parts)
+        return longer, range(len(self.sets), len(sets))
+
+    def without(self, plain: frozenset[int]) -> Layout:
+        """Drop one of the plain terms."""
+        parts = [part._replace(terms=[term - 1 for term in part.terms]) for part in self.parts]
+        return Layout(self.variables, [term for term in self.sets if term != plain], parts)
+
+    def label(self, term: int) -> str:
+        return ":".join(self.variables[v].text for v in sorted(self.sets[term]))
+
+
+def is_random_intercept(node: Node) -> bool:
+    return node.is_operator("|") and node.arguments[0].text in ("1", "1L")
+
+
+def is_part(node: Node, outside: Mapping[str, object]) -> bool:
+    """A caller's own function of the same name comes first."""
+    if node.kind == "call":
+        return node.value in PARTS and not callable(outside.get(node.value))
+    return is_random_intercept(node)
+
+
+def columns_of_parts(right: Node, outside: Mapping[str, object]) -> set[str]:
+    """Return the names that a dot leaves out."""
+    parts = (node for node in right.walk() if is_part(node, outside))
+    return {name for part in parts for node in _subjects(part) for name in node.names}
+
+
+def read_parts(left: Node, right: Node, evaluator: Evaluator) -> Layout:
+    taken = columns_of_parts(right, evaluator.outside)
+    free = [name for name in evaluator.source.names() if name not in taken]
+    plain, calls = _separated(expand(left, right, free), evaluator)
+    layout = Layout(*plain, [])
+
+    named = {name for node in plain.variables for name in node.names}
+    free = [name for name in free if name not in named]
+    linear = [call for call in calls if call.value == "linear"]
+    if linear:
+        _refuse_dropped_intercept(right)
+        for call in linear:
+            _options(call, evaluator, ())
+        inside = _sum([node for call in linear for node in _subjects(call)])
+        layout, terms = layout.with_terms(expand(left, inside, free))
+        layout.parts.extend(Declared("linear", layout.label(term), [term]) for term in terms)
+
+    for call in calls:
+        if call.value == "index":
+            layout, terms = layout.with_terms(expand(left, _sum(_subjects(call)), free))
+            layout.parts.append(_index(call, evaluator, list(terms)))
+        elif call.value != "linear":
+            part = _smooth(call, evaluator) if call.value == "s" else _random(call)
+            layout, terms = layout.with_terms(Expansion(_subjects(call), [frozenset([0])]))
+            layout.parts.append(part._replace(terms=list(terms)))
+    _refuse_repeats(left, layout)
+    return layout
+
+
+def _separated(whole: Expansion, evaluator: Evaluator) -> tuple[Expansion, list[Node]]:
+    """Return the plain terms, and the calls of the parts."""
+    are_parts = [is_part(node, evaluator.outside) for node in whole.variables]
+    plain = [v for v, flag in enumerate(are_parts) if not flag]
+    numbers = {v: number for number, v in enumerate(plain)}
+    for v in plain:
+        _refuse_random_slope(whole.variables[v], evaluator)
+    sets = []
+    calls = []
+    for term in whole.sets:
+        parts = [whole.variables[v] for v in term if are_parts[v]]
+        if not parts:
+            sets.append(frozenset(numbers[v] for v in term))
+        elif len(term) == 1:
+            calls += parts
+        else:
+            raise ValueError(
+                f"{parts[0]} cannot be in an interaction. Add it as a term by itself, and write "
+                "interactions inside linear(), or as plain terms."
+            )
+    return Expansion([whole.variables[v] for v in plain], sets), calls
+
+
+def _subjects(part: Node) -> list[Node]:
+    """Return the arguments that are not options."""
+    if part.kind == "operator":
+        return [part.arguments[1]]
+    return [node for key, node in zip(part.keywords, part.arguments, strict=True) if not key]
+
+
+def _sum(nodes: list[Node]) -> Node:
+    return nodes[0] if len(nodes) == 1 else Node("sum", "+" * (len(nodes) - 1), tuple(nodes))
+
+
+def _options(call: Node, evaluator: Evaluator, known: Sequence[str]) -> dict[str, object]:
+    """Evaluate the named arguments, to numbers, texts, or lists of those."""
+    if not _subjects(call):
+        raise ValueError(f"{call} names no column")
+    options: dict[str, object] = {}
+    for key, node in zip(call.keywords, call.arguments, strict=True):
+        if key == "by":
+            raise ValueError(
+                f"by= in {call} is not supported. Fit each group with subset=, write the "
+                "interaction inside linear(), or leave both columns to the pursuit as plain terms."
+            )
+        if key and (key not in known or key in options):
+            takes = f"takes {listing(known)}, once each" if known else "takes no options"
+            raise ValueError(f"{call} cannot have the option {key}=; {call.value}() {takes}")
+        value = evaluator.evaluate(node) if key else None
+        if value is not None:
+            values = value.labels() if isinstance(value, Factor) else array_of(value)
+            options[key] = np.asarray(values).tolist()
+    return options
+
+
+def _smooth(call: Node, evaluator: Evaluator) -> Declared:
+    subjects = _subjects(call)
+    if len(subjects) > 1:
+        raise ValueError(
+            f"{call} has several columns, but s() takes one, with its options named. Use an s() "
+            "for each, or index() for one curve of their weighted sum, or plain terms."
+        )
+    options = _options(call, evaluator, ("k", "bs", "shape"))
+    (subject,) = subjects
+    if options.get("bs") == "re":
+        raise ValueError(f"{call} is a random intercept: write it as (1 | {subject})")
+    is_cyclic = check_choice(options.get("bs", "cr"), f"bs in {call}", ("cr", "cc")) == "cc"
+    if is_cyclic and "shape" in options:
+        raise ValueError(f"{call} cannot be both cyclic and monotone; drop bs= or shape=")
+    value = evaluator.variable(subject)
+    is_wide = isinstance(value, Matrix) and len(value.names) > 1
+    if is_wide or isinstance(value, (Factor, Logical)):
+        raise ValueError(
+            f"{call} needs one column of numbers. For this one use linear({subject}), or for a "
+            f"factor with many levels (1 | {subject})."
+        )
+    k = _knots(call, options, 4 if is_cyclic else 3)
+    return Declared("smooth", f"s({subject})", (), k, is_cyclic, _shape(call, options))
+
+
+def _index(call: Node, evaluator: Evaluator, terms: list[int]) -> Declared:
+    options = _options(call, evaluator, ("k", "sign", "shape", "name"))
+    if not terms:
+        raise ValueError(f"{call} names no column")
+    name = options.get("name", f"index({', '.join(node.text for node in _subjects(call))})")
+    if not (name and isinstance(name, str)):
+        raise ValueError(f"name in {call} must be some text in quotes")
+    given = options.get("sign", "")
+    texts = given if isinstance(given, list) else [given] * len(terms)
+    if len(texts) != len(terms):
+        raise ValueError(f"sign in {call} must be one sign, or one for each of its {len(terms)}")
+    signs = [_SIGNS[check_choice(text, f"sign in {call}", list(_SIGNS))] for text in texts]
+    k = _knots(call, options, 3)
+    return Declared("index", name, terms, k, False, _shape(call, options), signs)
+
+
+def _random(call: Node) -> Declared:
+    (group,) = _subjects(call)
+    if group.kind == "sum" or group.is_operator(":", "/", "*"):
+        raise ValueError(
+            f"({call}) needs one column after the bar. For groups within groups, write "
+            "(1 | a) + (1 | interaction(a, b))."
+        )
+    return Declared("random", group.value if group.kind == "name" else group.text)
+
+
+def _knots(call: Node, options: dict[str, object], least: int) -> int | None:
+    if "k" not in options:
+        return None
+    return check_whole(options["k"], f"k in {call}", least, _MOST_KNOTS)
+
+
+def _shape(call: Node, options: dict[str, object]) -> int:
+    if "shape" not in options:
+        return 0
+    return _SHAPES[check_choice(options["shape"], f"shape in {call}", list(_SHAPES))]
+
+
+def _refuse_random_slope(node: Node, evaluator: Evaluator) -> None:
+    """Between two conditions, the bar is still a logical or."""
+    if not node.is_operator("|"):
+        return
+    left, right = node.arguments
+    if left.kind != "sum":
+        values = [evaluator.evaluate(left), evaluator.evaluate(right)]
+        numbers = [np.nan_to_num(array_of(v)) for v in values if not isinstance(v, Factor)]
+        if len(numbers) == 2 and all(np.isin(side, (0, 1)).all() for side in numbers):
+            return
+    raise ValueError(
+        f"({node}) is a random slope, which is not supported. Use (1 | {right}) with the slope in "
+        f"linear(), and pass groups= so that its error allows for slopes that differ. For a "
+        f"logical or, write I({node})."
+    )
+
+
+def _refuse_dropped_intercept(node: Node) -> None:
+    signs = "+" + node.value if node.kind == "sum" else "+" * len(node.arguments)
+    for sign, item in zip(signs, node.arguments, strict=True):
+        if sign + item.text in ("+0", "-1", "+-1"):
+            raise ValueError(f"ppr_gam always has an intercept: take {sign} {item} out of {node}")
+        if item.kind == "sum" or item.value == "linear":
+            _refuse_dropped_intercept(item)
+
+
+def _refuse_repeats(left: Node, layout: Layout) -> None:
+    """Two parts of one column could trade its effect, so neither would mean anything."""
+    owners = {term: f"the {part.kind} part" for part in layout.parts for term in part.terms}
+    seen: dict[frozenset[str], str] = {}
+    for term, numbers in enumerate(layout.sets):
+        texts = frozenset(layout.variables[v].text for v in numbers)
+        owner = owners.get(term, "the plain terms")
+        if term in owners and texts == {left.text}:
+            raise ValueError(f"the response {left} is also in {owner}. Remove it from there.")
+        if texts in seen:
+            raise ValueError(
+                f"{layout.label(term)} is in two parts, {seen[texts]} and {owner}, which could "
+                "not be told apart. Keep it in one."
+            )
+        seen[texts] = owner
+    names = [part.name for part in layout.parts]
+    if repeated := {name for name in names if names.count(name) > 1}:
+        raise ValueError(f"two parts are called {listing(repeated)}. Give an index another name=.")

@@ -1,0 +1,72 @@
+"""The linear predictor, eta: a sum of summands."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Sequence
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+
+from ...._base.arrays import Floats
+from ..blocks import LONG_BLOCK, blocks
+from ..jacobian import Jacobian
+from .summands import Random, Ridge, Summand
+
+_Kind = TypeVar("_Kind", bound=Summand)
+
+
+class Predictor(NamedTuple):
+    """The intercept comes first. The summands' parameters, end to end, are theta."""
+
+    summands: Sequence[Summand]
+
+    @property
+    def k(self) -> int:
+        return len(self.summands[0].coefficients)
+
+    @property
+    def theta(self) -> Floats:
+        return np.concatenate([summand.theta for summand in self.summands])
+
+    @property
+    def spans(self) -> list[slice]:
+        """Where each summand's parameters stand in theta."""
+        edges = itertools.accumulate([summand.size for summand in self.summands], initial=0)
+        return list(itertools.starmap(slice, itertools.pairwise(edges)))
+
+    @property
+    def absorbed(self) -> Random | None:
+        last = self.summands[-1]
+        return last if isinstance(last, Random) and last.is_absorbed else None
+
+    @property
+    def dense_size(self) -> int:
+        """The number of parameters that are not absorbed."""
+        return sum([summand.size for summand in self.summands if not summand.is_absorbed])
+
+    @property
+    def terms(self) -> dict[int, Ridge]:
+        """The pursuit's terms, by their place among the summands."""
+        return {j: ridge for j, ridge in self.of_kind(Ridge).items() if ridge.name is None}
+
+    @property
+    def ridges(self) -> dict[int, Ridge]:
+        """The pursuit's terms, and then the named indices."""
+        return self.terms | self.of_kind(Ridge)
+
+    def of_kind(self, kind: type[_Kind]) -> dict[int, _Kind]:
+        return {j: summand for j, summand in enumerate(self.summands) if isinstance(summand, kind)}
+
+    def eta(self, x: Floats) -> Floats:
+        eta = np.zeros((self.k, x.shape[1]))
+        for rows in blocks(x.shape[1], LONG_BLOCK):
+            block = x[:, rows]
+            total = eta[:, rows]
+            for summand in self.summands:
+                total += summand.values(block)
+        return eta
+
+    def jacobian(self, x: Floats) -> Jacobian:
+        """Return the derivatives by the parameters that are not absorbed."""
+        return Jacobian([each.derivatives(x) for each in self.summands if not each.is_absorbed])
