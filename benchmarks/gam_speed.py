@@ -1,91 +1,171 @@
-"""Times `ppr_gam` beside the ensemble and mgcv, and the ensemble's intervals beside its predict.
+"""Times `ppr_gam` beside mgcv on the same models, and beside release 0.2; and its growth.
 
-python -m benchmarks.gam_speed        (needs Linux, and R with mgcv; takes some minutes)
+python -m benchmarks.gam_speed [mgcv] [release] [growth] [intervals]
+
+It needs Linux, git, and R with mgcv, and takes a quarter of an hour.
 """
 
+import io
 import multiprocessing
+import pickle
 import re
+import subprocess
+import sys
+import tarfile
+import tempfile
 import time
-import warnings
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from threadpoolctl import threadpool_limits
 
 import fppr
+from benchmarks.repeating import gam
 from benchmarks.timing import cpu_time, hardware
 from benchmarks.workloads import regression
 from tests.reference.r_session import RSession
 
+SEEDS = range(3)
+RELEASE = "61136d7"
+IN_RELEASE = """
+import pickle, sys, time, warnings, fppr
+warnings.simplefilter("ignore")
+x, y = pickle.load(sys.stdin.buffer)
+fppr.ppr_gam(x[:200], y[:200])
+start = time.process_time()
+fppr.ppr_gam(x, y)
+print(time.process_time() - start)
+"""
 
-def held_out_problem(n, p=10, seed=0):
-    x, y = regression(n + 10_000, p, 1, np.random.default_rng(seed))
-    return x[:n], y[:n], x[n:], y[n:]
 
-
-def timed(fit, *data):
-    """Return the model and the CPU seconds that it took."""
+def timed(call):
     start = time.process_time()
-    return fit(*data, progress=False), time.process_time() - start
+    return call(), time.process_time() - start
 
 
-def beside_peers(r):
-    """Print means over three seeds."""
-    print("| n | `ppr_gam`, s | Ensemble over it | mgcv over it | R² of it, ensemble, mgcv |")
-    print("|--:|--:|--:|--:|---|")
-    for n in (1000, 10_000, 100_000):
-        seconds, scores = np.zeros((2, 3))
-        for seed in range(3):
-            x, y, new, truth = held_out_problem(n, seed=seed)
-            models, ours = zip(
-                *(timed(f, x, y) for f in (fppr.ppr_gam, fppr.ppr_ensemble)), strict=True
-            )
-            mgcv = r.call("time_mgcv", x=x, y=y, new=new)
-            predicted = [*(model.predict(new) for model in models), mgcv["predicted"]]
-            seconds += [*ours, mgcv["seconds"][0]]
-            scores += 1 - ((truth - predicted) ** 2).mean(axis=1) / truth.var()
-        ratios = " | ".join(f"{ratio:.1f}" for ratio in seconds[1:] / seconds[0])
-        shown = ", ".join(f"{score:.3f}" for score in scores / 3)
-        print(f"| {n:,} | {seconds[0] / 3:.2f} | {ratios} | {shown} |", flush=True)
+def smooths(r, n, family, rng):
+    x = rng.uniform(size=(n, 4))
+    eta = np.sin(6 * x[:, 0]) + x[:, 1] ** 2 + np.exp(-30 * (x[:, 2] - 0.5) ** 2) - x[:, 3] / 2
+    y = rng.normal(eta) if family == "gaussian" else rng.poisson(np.exp(eta))
+    d = pd.DataFrame(x, columns=list("abcd")).assign(y=y)
+    fit, seconds = timed(partial(gam, "y ~ s(a) + s(b) + s(c) + s(d)", d, family=family))
+    return fit, seconds, r.call("time_mgcv", x=x, y=y, family=family, discrete=n > 100_000)
 
 
-def cost(n, p, classes):
+def index(r, n, family, rng):
+    x = rng.multivariate_normal(np.zeros(10), 0.3 + 0.7 * np.eye(10), n)
+    z = rng.normal(size=(n, 6))
+    u = x @ np.linspace(0.6, -0.3, 10)
+    y = rng.normal(np.tanh(u) + 0.1 * u**2 + z @ np.full(6, 0.2), 0.7)
+    d = pd.DataFrame(np.hstack([x, z])).add_prefix("v").assign(y=y)
+    formula = f"y ~ index({', '.join(d.columns[:10])}) + linear({' + '.join(d.columns[10:16])})"
+    fit, seconds = timed(partial(gam, formula, d, family=family))
+    return fit, seconds, r.call("time_index", x=x, z=z, y=y)
+
+
+def beside_mgcv():
+    print("| Model | n | mgcv, s | fppr, s | Ratio | Fits differ by, in sd of y |")
+    models = [(smooths, n, family) for n in (10**4, 10**6) for family in ("gaussian", "poisson")]
+    with RSession(time_limit=1800) as r:
+        smooths(r, 1000, "gaussian", np.random.default_rng(0))
+        for compare, n, family in [*models, (index, 800, "gaussian")]:
+            runs = []
+            for seed in SEEDS:
+                fit, seconds, peer = compare(r, n, family, np.random.default_rng(seed))
+                gaps = fit.fitted_values[:1000] - peer["result"]
+                spread = (fit.fitted_values + fit.residuals).std()
+                runs.append([peer["seconds"][0], seconds, np.sqrt(np.mean(gaps**2)) / spread])
+            theirs, ours, gap = np.mean(runs, axis=0)
+            times = f"{theirs:.2f} | {ours:.3f} | {theirs / ours:.1f}"
+            print(f"| {compare.__name__}, {family} | {n:,} | {times} | {gap:.4f} |", flush=True)
+
+
+def pursuit(n, classes, seed, p=10):
+    x, y = regression(n, p, 1, np.random.default_rng(seed))
+    return x, pd.qcut(y, classes, labels=False).astype(str) if classes else y
+
+
+def beside_release():
+    print("| n | Classes | 0.2, s | Quick fit, s | 0.2 over it | Default, s | It over 0.2 |")
+    archive = subprocess.run(["git", "archive", RELEASE, "fppr"], capture_output=True, check=True)
+    with tempfile.TemporaryDirectory() as folder:
+        with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
+            files.extractall(folder, filter="data")
+        for n, classes in ((1000, 0), (100_000, 0), (4000, 8)):
+            runs = []
+            for seed in SEEDS:
+                data = pursuit(n, classes, seed)
+                command = [sys.executable, "-c", IN_RELEASE]
+                old = float(subprocess.check_output(command, cwd=folder, input=pickle.dumps(data)))
+                runs.append([old, *(timed(partial(gam, *data, resamples=k))[1] for k in (0, None))])
+            old, quick, usual = np.mean(runs, axis=0)
+            times = f"{old:.2f} | {quick:.2f} | {old / quick:.1f} | {usual:.1f} | {usual / old:.1f}"
+            print(f"| {n:,} | {classes or ''} | {times} |", flush=True)
+
+
+def with_levels(n):
+    rng = np.random.default_rng(0)
+    d = pd.DataFrame({"x": rng.normal(size=n), "g": rng.integers(n // 10, size=n)})
+    d["y"] = rng.normal(np.sin(d.x) + rng.normal(size=n // 10)[d.g])
+    return "y ~ s(x) + (1 | g)", d
+
+
+def cost(name, make):
     """Fit in this process, which is new, and return a row with its peak memory."""
     warm_up()
-    x, y, _, _ = held_out_problem(n, p)
-    fit, seconds = timed(fppr.ppr_gam, x, pd.qcut(y, classes) if classes else y)
+    seconds = timed(partial(gam, *make(), resamples=0))[1]
     peak = int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]) / 1024
-    return f"| {n:,} | {p} | {classes or ''} | {fit.mu} | {seconds:.1f} | {peak:.0f} |"
+    return f"| {name} | {seconds:.2f} | {peak:.0f} |"
+
+
+def growth():
+    print("| Quick fit | Seconds | Peak of the process, MB |")
+    fits = {f"n = {10**k:,}, p = 10": partial(pursuit, 10**k, 0, 0) for k in (3, 4, 5, 6)}
+    fits["n = 2,000, p = 200"] = partial(pursuit, 2000, 0, 0, 200)
+    fits["n = 100,000, a smooth and 10,000 random intercepts"] = partial(with_levels, 10**5)
+    with multiprocessing.get_context("spawn").Pool(1, maxtasksperchild=1) as pool:
+        for fit in fits.items():
+            print(pool.apply(cost, fit), flush=True)
 
 
 def intervals():
+    def least_time(call):
+        return min(cpu_time(call, 0.1) for _ in range(3))
+
+    new = np.random.default_rng(1).normal(size=(100_000, 10))
     for n in (1000, 10_000):
-        ensemble = fppr.ppr_ensemble(*held_out_problem(n)[:2], progress=False)
-        new = np.random.default_rng(1).normal(size=(100_000, 10))
+        ensemble = fppr.ppr_ensemble(*pursuit(n, 0, 0), progress=False)
         calls = (partial(method, new) for method in (ensemble.predict_interval, ensemble.predict))
-        slow, fast = (min(cpu_time(call, 0) for _ in range(3)) for call in calls)
-        print(f"predict_interval over predict, 1e5 rows, trained on {n:,}: {slow / fast:.1f}")
+        slow, fast = map(least_time, calls)
+        print(f"An ensemble's intervals over its predict, trained on {n:,}: {slow / fast:.1f}")
+
+    x, y = pursuit(1000, 0, 0)
+    fit = gam(x, y > 0, resamples=0)
+    times = {k: least_time(partial(fit.predict_interval, x, trials=10**k)) for k in (3, 1, 6, 9)}
+    for k, seconds in sorted(times.items()):
+        print(f"Binomial intervals for 1e{k} trials, over those for 1e3: {seconds / times[3]:.2f}")
 
 
 def warm_up():
-    warnings.simplefilter("ignore", fppr.PPRWarning)
-    for fit in (fppr.ppr_gam, fppr.ppr_ensemble):
-        timed(fit, *held_out_problem(100)[:2])
+    threadpool_limits(1)
+    gam(*pursuit(200, 0, 0), resamples=0)
+    gam(*with_levels(200))
 
 
 def main():
     warm_up()
-    print(hardware(), end="\n\n")
-    intervals()
-    print("\n| n | p | Classes | Terms | Seconds | Peak of the process, MB |\n" + "|--:" * 6 + "|")
-    sizes = [(10**k, 10, 0) for k in (4, 5, 6)] + [(2000, 200, 0), (10_000, 10, 10)]
-    with multiprocessing.get_context("spawn").Pool(1, maxtasksperchild=1) as pool:
-        for size in sizes:
-            print(pool.apply(cost, size), flush=True)
-    print()
-    with RSession(time_limit=1800) as r:
-        beside_peers(r)
+    print(hardware())
+    parts = {
+        "mgcv": beside_mgcv,
+        "release": beside_release,
+        "growth": growth,
+        "intervals": intervals,
+    }
+    for name in sys.argv[1:] or parts:
+        print()
+        parts[name]()
 
 
 if __name__ == "__main__":

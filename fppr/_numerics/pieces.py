@@ -6,13 +6,24 @@ distance from its knot; the first piece also measures from the first knot.
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 import numpy as np
 
-from .._base.arrays import Floats
+from .._base.arrays import Floats, Positions
+from .._jit.loads import load, store
 from .._jit.marks import inlined
 from .._jit.modes import kernel
 
 POWERS = 7  # The product of two cubics has this many coefficients.
+
+
+class Placed(NamedTuple):
+    """Where some points lie among the pieces."""
+
+    size: int  # The number of pieces.
+    pieces: Positions  # (n,)
+    powers: Floats  # (n, 4): of the distance, from 0 to 3.
 
 
 def piece_values(knots: Floats, table: Floats, u: Floats) -> Floats:
@@ -33,6 +44,32 @@ def piece_moments(knots: Floats, u: Floats, weights: Floats) -> Floats:
     out = np.zeros((len(u), len(weights), knots.size + 1, POWERS))
     _accumulate(knots, u, weights, out)
     return out
+
+
+def place(knots: Floats, u: Floats) -> Placed:
+    placed = Placed(knots.size + 1, np.empty(u.size, np.intp), np.empty((u.size, 4)))
+    _place(_plain(knots), _plain(u), placed.pieces, placed.powers)
+    return placed
+
+
+def power_sums(points: Placed, weights: Floats) -> Floats:
+    """Sum `weights`, (c, n), times each power in each piece. Return (c, pieces * 4)."""
+    if weights.shape[1:] != points.pieces.shape:
+        raise ValueError("the weights do not fit the points")
+    out = np.zeros((points.size, len(weights) * 4))
+    _add_powers(points.pieces, points.powers, _plain(weights), out)
+    return out.reshape(points.size, -1, 4).swapaxes(0, 1).reshape(len(weights), points.size * 4)
+
+
+def power_products(one: Placed, other: Placed, weights: Floats) -> Floats:
+    """The same for the product of two powers. Return (c, one's pieces * 4, other's * 4)."""
+    if not weights.shape[1:] == one.pieces.shape == other.pieces.shape:
+        raise ValueError("the weights do not fit the points")
+    out = np.zeros((one.size * other.size, len(weights) * 16))
+    pairs = one.pieces * other.size + other.pieces
+    _add_products(pairs, one.powers, other.powers, _plain(weights), out)
+    by_weight = out.reshape(one.size, other.size, -1, 4, 4).transpose(2, 0, 3, 1, 4)
+    return by_weight.reshape(-1, one.size * 4, other.size * 4)
 
 
 def _plain(array: Floats) -> Floats:
@@ -67,3 +104,35 @@ def _accumulate(knots: Floats, u: Floats, weights: Floats, out: Floats) -> None:
                 for power in range(POWERS):
                     out[j, c, k, power] += term
                     term *= t
+
+
+@kernel
+def _place(knots: Floats, u: Floats, pieces: Positions, powers: Floats) -> None:
+    for i in range(u.size):
+        pieces[i], t = _locate(knots, u[i])
+        powers[i, 0] = 1.0
+        powers[i, 1] = t
+        powers[i, 2] = t * t
+        powers[i, 3] = t * t * t
+
+
+@kernel
+def _add_powers(pieces: Positions, powers: Floats, weights: Floats, out: Floats) -> None:
+    for i in range(pieces.size):
+        own = load(powers, i, 0)
+        piece = pieces[i]
+        for c in range(weights.shape[0]):
+            store(out, piece, 4 * c, load(out, piece, 4 * c) + weights[c, i] * own)
+
+
+@kernel
+def _add_products(
+    pairs: Positions, left: Floats, right: Floats, weights: Floats, out: Floats
+) -> None:
+    for i in range(pairs.size):
+        pair = pairs[i]
+        for c in range(weights.shape[0]):
+            weighted = weights[c, i] * load(right, i, 0)
+            for power in range(4):
+                first = 16 * c + 4 * power
+                store(out, pair, first, load(out, pair, first) + left[i, power] * weighted)

@@ -64,11 +64,30 @@ time_script <- function(path, setup, code, seconds) {
   cpu_time(eval(str2lang(paste("function()", code))), seconds)
 }
 
-time_mgcv <- function(x, y, new) {
-  formula <- reformulate(sprintf("s(X%d)", seq_len(ncol(x))), "y")
-  loadNamespace("mgcv")
-  timing <- cpu_time(function() mgcv::gam(formula, data = data.frame(x, y), method = "REML"), 0)
-  list(seconds = timing$seconds, predicted = predict(timing$result, data.frame(new)))
+# Four smooths, by gam or bam. Returns the fitted means of the first rows.
+time_mgcv <- function(x, y, family, discrete) {
+  library(mgcv)
+  d <- data.frame(x, y)
+  formula <- reformulate(sprintf("s(X%d, bs = 'cr')", seq_len(ncol(x))), "y")
+  cpu_time(function() {
+    fit <- if (discrete) bam(formula, family, d, discrete = TRUE)
+           else gam(formula, family, d, method = "REML")
+    head(fitted(fit), 1000)
+  }, 0)
+}
+
+# One index, as mgcv's manual fits it: a gam for each direction that nlm tries.
+time_index <- function(x, z, y) {
+  library(mgcv)
+  direction <- function(theta) c(1, theta) / sqrt(1 + sum(theta^2))
+  at <- function(theta) {
+    u <- drop(x %*% direction(theta))
+    gam(y ~ s(u, bs = "cr", k = 15) + z, method = "ML")
+  }
+  cpu_time(function() {
+    slopes <- coef(lm(y ~ x + z))[1 + seq_len(ncol(x))]
+    fitted(at(nlm(function(theta) at(theta)$gcv.ubre, slopes[-1] / slopes[1])$estimate))
+  }, 0)
 }
 
 time_supsmu <- function(x, y, seconds) cpu_time(function() supsmu(x, y)$y, seconds)

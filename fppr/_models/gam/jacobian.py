@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from ..._base.arrays import Floats, Positions
+from .columns import Block, Columns, width, worked_out
 
 
 class Factors(NamedTuple):
@@ -18,14 +20,9 @@ class Factors(NamedTuple):
     eta also has coefficients of its own, by which its derivatives are `design`.
     """
 
-    design: Floats  # (coefficients, n)
+    design: Block  # (coefficients, n)
     inputs: Floats  # (shared parameters, n)
     slopes: Floats  # (k, n)
-
-    @classmethod
-    def of_linear(cls, design: Floats, k: int) -> Factors:
-        n = design.shape[1]
-        return cls(design, np.empty((0, n)), np.zeros((k, n)))
 
 
 class Jacobian:
@@ -38,50 +35,65 @@ class Jacobian:
     def times(self, weights: Floats) -> Floats:
         """Return, (parameters, n), the derivatives of ``(weights * eta).sum(axis=0)``."""
         rows = []
-        for design, inputs, slopes in self._summands:
+        for (_, inputs, slopes), design in zip(self._summands, self._designs, strict=True):
             rows.append(inputs * (slopes * weights).sum(axis=0))
             rows += [design * weight for weight in weights]
         return np.concatenate(rows)
 
     def gradient(self, score: Floats) -> Floats:
         """Return J'score, for a score of shape (k, n)."""
-        pieces = []
-        for design, inputs, slopes in self._summands:
-            pieces.append(inputs @ (slopes * score).sum(axis=0))
-            pieces.append((score @ design.T).ravel())
-        return np.concatenate(pieces)
+        if self._k == 1:
+            return self._whole.sums(score)[0]
+        of_shared = self._shared_times(score).sum(axis=1)
+        return np.append(of_shared, self._of_each_class.sums(score))[self._order]
 
     def information(self, weight: Floats) -> Floats:
         """Return J'WJ, for W of shape (k, k, n)."""
         if self._k == 1:
-            root = self.times(np.sqrt(np.maximum(weight[0], 0)))  # Rounding can take W below 0.
-            return root @ root.T
-        order = self._order()
-        return self._information_by_class(weight)[np.ix_(order, order)]
+            return self._whole.products(np.maximum(weight[0], 0))[0]  # Rounding can take W below 0.
+        return self._information_by_class(weight)[np.ix_(self._order, self._order)]
+
+    @cached_property
+    def _designs(self) -> list[Floats]:
+        return [worked_out(summand.design) for summand in self._summands]
+
+    @cached_property
+    def _whole(self) -> Columns:
+        """J itself, where eta has one row."""
+        blocks: list[Block] = []
+        for design, inputs, slopes in self._summands:
+            blocks += [inputs * slopes, design]
+        return Columns(blocks, self._n, self._k)
+
+    @cached_property
+    def _of_each_class(self) -> Columns:
+        """The derivatives of a row of eta by its own coefficients."""
+        return Columns([summand.design for summand in self._summands], self._n, self._k)
 
     def _information_by_class(self, weight: Floats) -> Floats:
         """Return J'WJ with all shared parameters first, and then each row of eta's coefficients."""
-        design = np.concatenate([summand.design for summand in self._summands])
+        design = self._of_each_class
         shared = sum(len(summand.inputs) for summand in self._summands)
-        edges = shared + len(design) * np.arange(self._k + 1)
+        edges = shared + design.size * np.arange(self._k + 1)
         own = list(itertools.starmap(slice, itertools.pairwise(edges)))
         upper = np.zeros((edges[-1], edges[-1]))
-        for a, unit in enumerate(np.eye(self._k)):
+        for a in range(self._k):
             weighted = self._shared_times(weight[a])
-            upper[:shared, :shared] += weighted @ self._shared_times(unit[:, None]).T
-            upper[:shared, own[a]] = weighted @ design.T
-            for b in range(a, self._k):
-                upper[own[a], own[b]] = (design * weight[a, b]) @ design.T
+            plain = np.concatenate([inputs * slopes[a] for _, inputs, slopes in self._summands])
+            upper[:shared, :shared] += weighted @ plain.T
+            upper[:shared, own[a]] = design.sums(weighted)
+            upper[own[a], edges[a] :] = np.hstack(list(design.products(weight[a, a:])))
         return np.where(np.tri(len(upper), dtype=bool), upper.T, upper)
 
     def _shared_times(self, weights: Floats) -> Floats:
-        rows = [inputs * (slopes * weights).sum(axis=0) for _, inputs, slopes in self._summands]
+        rows = [inputs * np.einsum("an,an->n", s, weights) for _, inputs, s in self._summands]
         return np.concatenate(rows)
 
+    @cached_property
     def _order(self) -> Positions:
-        """Return where each parameter stands in `_information_by_class`."""
+        """Where each parameter stands in `_information_by_class`."""
         shared = [len(summand.inputs) for summand in self._summands]
-        widths = [len(summand.design) for summand in self._summands]
+        widths = [width(summand.design) for summand in self._summands]
         of_shared = np.split(np.arange(sum(shared)), np.cumsum(shared)[:-1])
         by_class = sum(shared) + np.arange(self._k * sum(widths)).reshape(self._k, -1)
         of_coefficients = np.split(by_class, np.cumsum(widths)[:-1], axis=1)

@@ -33,6 +33,7 @@ from .reach import warn_if_far
 from .refit import GamChanges, refit
 from .rows import (
     AskedRows,
+    experience,
     read_rows,
     rows_without_offset,
     training_fit,
@@ -255,8 +256,8 @@ class PPRGam(TermResult):
         variance = estimate(fit, Means(rows.x, rows.offset, fit.family.link)).se[-1] ** 2
         for random in fit.posterior.predictor.of_kind(Random).values():
             variance += random.deviation**2 * (random.codes(rows.x) == random.levels)
-        seen = fit.family.experience(training_fit(fit).with_weight())
-        bounds = fit.family.interval(Forecast(rows.eta, variance, counts), check_level(level), seen)
+        forecast = Forecast(rows.eta, variance, counts)
+        bounds = fit.family.interval(forecast, check_level(level), experience(fit))
         return self._pair(rows, bounds[:, None])
 
     def project(self, new: NewRows | None = None, *, newdata: NewRows | None = None) -> Labelled:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -14,7 +15,7 @@ from ..._base.tables import as_vector
 from ..._formula.design import Design, total_offset
 from ..._formula.syntax import Node, parse
 from ..._inputs.training import check_evaluated
-from .families import Fitted
+from .families import Experience, Fitted
 from .stored.records import GamFit
 
 
@@ -52,6 +53,15 @@ def training_fit(fit: GamFit) -> Fitted:
     return Fitted(fit.observed, read_rows(fit, None, None).eta, fit.posterior.degrees)
 
 
+def experience(fit: GamFit) -> Experience:
+    if fit.digest:
+        return fit.digest.experience
+    seen = fit.family.experience(training_fit(fit).with_weight())
+    if fit.edition > 1:
+        return seen.on_a_grid()
+    return seen._replace(widest_error=math.inf) if fit.family.has_classes else seen
+
+
 def _new_offset(fit: GamFit, new: NewRows, offset: Data | float | None, n: int) -> Floats:
     """Add the formula's offsets to the argument, which stands in for the one of the fit."""
     given = fit.options.offset
@@ -80,7 +90,9 @@ def value_per_row(values: Data | float, name: str, n: int, new: NewRows | None) 
 def usual_offset(fit: GamFit) -> float | None:
     """Return the mean of an offset that was an array, which other rows cannot supply."""
     given = fit.options.offset
-    return float(np.nanmean(as_vector(given, "offset"))) if _was_array(given) else None
+    if fit.usual_offset is not None or not _was_array(given):
+        return fit.usual_offset
+    return float(np.nanmean(as_vector(given, "offset")))  # An earlier release kept no mean.
 
 
 def _was_array(offset: object) -> bool:

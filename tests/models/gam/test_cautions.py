@@ -53,7 +53,7 @@ def test_no_convergence(table, monkeypatch):
         ("I(sin(6 * a)) + y / 9 ~ s(a, k=6)", {}, r"s\(a\) presses on the limit.*Raise its k"),
         ("y ~ linear(a)", {"groups": "g"}, "only 3 groups"),
         ("y ~ linear(a + I(a == max(a)))", {"robust": True}, "one row or group alone decides"),
-        ("I(count * (g != 'u')) ~ linear(g)", {"family": "poisson"}, "coefficient is infinite"),
+        ("I(y > 0 & g != 'u') ~ linear(g)", {}, "coefficient is infinite"),
         ("y + 1e4 * (c == max(c)) ~ a + b", {}, "one row holds most.*family='t'"),
         ("y ~ linear(a + I(2 * a))", {}, r"'I\(2 \* a\)' are aliased"),
         ("y ~ s(as.numeric(factor(g)), k=8)", {}, "only 3 distinct values.*Lower k"),

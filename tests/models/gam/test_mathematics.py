@@ -22,9 +22,11 @@ def rng():
 
 @pytest.mark.parametrize("k", [1, 3])
 class TestJacobian:
-    @pytest.fixture
-    def both(self, k, rng):
+    @pytest.fixture(params=["whole", "by pieces"])
+    def both(self, k, rng, request, monkeypatch):
         """The Jacobian of two ridges, and its finite differences: (parameters, k, n)."""
+        if request.param == "by pieces":
+            monkeypatch.setattr("fppr._models.gam.columns._MANY", 0)
         x = 2 * rng.normal(size=(4, 30))
         basis = coarse_basis()
         unbounded = np.array([-99.0, 99.0])

@@ -17,7 +17,6 @@ from .links import Link
 from .observations import Experience, Fitted, Forecast, Observations, relative_weights
 
 _OVERDISPERSED = 1.3
-_WIDEST_ERROR = 1.0  # Of eta. Past it, a skewed distribution's upper quantiles would fall again.
 
 
 @dataclass(frozen=True)
@@ -123,7 +122,7 @@ class Family(ABC):
     def interval(self, forecast: Forecast, level: float, seen: Experience) -> Floats:
         """Return the bounds, (2, n), of a new response. They widen with the error of eta."""
         error = np.sqrt(forecast.variance)
-        mixed = error if self.has_units else np.minimum(error, _WIDEST_ERROR)
+        mixed = error if self.has_units else np.minimum(error, seen.widest_error)
         certain = forecast._replace(variance=0 * error)
         bounds = []
         for tail, outer in ((0.5 - level / 2, np.minimum), (0.5 + level / 2, np.maximum)):

@@ -10,6 +10,8 @@ import numpy as np
 from ...._base.arrays import Floats, Mask, Positions
 from ...._inputs.training import near_one
 
+_SHARES = np.append(np.arange(200) / 200, [0.9975, 0.999, 0.9995, 0.9999, 1])
+
 
 class Observations(NamedTuple):
     y: Floats  # (1, n), or an indicator for each class.
@@ -56,6 +58,13 @@ class Experience(NamedTuple):
     has_zeros: bool
     shares: Floats | None = None  # For a robust family: the shares of the residuals that are
     sizes: Floats | None = None  # smaller than these.
+    widest_error: float = 1.0  # Of eta. Past it, a skewed law's upper quantiles would fall again.
+
+    def on_a_grid(self) -> Experience:
+        """Keep the residuals' sizes at fixed shares only."""
+        if self.shares is None or self.sizes is None:
+            return self
+        return self._replace(shares=_SHARES, sizes=np.interp(_SHARES, self.shares, self.sizes))
 
 
 class Forecast(NamedTuple):

@@ -58,6 +58,9 @@ class RidgePart(Part):
         p = ridge.direction.size
         of_curve = np.full(curve.shape, self.precisions[p + 1])
         of_curve[:, 0] = self.precisions[p]
+        for group in (slice(0, 1), slice(1, None)):  # New knots move a little between the groups.
+            tightest = common_precision(curve[:, group], np.ones(curve[:, group].shape))
+            of_curve[:, group] = np.minimum(of_curve[:, group], tightest)
         if ramps:
             rises = curve[:, -ramps:]
             of_curve[:, -ramps:] = max(1 / (1 + np.mean(rises**2)), LEAST_PRECISION)

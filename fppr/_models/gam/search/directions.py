@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,7 +18,12 @@ from ..splines import coarse_basis
 _PAIRS = 10
 
 
-def best_direction(sample: Sample, space: Space, score: Floats, tried: Sequence[Floats]) -> Floats:
+class Lead(NamedTuple):
+    direction: Floats
+    strength: float  # Of what it explains, in standard deviations above what noise would.
+
+
+def best_lead(sample: Sample, space: Space, score: Floats, tried: Sequence[Floats]) -> Lead:
     """Return the candidate along which a smooth curve explains most of the score."""
     x = sample.x if space.columns.size == len(sample.x) else sample.x[space.columns]
     weights = sample.tempered_shares
@@ -32,7 +39,12 @@ def best_direction(sample: Sample, space: Space, score: Floats, tried: Sequence[
     correlations = candidates @ space.covariance @ np.reshape(tried, (-1, len(x))).T
     is_repeat = (np.abs(correlations) > 0.999).any(axis=1)
     gains[is_repeat] /= 10
-    return candidates[np.argmax(gains >= (1 - 1e-9) * gains.max())]  # Rounding breaks no ties.
+    best = np.argmax(gains >= (1 - 1e-9) * gains.max())  # Rounding breaks no ties.
+
+    variances = (score**2 / sample.observed.copies).sum(axis=1) + 1e-150
+    degrees = coarse_basis().size
+    excess = gains[best] - degrees * variances.sum()
+    return Lead(candidates[best], excess / math.sqrt(2 * degrees) / math.hypot(*variances))
 
 
 def _candidates(x: Floats, space: Space, residual: Floats) -> Floats:

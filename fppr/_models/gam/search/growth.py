@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
@@ -13,7 +14,7 @@ from ..sample import Sample
 from ..solver.iterate import Iterate
 from ..solver.settle import Outcome, Patience, settle
 from ..solver.step import refit_coefficients
-from .directions import best_direction
+from .directions import Lead, best_lead
 from .guard import held_out_gains, predicts_better
 from .knots import MOST_KNOTS, pressing, with_new_knots
 from .named import CONVERGING, curve_variance, fit_named
@@ -22,11 +23,13 @@ _TURNING = Patience(steps=4)
 _GROWING = Patience(steps=10, least_steps=2, least_gain=0.01)
 _POLISHING = Patience(steps=15, least_steps=2, least_gain=0.01)
 _SHARPENING = Patience(steps=10)
+_WIDENING = Patience(steps=15, least_steps=2, least_gain=0.1)
 _WORTH_GROWING = 1.0  # In log evidence.
 _WORTH_KEEPING = 3.0  # The search gains a little even on noise.
 _HOPELESS = 0.0  # A term that has lost this much in its first steps gets no more.
 _MOST_MISSES = 2
-_LONG = 4000  # Rows. A longer table is first searched on a part of them.
+_STRONG = 4.0  # On a long table, only a lead of this strength is followed.
+_LONG = 3000  # Rows. A longer table is first searched on a part of them.
 _THINNING = 5
 
 
@@ -44,15 +47,19 @@ def find_model(sample: Sample, blueprint: Blueprint, tick: Callable[[], object])
     best = pursuit.run(base)
     if not _terms(best):
         return Found(base, pursuit.was_refused)
-
-    # Only now, since a sharper prior overstates the evidence and would let noise in as terms.
-    parts = [
-        replace(p, is_sharp=True) if isinstance(p, RidgePart) else p for p in best.iterate.parts
-    ]
-    best = settle(sample, best.iterate._replace(parts=parts), _SHARPENING)
+    best = _sharpened(sample, best)
     if blueprint.parts or blueprint.indices:
         best = settle(sample, best.iterate, CONVERGING._replace(steps=10))
     return Found(best, False)
+
+
+def _sharpened(sample: Sample, outcome: Outcome) -> Outcome:
+    """Do this last, since a sharper prior overstates the evidence and would let noise in."""
+    parts = outcome.iterate.parts
+    if all(part.is_sharp for part in parts if isinstance(part, RidgePart)):
+        return outcome
+    parts = [replace(p, is_sharp=True) if isinstance(p, RidgePart) else p for p in parts]
+    return settle(sample, outcome.iterate._replace(parts=parts), _SHARPENING)
 
 
 class _Pursuit:
@@ -70,14 +77,13 @@ class _Pursuit:
         nterms = self._blueprint.nterms
         if nterms is not None:
             for _ in range(nterms - len(_terms(latest))):
-                latest = self._with_term(latest)
+                latest = self._with_term(latest, self._lead(latest))
             return self._polished(latest)
         if latest is not base:  # The guard has passed, and the search has had its second chances.
-            return self._polished(self._grow(latest, most_misses=1)[-1])
+            best = self._grow(latest, most_misses=1, least_strength=_STRONG)[-1]
+            return self._refined(best, True) if best is latest else self._polished(best)
 
-        promising = [
-            o for o in self._grow(base, _MOST_MISSES) if o.cost < base.cost - _WORTH_GROWING
-        ]
+        promising = [o for o in self._grow(base) if o.cost < base.cost - _WORTH_GROWING]
         for outcome in reversed(promising):
             if self._is_exact(outcome) or predicts_better(self._sample, outcome, base):
                 best = self._polished(outcome)
@@ -93,20 +99,27 @@ class _Pursuit:
         found = _Pursuit(fewer, self._blueprint, self._tick).run(settle(fewer, start, _TURNING))
         if not _terms(found):
             return base
-        # The named parts stay those of all the rows, since a few rows may lack a level.
-        terms = [found.iterate.parts[place] for place in _terms(found)]
-        grown = Iterate.of(sample, [*base.iterate.parts, *terms], found.iterate.family)
-        grown = refit_coefficients(sample, with_new_knots(sample, grown))
-        return settle(sample, grown, _GROWING._replace(steps=3))
+        found = _sharpened(fewer, found)
+        grown = Iterate.of(sample, found.iterate.parts, found.iterate.family)
+        if len(base.iterate.parts) > 1:  # A few rows may lack a level, so named parts start anew.
+            terms = [found.iterate.parts[place] for place in _terms(found)]
+            parts = [found.iterate.parts[0], *base.iterate.parts[1:], *terms]
+            grown = refit_coefficients(sample, Iterate.of(sample, parts, grown.family))
+        return settle(sample, with_new_knots(sample, grown), _WIDENING)
 
-    def _grow(self, start: Outcome, most_misses: int) -> list[Outcome]:
+    def _grow(
+        self, start: Outcome, most_misses: int = _MOST_MISSES, least_strength: float = -math.inf
+    ) -> list[Outcome]:
         """Return the models that were the best in their turn."""
         path = [start]
         latest = start
         misses = 0
         for _ in range(self._blueprint.max_terms - len(_terms(start))):
             best = path[-1]
-            latest = self._with_term(latest)
+            lead = self._lead(latest)
+            if lead.strength < least_strength:
+                break
+            latest = self._with_term(latest, lead)
             misses = 0 if latest.cost < best.cost - _WORTH_GROWING else misses + 1
             # The first term is judged once it is polished.
             is_larger = 0 < len(_terms(best)) < len(_terms(latest))
@@ -116,25 +129,28 @@ class _Pursuit:
                 break
         return path
 
-    def _with_term(self, outcome: Outcome) -> Outcome:
-        """Add a flat curve along the most promising direction, and let the model settle."""
+    def _lead(self, outcome: Outcome) -> Lead:
+        iterate = outcome.iterate
+        score = iterate.family.derivatives(self._sample.observed, iterate.eta)[0]
+        return best_lead(self._sample, self._blueprint.space, score, self._tried)
+
+    def _with_term(self, outcome: Outcome, lead: Lead) -> Outcome:
+        """Add a flat curve along a direction, and let the model settle."""
         sample = self._sample
         space = self._blueprint.space
         iterate = outcome.iterate
-        score = iterate.family.derivatives(sample.observed, iterate.eta)[0]
-        direction = best_direction(sample, space, score, self._tried)
-        self._tried.append(direction)
+        self._tried.append(lead.direction)
+        k = iterate.predictor.k
         variance = curve_variance(iterate)
-        term = RidgePart.flat(sample.x, space, direction, RIDGE_KNOTS, len(score), variance)
+        term = RidgePart.flat(sample.x, space, lead.direction, RIDGE_KNOTS, k, variance)
         term = replace(term, is_optional=self._blueprint.nterms is None)
         grown = Iterate.of(sample, [*iterate.parts, term], iterate.family)
         turned = settle(sample, refit_coefficients(sample, grown), _TURNING)
         self._tick()
         if term.is_optional and turned.cost > outcome.cost + _HOPELESS:
             return turned
-        return self._refined(
-            settle(sample, with_new_knots(sample, turned.iterate), _GROWING), False
-        )
+        settled = settle(sample, with_new_knots(sample, turned.iterate), _GROWING)
+        return self._refined(settled, False)
 
     def _polished(self, outcome: Outcome) -> Outcome:
         iterate = with_new_knots(self._sample, outcome.iterate)

@@ -16,7 +16,7 @@ from ..solver.iterate import Iterate
 from ..solver.settle import Outcome, Patience, settle
 from ..solver.step import LEAST_DAMPING, refit_coefficients
 from ..stored.summands import Intercept, Linear
-from .directions import best_direction
+from .directions import best_lead
 from .knots import with_new_knots
 
 CONVERGING = Patience(steps=60, least_steps=2, least_gain=1e-4, rounds=40, is_exact=True)
@@ -58,7 +58,7 @@ def _directions(sample: Sample, iterate: Iterate, plan: IndexPlan) -> list[Float
     """List the different directions from which an index is tried."""
     space = plan.space
     score = iterate.family.derivatives(sample.observed, iterate.eta)[0]
-    found = [_regression(sample, iterate, plan), best_direction(sample, space, score, [])]
+    found = [_regression(sample, iterate, plan), best_lead(sample, space, score, []).direction]
     found = [direction * space.oriented(direction) for direction in found]
     if any(plan.signs):
         signs = np.array(plan.signs, float)

@@ -8,7 +8,7 @@ import numpy as np
 import scipy
 
 from ...._base.arrays import Floats, Positions
-from ..blocks import blocks
+from ..blocks import LONG_BLOCK, blocks
 from ..cholesky import BorderedCholesky, Cholesky
 from ..sample import Sample
 from .iterate import Iterate
@@ -60,7 +60,7 @@ def expand(sample: Sample, iterate: Iterate, weight: Floats | None = None) -> Qu
     gradient = np.zeros(size)
     information = np.zeros((size, size))
     border = np.zeros((absorbed.levels if absorbed else 0, size))
-    for rows in blocks(sample.size):
+    for rows in blocks(sample.size, LONG_BLOCK):
         jacobian = predictor.jacobian(sample.x[:, rows])
         gradient += jacobian.gradient(score[:, rows])
         information += jacobian.information(weight[:, :, rows])

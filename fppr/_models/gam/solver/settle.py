@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import NamedTuple
 
 from ...._base.arrays import Floats
@@ -10,6 +11,10 @@ from .iterate import Iterate
 from .laplace import drift
 from .quadratic import Quadratic, evidence_cost, expand, freedoms
 from .step import anticipated, descend, retuned
+
+_NEAR = 0.005  # A step's gain in log likelihood, for each row.
+_MOST_APPROACHES = 4
+_STEADY = 1e-3  # The relative change in a family's shape.
 
 
 class Patience(NamedTuple):
@@ -30,14 +35,18 @@ class Outcome(NamedTuple):
 
 def settle(sample: Sample, iterate: Iterate, patience: Patience) -> Outcome:
     near = expand(sample, iterate)
+    if patience.is_exact and not iterate.family.has_units:
+        iterate, near = _approached(sample, iterate, near)
     gain = 0.0
     for number in range(1, patience.steps + 1):
-        correction = drift(sample, iterate, near) if patience.is_exact and number > 1 else 0.0
+        correction = drift(sample, iterate, near) if patience.is_exact else 0.0
         iterate = anticipated(iterate, near, patience.rounds, correction)
         gamma = freedoms(iterate.precisions, near.factorised(iterate.precisions))
         iterate, gain = descend(sample, iterate, near)
         iterate = retuned(iterate, iterate.predictor.theta, gamma, correction)
-        iterate = iterate._replace(family=iterate.family.retuned(iterate.fitted(sample, gamma)))
+        family = iterate.family.retuned(iterate.fitted(sample, gamma))
+        is_steady = math.isclose(family.shape or 0, iterate.family.shape or 0, rel_tol=_STEADY)
+        iterate = iterate._replace(family=family)
 
         may_stop = number >= patience.least_steps
         alive = [part for part, own in iterate.shares(gamma) if not part.has_faded(own)]
@@ -45,9 +54,19 @@ def settle(sample: Sample, iterate: Iterate, patience: Patience) -> Outcome:
         if has_shrunk:
             iterate = Iterate.of(sample, alive, iterate.family)
         near = expand(sample, iterate)
-        if may_stop and not has_shrunk and gain < patience.least_gain:
+        if may_stop and is_steady and not has_shrunk and gain < patience.least_gain:
             break
 
     hessian = near.factorised(iterate.precisions)
     cost = evidence_cost(sample, iterate, hessian) - near.log_normaliser
     return Outcome(iterate, near, freedoms(iterate.precisions, hessian), cost, gain)
+
+
+def _approached(sample: Sample, iterate: Iterate, near: Quadratic) -> tuple[Iterate, Quadratic]:
+    """Step with the precisions held. Tuned far from the fit, a curve can stiffen for good."""
+    for _ in range(_MOST_APPROACHES):
+        iterate, gain = descend(sample, iterate, near)
+        near = expand(sample, iterate)
+        if gain < _NEAR * sample.observed.rows:
+            break
+    return iterate, near

@@ -13,7 +13,7 @@ from ...._base.hints import PerRow
 from ...._inputs.classes import Classes
 from ...._inputs.training import Training
 from ...._numerics.scaling import Scaling, original_axes
-from ..families import FAMILIES, Family, Observations
+from ..families import FAMILIES, Experience, Family, Observations
 from .predictor import Predictor
 
 EDITION = 2  # Of the method. A fit is read by the rules of the one that made it.
@@ -96,6 +96,15 @@ class GamOptions(NamedTuple):
     random_state: int = 0
 
 
+class Digest(NamedTuple):
+    """What stands in for the training rows in a fit that was saved without them."""
+
+    deviance: float
+    aic: float
+    ranges: Floats  # The least and the greatest value of each column: (2, p).
+    experience: Experience
+
+
 class GamFit(NamedTuple):
     data: Training
     classes: Classes | None
@@ -109,6 +118,8 @@ class GamFit(NamedTuple):
     groups: Positions | None = None  # The number of each fitted row's group.
     resampling: Resampling | None = None
     remarks: Sequence[str] = ()
+    usual_offset: float | None = None  # The mean over the fitted rows of one that was an array.
+    digest: Digest | None = None
 
     @property
     def family(self) -> Family:

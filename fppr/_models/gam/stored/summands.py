@@ -12,6 +12,7 @@ import numpy as np
 from ...._base.arrays import Floats, Mask, Positions
 from ...._storage.checks import require_finite, require_positions, require_that
 from ..basis import Basis
+from ..columns import BasisAt, Block, worked_out
 from ..jacobian import Factors
 
 _MARGIN = 0.1  # A ridge is level from this share of its extent beyond the training rows.
@@ -55,15 +56,16 @@ class Summand(ABC):
         return self
 
     @abstractmethod
-    def design(self, x: Floats) -> Floats:
+    def design(self, x: Floats) -> Block:
         """Return what the coefficients multiply: (size, n)."""
 
     def values(self, x: Floats) -> Floats:
         """Return what it adds to eta: (k, n), or (k, 1) if that is the same for every row."""
-        return self.coefficients @ self.design(x)
+        return self.coefficients @ worked_out(self.design(x))
 
     def derivatives(self, x: Floats) -> Factors:
-        return Factors.of_linear(self.design(x), len(self.coefficients))
+        n = x.shape[1]
+        return Factors(self.design(x), np.empty((0, n)), np.zeros((len(self.coefficients), n)))
 
     @abstractmethod
     def check(self, k: int, p: int) -> None:
@@ -161,8 +163,8 @@ class Smooth(Summand):
     def centred_basis(self, u: Floats) -> Floats:
         return self.basis.values(self.wrapped(u))
 
-    def design(self, x: Floats) -> Floats:
-        return self.centred_basis(self.project(x))
+    def design(self, x: Floats) -> BasisAt:
+        return BasisAt(self.basis, self.wrapped(self.project(x)))
 
     def values(self, x: Floats) -> Floats:
         return self.basis.combined(self.coefficients).values(self.wrapped(self.project(x)))
@@ -220,8 +222,8 @@ class Ridge(Summand):
     def centred_basis(self, u: Floats) -> Floats:
         return self.basis.values(self.clamped(u)) - self.centres[:, None]
 
-    def design(self, x: Floats) -> Floats:
-        return self.basis.values(self.clamped(self.project(x)))
+    def design(self, x: Floats) -> BasisAt:
+        return BasisAt(self.basis, self.clamped(self.project(x)))
 
     def values(self, x: Floats) -> Floats:
         return self.basis.combined(self.coefficients).values(self.clamped(self.project(x)))
@@ -230,7 +232,7 @@ class Ridge(Summand):
         inputs = self.inputs(x)
         u = self.clamped(self.direction @ inputs)
         slopes = self.basis.combined(self.coefficients).derivative().values(u)
-        return Factors(self.basis.values(u), inputs, slopes)
+        return Factors(BasisAt(self.basis, u), inputs, slopes)
 
     def mirrored(self) -> Self:
         """Return the same function, along the opposite direction."""

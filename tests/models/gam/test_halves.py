@@ -1,0 +1,144 @@
+"""The half-samples, and the errors that come from them."""
+
+import joblib
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+
+import fppr
+from benchmarks.gam_stress import false_model
+from fppr._models.gam import halves
+
+from ...reference.compare import assert_same_bits
+from .helpers import gam
+
+FORMULA = "y ~ a + b + c"
+
+
+@pytest.fixture
+def fit(table):
+    return gam(FORMULA, table, resamples=4)
+
+
+@pytest.mark.parametrize(
+    ("formula", "count"), [(FORMULA, 20), ("y ~ c", 0), ("y ~ index(a, b)", 0)]
+)
+def test_by_default_only_a_search_is_resampled(table, formula, count):
+    summary = str(fppr.ppr_gam(formula, table).summary())
+    assert (f"from {count} half-samples" in summary) == (count > 0)
+
+
+def test_the_estimates_are_the_quick_fits(fit, table):
+    assert_same_bits(fit.fitted_values, gam(FORMULA, table).fitted_values)
+
+
+@pytest.mark.parametrize(
+    "width",
+    [
+        lambda fit: np.ptp(fit.confidence_interval(), axis=0),
+        lambda fit: np.ptp(fit.predict_interval(), axis=0),
+        lambda fit: np.ptp(fit.ridge_functions[0].band(), axis=0),
+        lambda fit: fit.tidy().eval("upper - lower"),
+        lambda fit: fit.coefficients().eval("upper - lower"),
+        lambda fit: fit.partial_dependence("a", points=3).eval("upper - lower"),
+        lambda fit: fit.contrast({"a": (0, 1)}).eval("upper - lower"),
+        lambda fit: fit.anova().p_value,
+    ],
+)
+def test_they_widen_every_interval(table, width):
+    formula = "y ~ a + b + linear(c)"
+    assert (width(gam(formula, table, resamples=4)) > width(gam(formula, table))).all()
+
+
+def test_for_a_mean_they_give_the_usual_error(table):
+    fit = gam("y ~ linear(c)", table.assign(c=table.c - table.c.mean()), resamples=200)
+    assert_allclose(fit.coefficients().se.iloc[0], table.y.sem(), rtol=0.2)
+
+
+def test_the_order_of_the_rows_changes_nothing(fit, table):
+    shuffled = gam(FORMULA, table.sample(frac=1, random_state=0), resamples=4)
+    assert_same_bits(shuffled.confidence_interval(table), fit.confidence_interval(table))
+
+
+@pytest.mark.parametrize("backend", ["threading", "loky"])
+def test_workers_change_nothing(fit, table, backend):
+    with joblib.parallel_config(backend):
+        assert gam(FORMULA, table, resamples=4, n_jobs=2).tidy().equals(fit.tidy())
+
+
+def test_the_seed_deals_them(fit, table):
+    assert not gam(FORMULA, table, resamples=4, random_state=1).tidy().se.equals(fit.tidy().se)
+
+
+def test_a_true_term_recurs(fit):
+    assert fit.tidy().recurrence.iloc[0] == 1
+
+
+def test_a_forced_term_in_noise_does_not_recur():
+    x = np.random.default_rng(0).normal(size=(200, 9))
+    fit = gam(x[:, 1:], x[:, 0], nterms=1, resamples=10)
+    assert "Most halves do not find term 1" in str(fit.summary())
+
+
+def test_the_held_out_score_is_near_the_true_share(fit, table):
+    score = float(str(fit.summary()).split("that it lacks: ")[1][:5])
+    assert score == pytest.approx(1 - 0.3**2 / table.y.var(), abs=0.04)
+
+
+def test_a_half_may_lack_a_class(table):
+    fit = gam(table[["a", "b"]], table.side.mask(table.index == "r0", "once"), resamples=2)
+    assert np.isfinite(fit.confidence_interval()).all()
+
+
+@pytest.mark.parametrize("term", ["g", "linear(g)", "(1 | g)"])
+def test_a_half_may_lack_a_level(table, term):
+    table.loc["r0", "g"] = "once"
+    fit = gam(f"y ~ a + b + {term}", table, resamples=2)
+    assert np.ptp(fit.confidence_interval(), axis=0).max() < 50
+
+
+def test_ctrl_c_stops_them(table, monkeypatch):
+    def interrupted(*arguments):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(halves, "find_model", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        fppr.ppr_gam(FORMULA, table)
+
+
+def test_they_show_progress(table, capsys, monkeypatch):
+    monkeypatch.setattr("fppr._display.progress._DELAY", 0)
+    gam(FORMULA, table, resamples=4, progress=True)
+    assert "0/4" in capsys.readouterr().err
+
+
+def test_an_update_keeps_them(fit):
+    assert fit.update().tidy().equals(fit.tidy())
+
+
+def test_a_file_keeps_them(fit, tmp_path):
+    fit.save(tmp_path / "fit")
+    assert_same_bits(fppr.load(tmp_path / "fit").confidence_interval(), fit.confidence_interval())
+
+
+@pytest.mark.parametrize("kind", ["50 clusters of 8", "no sum of ridges"])
+def test_bands_cover_where_the_quick_fits_do_not(kind):
+    found = pd.Series(false_model(kind, 0))
+    assert found["covers"] > 0.92 > found["quick fit covers"]
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"resamples": 1}, "0 for the quick fit, or at least 2"),
+        ({"resamples": -2}, "resamples"),
+        ({"resamples": 4, "groups": "g"}, "four groups"),
+        ({"groups": np.zeros(300)}, "one group only"),
+        ({"groups": "h"}, "not a column"),
+        ({"robust": "yes"}, "robust"),
+    ],
+)
+def test_refusals_name_the_cause(table, options, cause):
+    with pytest.raises((TypeError, ValueError), match=cause):
+        gam(FORMULA, table, **options)
