@@ -37,6 +37,8 @@ def compile_everything() -> None:
             fit.predict(rows)
     ppr_ensemble(smooth, y[:, 0], folds=2, repeats=1, progress=False)
     ppr_gam(smooth, y[:, 0], nterms=1, progress=False)
+    long = rng.normal(size=(2000, 2))  # Its curves are summed piece by piece.
+    ppr_gam(long, long[:, 0] + rng.normal(size=2000), nterms=1, resamples=0, progress=False)
     read_csv(io.StringIO("a\n0.5"))
 
 

@@ -4,8 +4,10 @@ import os
 import subprocess
 import sys
 import textwrap
+from contextlib import contextmanager
 from pathlib import Path
 
+import joblib
 import pytest
 
 ROOT = Path(__file__).parent.parent
@@ -46,6 +48,20 @@ def on_a_terminal(code, **options):
     os.close(ours)
     os.close(theirs)
     return written
+
+
+@contextmanager
+def dask_cluster():
+    """Send joblib's work to two workers. Yield a function that counts each one's tasks."""
+    from dask.distributed import Client, LocalCluster
+
+    settings = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
+    with (
+        LocalCluster(n_workers=2, **settings) as cluster,
+        Client(cluster) as client,
+        joblib.parallel_config("dask"),
+    ):
+        yield lambda: [*client.run(lambda dask_worker: dask_worker.state.executed_count).values()]
 
 
 # Compiles only two kernels, one of which calls the other in another file.

@@ -5,6 +5,8 @@ from __future__ import annotations
 import sys
 from typing import Any
 
+_DELAY = 1  # Seconds.
+
 
 def progress_bar(total: int, unit: str, wanted: bool | None) -> Any:
     """Return a tqdm bar. By default it shows on a terminal and in a notebook."""
@@ -14,7 +16,7 @@ def progress_bar(total: int, unit: str, wanted: bool | None) -> Any:
     if wanted is None:
         wanted = in_notebook or bool(sys.stderr and sys.stderr.isatty())
     file = _NotebookLine() if in_notebook else None
-    return tqdm(total=total, unit=unit, delay=1, leave=False, disable=not wanted, file=file)
+    return tqdm(total=total, unit=unit, delay=_DELAY, leave=False, disable=not wanted, file=file)
 
 
 class _NotebookLine:

@@ -6,10 +6,10 @@ import joblib
 import numpy as np
 import pandas as pd
 import pytest
-from distributed import Client, LocalCluster
 
 import fppr
 from fppr._models.ensemble.conformal import Calibration
+from tests.processes import dask_cluster
 
 from ..reference.compare import assert_same_bits, quietly
 
@@ -156,13 +156,9 @@ def test_the_same_bits_on_any_backend(backend):
 
 def test_the_same_bits_on_a_dask_cluster():
     serial = everything(n_jobs=1)
-    settings = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
-    with LocalCluster(n_workers=2, **settings) as cluster, Client(cluster) as client:
-        with joblib.parallel_config("dask"):
-            assert_same_bits(everything(n_jobs=-1), serial)
-        worked = client.run(lambda dask_worker: dask_worker.state.executed_count)
-    assert len(worked) == 2
-    assert all(worked.values())
+    with dask_cluster() as tasks_done:
+        assert_same_bits(everything(n_jobs=-1), serial)
+        assert [count > 0 for count in tasks_done()] == [True, True]
 
 
 def test_extreme_weights_and_responses(xy):

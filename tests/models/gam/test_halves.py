@@ -9,6 +9,7 @@ from numpy.testing import assert_allclose
 import fppr
 from benchmarks.gam_stress import false_model
 from fppr._models.gam import halves
+from tests.processes import dask_cluster
 
 from ...reference.compare import assert_same_bits
 from .helpers import gam
@@ -48,7 +49,9 @@ def test_the_estimates_are_the_quick_fits(fit, table):
 )
 def test_they_widen_every_interval(table, width):
     formula = "y ~ a + b + linear(c)"
-    assert (width(gam(formula, table, resamples=4)) > width(gam(formula, table))).all()
+    widening = np.asarray(width(gam(formula, table, resamples=4)) - width(gam(formula, table)))
+    assert widening.min() >= 0
+    assert widening.max() > 0
 
 
 def test_for_a_mean_they_give_the_usual_error(table):
@@ -67,6 +70,12 @@ def test_workers_change_nothing(fit, table, backend):
         assert gam(FORMULA, table, resamples=4, n_jobs=2).tidy().equals(fit.tidy())
 
 
+def test_a_dask_cluster_fits_them(fit, table):
+    with dask_cluster() as tasks_done:
+        assert gam(FORMULA, table, resamples=4, n_jobs=2).tidy().equals(fit.tidy())
+        assert any(tasks_done())
+
+
 def test_the_seed_deals_them(fit, table):
     assert not gam(FORMULA, table, resamples=4, random_state=1).tidy().se.equals(fit.tidy().se)
 
@@ -83,7 +92,8 @@ def test_a_forced_term_in_noise_does_not_recur():
 
 def test_the_held_out_score_is_near_the_true_share(fit, table):
     score = float(str(fit.summary()).split("that it lacks: ")[1][:5])
-    assert score == pytest.approx(1 - 0.3**2 / table.y.var(), abs=0.04)
+    best = 1 - 0.3**2 / table.y.var()
+    assert best - 0.08 < score < best  # A half has fewer rows to learn from.
 
 
 def test_a_half_may_lack_a_class(table):

@@ -209,7 +209,7 @@ def test_refusals_say_what_to_do(d, right, cause):
 
 
 def test_survival_is_refused(d):
-    with pytest.raises(ValueError, match="Surv.*poisson"):
+    with pytest.raises(ValueError, match=r"Surv.*poisson"):
         gam("Surv(hour, treated) ~ a", d)
 
 

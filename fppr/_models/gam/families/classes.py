@@ -106,6 +106,10 @@ class Binomial(_Classes):
         counts = success_quantile(forecast.trials, size * success, size * failure, tail)
         return counts / forecast.trials
 
+    def excess(self, fitted: Fitted) -> float:
+        are_shares = (fitted.observed.y % 1).any()
+        return self._pearson_excess(fitted) if are_shares else 1.0
+
     def cautions(self, fitted: Fitted, is_allowed_for: bool) -> list[str]:
         are_shares = (fitted.observed.y % 1).any()
         if not are_shares:

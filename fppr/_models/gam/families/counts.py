@@ -43,6 +43,9 @@ class Poisson(_Counts):
         mean = self.link.mean(forecast.eta[0])
         return count_quantile(mean, self.scale - 1 + mean * forecast.variance, tail)
 
+    def excess(self, fitted: Fitted) -> float:
+        return 1.0 if self.has_scale else self._pearson_excess(fitted)
+
     def cautions(self, fitted: Fitted, is_allowed_for: bool) -> list[str]:
         if is_allowed_for:
             return []
@@ -66,9 +69,6 @@ class QuasiPoisson(Poisson):
         mean = self.link.mean(forecast.eta[0])
         zeros = np.exp(-2 * mean / self.scale) * seen.has_zeros  # As for Tweedie's power of 1.5.
         return amount_quantile(mean, self.scale / mean + forecast.variance, tail, zeros)
-
-    def cautions(self, fitted: Fitted, is_allowed_for: bool) -> list[str]:
-        return []
 
 
 @dataclass(frozen=True)

@@ -147,11 +147,19 @@ class Family(ABC):
         """Return the reasons to doubt a fit, whose errors may allow for a wrong variance."""
         return []
 
-    def _overdispersion(self, fitted: Fitted, advice: str) -> list[str]:
+    def excess(self, fitted: Fitted) -> float:
+        """Return how many times too much the rows vary for a fixed phi; 1 if they do not."""
+        return 1.0
+
+    def _pearson_excess(self, fitted: Fitted) -> float:
         degrees = max(fitted.degrees, 1)
         ratio = self.dispersion(fitted) * fitted.observed.rows / degrees
         by_chance = 1 + 4 * math.sqrt(2 / degrees)
-        if ratio < max(_OVERDISPERSED, by_chance):
+        return ratio if ratio >= max(_OVERDISPERSED, by_chance) else 1.0
+
+    def _overdispersion(self, fitted: Fitted, advice: str) -> list[str]:
+        ratio = self.excess(fitted)
+        if ratio == 1:
             return []
         return [
             f"the counts are overdispersed: they vary {ratio:.1f} times as much as the family "

@@ -14,6 +14,7 @@ from ..solver.quadratic import expand
 from ..solver.settle import Outcome
 
 _CONFIDENCE = 0.95
+_SEARCH_PREMIUM = 1.5  # Akaike's criterion asks 1 for each degree of freedom, and knows no search.
 _CAPS = (1, 0.99, 0.95, 0.8)  # Quantiles of the gains.
 
 
@@ -23,6 +24,8 @@ def predicts_better(sample: Sample, larger: Outcome, smaller: Outcome) -> bool:
     A few huge gains raise the standard error more than the mean. So the gains are also tried with
     the largest cut down, which can only lower their mean.
     """
+    if not _survives_overdispersion(sample, larger, smaller):
+        return False
     gains, copies = held_out_gains(sample, larger, smaller)
     count = copies.sum()
     if count < 2:
@@ -35,6 +38,18 @@ def predicts_better(sample: Sample, larger: Outcome, smaller: Outcome) -> bool:
         if mean > needed * error:
             return True
     return False
+
+
+def _survives_overdispersion(sample: Sample, larger: Outcome, smaller: Outcome) -> bool:
+    """Tell whether the larger model pays for itself, if the rows vary more than its family says."""
+    family = larger.iterate.family
+    if family.excess(larger.iterate.fitted(sample, larger.gamma)) == 1:
+        return True
+    # The larger model has fitted some of the noise, and so understates it.
+    excess = family.excess(smaller.iterate.fitted(sample, smaller.gamma))
+    before, after = (family.loss(sample.observed, o.iterate.eta) for o in (smaller, larger))
+    extra_freedom = larger.iterate.freedom(larger.gamma) - smaller.iterate.freedom(smaller.gamma)
+    return (before - after) / excess > _SEARCH_PREMIUM * extra_freedom
 
 
 def held_out_gains(sample: Sample, larger: Outcome, smaller: Outcome) -> tuple[Floats, Floats]:
