@@ -23,6 +23,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ._base.arrays import Floats
 from ._base.hints import (
+    BaseName,
     ClassWeights,
     Configurations,
     Data,
@@ -351,9 +352,11 @@ class PPREnsembleRegressor(_Regressor):
     def __init__(
         self,
         *,
+        base: BaseName = "ppr",
+        family: FamilyName | None = None,
         configurations: Configurations | None = None,
         folds: int = 5,
-        repeats: int = 4,
+        repeats: int | None = None,
         ww: ResponseWeights | None = None,
         random_state: Seed = 0,
         n_jobs: int | None = None,
@@ -393,9 +396,11 @@ class PPREnsembleClassifier(_Classifier):
     def __init__(
         self,
         *,
+        base: BaseName = "ppr",
+        family: FamilyName | None = None,
         configurations: Configurations | None = None,
         folds: int = 5,
-        repeats: int = 4,
+        repeats: int | None = None,
         loss: Data | None = None,
         weighting: Weighting = "corrected",
         class_weight: ClassWeights | None = None,

@@ -46,6 +46,8 @@ Rule = Literal["best", "one_se"]
 SmootherName = Literal["supsmu", "spline", "gcvspline", "gcv", "poly"]
 Span = float | Literal["cv"]
 TaskName = Literal["auto", "regression", "classification"]
+
+BaseName = Literal["ppr", "gam"]
 Weighting = Literal["corrected", "friedman"]
 ContrastName = Literal[
     "contr.treatment", "contr.sum", "contr.helmert", "contr.poly", "contr.SAS",

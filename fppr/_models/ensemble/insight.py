@@ -10,6 +10,7 @@ import numpy as np
 from ..._base.arrays import Floats, Positions
 from ..._inputs.training import Training, near_one
 from ..._numerics.ridge_sum import RidgeSum
+from .blend import Model
 
 _MOST_ROWS = 1000  # Of each fold.
 _MOST_DIRECTIONS = 3
@@ -17,7 +18,7 @@ _MOST_DIRECTIONS = 3
 
 def permutation_importance(
     data: Training,
-    models: Sequence[RidgeSum],
+    models: Sequence[Model],
     held_out: Sequence[Positions],
     rng: np.random.Generator,
 ) -> Floats:
@@ -38,8 +39,11 @@ def permutation_importance(
     rises = np.empty((len(models), len(groups)))
     for model, candidates, rise in zip(models, held_out, rises, strict=True):
         rows = rng.permutation(candidates)[:_MOST_ROWS]
-        x = model.scaling.apply(data.x[rows]) if model.scaling else data.x[rows]
-        plain = model._replace(scaling=None)
+        x = data.x[rows]
+        plain = model
+        if isinstance(model, RidgeSum) and model.scaling:  # Once will do for all the shuffles.
+            x = model.scaling.apply(x)
+            plain = model._replace(scaling=None)
         baseline = error(plain.predict(x), rows)
         for k, (_, columns) in enumerate(groups):
             original = x[:, columns]
@@ -47,6 +51,13 @@ def permutation_importance(
             rise[k] = error(plain.predict(x), rows) - baseline
             x[:, columns] = original
     return rises / (error(mean, slice(None)) or 1.0)
+
+
+class Terms(NamedTuple):
+    """Those of one member."""
+
+    directions: Floats  # (terms, p)
+    sizes: Floats
 
 
 class Directions(NamedTuple):
@@ -57,11 +68,15 @@ class Directions(NamedTuple):
     cosines: Floats  # (k, members): between each member's direction and the mean.
 
 
-def match_directions(members: Sequence[RidgeSum], ww: Floats) -> Directions:
+def match_directions(members: Sequence[Terms]) -> Directions:
     """Pair up the members' terms, whatever their signs and order, and average the leading ones."""
-    everyone = np.array([member.directions for member in members])
+    most = max(1, *(member.sizes.size for member in members))
+    everyone = np.zeros((len(members), most, members[0].directions.shape[1]))
+    sizes = np.zeros((len(members), most))
+    for number, member in enumerate(members):
+        everyone[number, : member.sizes.size] = member.directions
+        sizes[number, : member.sizes.size] = member.sizes
     everyone /= np.maximum(np.linalg.norm(everyone, axis=2, keepdims=True), 1e-300)
-    sizes = np.array([(near_one(ww) * member.loadings**2).sum(axis=1) for member in members])
     count = max(1, min(_MOST_DIRECTIONS, np.count_nonzero(sizes, axis=1).min()))
     leading = [own[np.argsort(-size)[:count]] for own, size in zip(everyone, sizes, strict=True)]
 

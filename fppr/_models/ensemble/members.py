@@ -1,9 +1,9 @@
-"""The kinds of member in an ensemble, and how one is fitted."""
+"""Members that are `ppr` fits."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,12 +12,13 @@ from ..._base.arrays import Floats, Positions
 from ..._base.hints import Configurations
 from ..._base.warnings import collect_warnings
 from ..._inputs.options import read_options
-from ..._inputs.training import Columns, Training
+from ..._inputs.training import Columns, Training, near_one
 from ..._numerics.direction import StepSpace, conjugate_gradients, normal_equations, padded
 from ..._numerics.options import Options
 from ..._numerics.ridge_sum import RidgeSum
 from ..._numerics.scaling import Scaling
 from ..fitting import fit_path
+from .insight import Terms
 
 DEFAULTS: Configurations = (
     {"nterms": 1, "sm_method": "spline", "df": 3, "shrink": True, "extrapolate": True},
@@ -35,32 +36,51 @@ class Configuration(NamedTuple):
     shrink: bool  # Whether directions are confined to those of ridge regression.
     extrapolate: bool  # Whether ridge functions go on rising beyond the training rows.
 
+    @classmethod
+    def read(cls, given: dict[str, Any]) -> Configuration:
+        flags = [check_flag(given.pop(name, False), name) for name in ("shrink", "extrapolate")]
+        options = read_options(given, Options(nterms=1, standardize=True))
+        if not (options.standardize and options.optlevel):
+            raise ValueError("configurations cannot set standardize=False or optlevel=0")
+        return cls(options, *flags)
+
     def __str__(self) -> str:
         extras = [f"{name}=True" for name in ("shrink", "extrapolate") if getattr(self, name)]
         return ", ".join(self.options._replace(standardize=False).as_arguments() + extras)
 
 
-def read_configurations(given: Configurations | None) -> list[Configuration]:
-    given = DEFAULTS if given is None else given
-    if not (given and all(isinstance(options, Mapping) for options in given)):
-        raise ValueError("configurations must be a list of dicts of options for ppr")
-    configurations = []
-    for changes in map(dict, given):
-        flags = [check_flag(changes.pop(name, False), name) for name in ("shrink", "extrapolate")]
-        options = read_options(changes, Options(nterms=1, standardize=True))
-        if not (options.standardize and options.optlevel):
-            raise ValueError("configurations cannot set standardize=False or optlevel=0")
-        configurations.append(Configuration(options, *flags))
-    return configurations
+class PprMembers(NamedTuple):
+    """The data, as a worker needs them."""
 
+    data: Training
 
-def fit_member(data: Training, rows: Positions, configuration: Configuration) -> RidgeSum:
-    sample = data.rows(rows)
-    options = configuration.options
-    relative = sample.weights / sample.weights.max()  # Smoothers are not free of their scale.
-    sample = sample._replace(weights=relative / relative.mean())
-    fit = _fit_shrunken if configuration.shrink else _fit
-    return _extended(fit(sample, options).thinned(_KNOTS), configuration.extrapolate)
+    def jobs(
+        self, rows: Sequence[Positions], kinds: Sequence[Configuration], rng: np.random.Generator
+    ) -> list[tuple[object, ...]]:
+        return [(self, own, kind) for own in rows for kind in kinds]
+
+    def fit(self, rows: Positions, kind: Configuration) -> RidgeSum:
+        sample = self.data.rows(rows)
+        relative = sample.weights / sample.weights.max()  # Smoothers are not free of their scale.
+        sample = sample._replace(weights=relative / relative.mean())
+        fit = _fit_shrunken if kind.shrink else _fit
+        return _extended(fit(sample, kind.options).thinned(_KNOTS), kind.extrapolate)
+
+    def combined(self, members: Sequence[RidgeSum], shares: Floats) -> RidgeSum:
+        """Add up the members of one split, which share their scaling and mean, into one model."""
+        used = [(member, share) for member, share in zip(members, shares, strict=True) if share > 0]
+        return RidgeSum(
+            np.vstack([member.directions for member, _ in used]),
+            np.vstack([share * member.ys * member.loadings for member, share in used]),
+            np.vstack([member.knots for member, _ in used]),
+            np.vstack([member.values for member, _ in used]),
+            members[0].yb,
+            1.0,
+            members[0].scaling,
+        ).owned()
+
+    def terms(self, member: RidgeSum) -> Terms:
+        return Terms(member.directions, (near_one(self.data.ww) * member.loadings**2).sum(axis=1))
 
 
 def _fit(data: Training, options: Options) -> RidgeSum:

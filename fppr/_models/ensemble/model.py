@@ -21,14 +21,14 @@ from ..._base.tables import Table
 from ..._display.canvas import Canvas
 from ..._display.plots import plot_findings
 from ..._display.summary import Section, Summary, table_section
-from ..._inputs.classes import Classes, check_decision, probabilities
+from ..._inputs.classes import Classes, check_decision
 from ..._inputs.training import LeftOut, Predictors, Responses, check_evaluated
-from ..._numerics.ridge_sum import RidgeSum
 from ..._storage.checks import require_doubles, require_finite, require_positions, require_that
 from ..._storage.records import register
 from ..effects import Outcomes
 from ..result import Result
 from ..scores import Scores, describe_rows, score_sections
+from .blend import Blend, GamMember, Model, NormalScores, as_chances, limits, outputs
 from .conformal import Calibration
 from .insight import Directions
 
@@ -73,7 +73,7 @@ class PPREnsemble(Result):
         predictors: Predictors,
         responses: Responses,
         classes: Classes | None,
-        models: list[RidgeSum],
+        models: list[Model],
         calibration: Calibration,
         findings: Findings,
     ) -> None:
@@ -202,7 +202,7 @@ class PPREnsemble(Result):
         They aim to cover a share `level` of new rows that are drawn like the training rows, on
         average over those rows and for each response alone; not at every x. The method's
         guarantee assumes independent resamples and a fixed way of combining them, whereas these
-        are folds, with learnt weights.
+        are folds, with learnt weights. The bounds stay in the range of any `family`.
 
         Parameters
         ----------
@@ -234,7 +234,8 @@ class PPREnsemble(Result):
             raise ValueError("intervals are for a regression; for classes use predict_proba")
         check_level(level)
         table = self._read(either(new, newdata))
-        lower, upper = self._calibration.interval(np.array(list(self._each(table))), level)
+        bounds = self._calibration.interval(np.array(list(self._each(table))), level)
+        lower, upper = np.clip(bounds, *limits(self._models[0]))
         return self._responses.wrap(lower, table.labels), self._responses.wrap(upper, table.labels)
 
     def summary(self) -> Summary:
@@ -299,8 +300,8 @@ class PPREnsemble(Result):
 
     def _each(self, table: Table) -> Iterator[Floats]:
         for model in self._models:
-            predicted = check_evaluated(table, model.owned().predict(table.values))
-            yield probabilities(predicted) if self._classes else predicted
+            predicted = check_evaluated(table, outputs(model, table.values))
+            yield as_chances(model, predicted) if self._classes else predicted
 
     def _read(self, new: NewRows | None) -> Table:
         if new is None:
@@ -310,7 +311,7 @@ class PPREnsemble(Result):
     def _mean(self, new: NewRows | None) -> tuple[Floats, pd.Index | None]:
         table = self._read(new)
         mean = sum(each / len(self._models) for each in self._each(table))
-        return np.asarray(mean), table.labels
+        return np.clip(mean, *limits(self._models[0])), table.labels  # Rounding may pass 1.
 
 
 def _check_loaded(ensemble: PPREnsemble) -> None:
@@ -320,7 +321,10 @@ def _check_loaded(ensemble: PPREnsemble) -> None:
     calibration = ensemble._calibration
     found = ensemble._findings
     for model in ensemble._models:
-        require_doubles(model, directions=(len(model.directions), p), yb=(q,))
+        if isinstance(model, Blend):
+            model.check(q, p)
+        else:
+            require_doubles(model, directions=(len(model.directions), p), yb=(q,))
     repeats, rows = calibration.held_out_by.shape
     require_that(count and repeats and rows, "it is empty")
     require_positions(calibration.held_out_by, (repeats, rows), count, "held_out_by")
@@ -340,3 +344,6 @@ register("scores", Scores)
 register("calibration", Calibration)
 register("findings", Findings)
 register("directions", Directions)
+register("blend", Blend)
+register("gam-member", GamMember)
+register("normal-scores", NormalScores)

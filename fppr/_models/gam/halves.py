@@ -47,12 +47,17 @@ def _fit_half(whole: Whole, seed: int, number: int) -> tuple[Half, float, float]
     family = whole.blueprint.family
     shares = _dealt(sample, np.random.default_rng([seed, number // 2]))
     shares = 1 - shares if number % 2 else shares
-    own = sample.with_counts(_with_every_class(sample, sample.observed.counts * shares, family))
+    own = sample.subsample(shares, family)
     with one_blas_thread():
-        parts = find_model(own, whole.blueprint, lambda: None).outcome.iterate.parts
-        predictor = Predictor([described(part, own, sample).summand.collapsed() for part in parts])
+        predictor = bare_fit(own, sample, whole.blueprint)
         error, total = _held_out_error(sample, predictor, 1 - shares, family)
         return _paired(in_units_of_y(predictor, whole.units), own, whole), error, total
+
+
+def bare_fit(own: Sample, whole: Sample, blueprint: Blueprint) -> Predictor:
+    """Search `own` from nothing, and keep only what predicts. Curves are centred over `whole`."""
+    parts = find_model(own, blueprint, lambda: None).outcome.iterate.parts
+    return Predictor([described(part, own, whole).summand.collapsed() for part in parts])
 
 
 def _dealt(sample: Sample, rng: np.random.Generator) -> Floats:
@@ -69,17 +74,6 @@ def _dealt(sample: Sample, rng: np.random.Generator) -> Floats:
     shares = np.empty(sample.size)
     shares[order] = drawn / tickets
     return shares
-
-
-def _with_every_class(sample: Sample, counts: Floats, family: Family) -> Floats:
-    """Lend half a row of any class that is lacking, or of the counts if all are 0.
-
-    Its logarithm would otherwise be infinite.
-    """
-    for y in () if family.has_units else sample.observed.y:
-        if y.any() and not y @ counts:
-            counts = counts + 0.5 * (y > 0) / np.count_nonzero(y)
-    return counts
 
 
 def _held_out_error(

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import copy
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from ..._base.arguments import check_choice, check_flag, check_whole
 from ..._base.arrays import Floats, Positions
@@ -66,8 +68,6 @@ def read_problem(
     **about_data: Any,
 ) -> Problem:
     """`about_data` goes to `read_task`."""
-    if family is not None:
-        check_choice(family, "family", list(FAMILIES))
     task = read_task(
         x,
         y,
@@ -75,16 +75,27 @@ def read_problem(
         r_version=x.r_version if isinstance(x, FormulaCall) else Options(1).r_version,
         uses_offset=True,
         has_parts=True,
-        are_classes=FAMILIES[family].are_classes if family else holds_categories,
+        are_classes=class_test(family),
         **about_data,
     )
-    if task.classes:
-        family = _family_of_labels(task.data, family)
-    else:
-        family = family or natural_family(0)
-        _check_numbers(task.data, family)
+    family = checked_family(task, family)
     total = _total_offset(task, offset, family)
     return Problem(task.data, task.classes, family, total, task.groups)
+
+
+def class_test(family: str | None) -> Callable[[pd.Series], bool]:
+    """Return the test of whether a response holds classes."""
+    if family is None:
+        return holds_categories
+    return FAMILIES[check_choice(family, "family", list(FAMILIES))].are_classes
+
+
+def checked_family(task: Task, given: str | None) -> str:
+    if task.classes:
+        return _family_of_labels(task.data, given)
+    family = given or natural_family(0)
+    _check_numbers(task.data, family)
+    return family
 
 
 def _family_of_labels(data: Training, given: str | None) -> str:

@@ -54,6 +54,18 @@ class Sample(NamedTuple):
         recounted = self._replace(observed=self.observed._replace(counts=counts))
         return recounted.at(counts > 0)
 
+    def subsample(self, factors: Floats, family: Family) -> Sample:
+        """Multiply the counts. A class that is then lacking is lent half a row, as is a y of all 0.
+
+        Its logarithm would otherwise be infinite.
+        """
+        counts = self.observed.counts * factors
+        for y in () if family.has_units else self.observed.y:
+            has_some = (y > 0) & (self.weights > 0)
+            if has_some.any() and not y @ counts:
+                counts = counts + 0.5 * has_some / np.count_nonzero(has_some)
+        return self.with_counts(counts)
+
     def by_response(self) -> Positions:
         """Order the rows in a way that the units and the order of the columns do not change."""
         y = self.observed.y

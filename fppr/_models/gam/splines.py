@@ -12,6 +12,7 @@ from ..._base.arrays import Floats
 from .basis import Basis
 
 _WIDTH = 1.5  # A ridge's knots have the normal scores _WIDTH * sinh(t), for t evenly spaced.
+_REACH = 2.4  # An index's knots have evenly spaced normal scores, up to this.
 _APART = 0.02  # Each knot moves by this much of its normal score, so that no two coincide.
 _MOST_RAMPS = 3  # On each side.
 
@@ -24,7 +25,7 @@ class RidgeBasis(NamedTuple):
     anchors: Floats  # A curve's values at these decide it.
 
 
-def ridge_basis(u: Floats, count: int) -> RidgeBasis:
+def ridge_basis(u: Floats, count: int, is_even: bool = False) -> RidgeBasis:
     """Put `count` knots at quantiles of the distinct projections, whose spread is about 1."""
     ordered = np.sort(u)
     distinct = ordered[np.append(True, ordered[1:] - ordered[:-1] > 1e-9)]
@@ -32,7 +33,7 @@ def ridge_basis(u: Floats, count: int) -> RidgeBasis:
     below = _far_values(-distinct[::-1])
     bulk = distinct[below.size : distinct.size - above.size]
 
-    scores = _normal_scores(max(bulk.size, 2), count)
+    scores = (_even_scores if is_even else _normal_scores)(max(bulk.size, 2), count)
     ranks = scipy.special.ndtr(scores) * bulk.size - 0.5
     knots = np.interp(ranks, np.arange(bulk.size), bulk) + _APART * scores
     basis = _line_and_bends(knots, scores)
@@ -79,6 +80,12 @@ def _normal_scores(distinct: int, count: int) -> Floats:
     """Reach from the least of so many values to the greatest, most densely in the middle."""
     reach = np.arcsinh(scipy.special.ndtri(1 - 0.5 / distinct) / _WIDTH)
     return _WIDTH * np.sinh(reach * (np.arange(count) * (2 / (count - 1)) - 1))
+
+
+def _even_scores(distinct: int, count: int) -> Floats:
+    """Stop short of the last few values, so that they do not steer the direction."""
+    reach = min(_REACH, scipy.special.ndtri(1 - 0.5 / distinct))
+    return np.linspace(-reach, reach, count)
 
 
 def _line_and_bends(knots: Floats, scores: Floats) -> Basis:

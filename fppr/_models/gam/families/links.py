@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from abc import ABC, abstractmethod
 
 import numpy as np
@@ -14,6 +15,8 @@ _LARGEST_LOG = 300.0  # Keeps a wild trial step finite, so that it is simply rej
 
 class Link(ABC):
     """A link of one number to one number. Intervals are symmetric on the scale of eta."""
+
+    limits = (-math.inf, math.inf)  # Of the mean, and of the response.
 
     @abstractmethod
     def eta(self, mean: Floats) -> Floats: ...
@@ -59,6 +62,8 @@ class Identity(Link):
 
 
 class Log(Link):
+    limits = (0.0, math.inf)
+
     def eta(self, mean: Floats) -> Floats:
         return np.log(mean)
 
@@ -71,6 +76,8 @@ class Log(Link):
 
 class LogOdds(Link):
     """The classes' log odds are orthonormal contrasts of eta, so that no class is special."""
+
+    limits = (0.0, 1.0)
 
     def contrasts(self, k: int) -> Floats:
         """Return (classes, k): Helmert's."""

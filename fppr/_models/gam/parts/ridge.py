@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 
@@ -30,13 +30,14 @@ class RidgePart(Part):
     knots: int
     is_optional: bool = False  # Whether it leaves the model if its curve fades.
     is_sharp: bool = False  # Whether small entries are shrunk harder where most are small.
+    has_even_knots: ClassVar[bool] = False
 
     @classmethod
     def flat(
         cls, x: Floats, space: Space, direction: Floats, knots: int, k: int, variance: float
     ) -> Self:
         """Start with k curves of zero, which may grow to about this variance."""
-        basis = ridge_basis(direction @ x[space.columns], knots).basis
+        basis = ridge_basis(direction @ x[space.columns], knots, cls.has_even_knots).basis
         coefficients = np.zeros((k, basis.size))
         ridge = Ridge(coefficients, space.columns, direction, basis, _UNBOUNDED, coefficients[0])
         of_entries = np.full(direction.size, direction.size / (direction @ direction))
@@ -49,7 +50,7 @@ class RidgePart(Part):
         No basis has one, so the intercept must take it.
         """
         ridge = self.summand
-        basis, ramps, anchors = ridge_basis(ridge.project(x), knots)
+        basis, ramps, anchors = ridge_basis(ridge.project(x), knots, self.has_even_knots)
         values = ridge.basis.combined(ridge.coefficients).values(anchors)
         design = np.vstack([np.ones(anchors.size), basis.values(anchors)])
         solved = np.linalg.solve(design.T, values.T)
@@ -144,6 +145,7 @@ class IndexPart(RidgePart):
 
     signs: tuple[int, ...] = ()  # For each entry: 1, -1, or 0 if it is free.
     shape: int = 0  # 1 for increasing, -1 for decreasing, or 0.
+    has_even_knots = True
 
     @property
     def is_oriented(self) -> bool:
@@ -178,4 +180,5 @@ class IndexPart(RidgePart):
         return super().moved(theta)
 
     def _precisions_of_entries(self, squares: Floats, gamma: Floats) -> Floats:
-        return np.full(gamma.size, gamma.sum() / squares.sum())
+        # Half of what the evidence asks, since these entries are read and shrinking biases them.
+        return np.full(gamma.size, gamma.sum() / squares.sum() / 2)

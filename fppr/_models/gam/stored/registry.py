@@ -23,13 +23,13 @@ def _check_fit(fit: GamFit) -> None:
     if fit.groups is not None:
         require_positions(fit.groups, (n,), n, "groups")
     for half in fit.resampling.halves if fit.resampling else ():
-        _check_predictor(half.predictor, k, p)
+        check_predictor(half.predictor, k, p)
         shape = fit.posterior.edf.shape
         require_finite(half, correlations=shape)
         require_positions(half.matches + 1, shape, len(half.predictor.summands) + 1, "matches")
 
 
-def _check_predictor(predictor: Predictor, k: int, p: int) -> None:
+def check_predictor(predictor: Predictor, k: int, p: int) -> None:
     require_that(isinstance(predictor.summands[0], Intercept), "it has no intercept")
     for summand in predictor.summands:
         summand.check(k, p)
@@ -37,7 +37,7 @@ def _check_predictor(predictor: Predictor, k: int, p: int) -> None:
 
 def _check_posterior(posterior: Posterior, k: int, p: int) -> None:
     predictor = posterior.predictor
-    _check_predictor(predictor, k, p)
+    check_predictor(predictor, k, p)
     size = predictor.dense_size
     require_finite(posterior, covariance=(size, size), edf=(len(predictor.summands),))
     require_finite(posterior.scaling, centre=(p,))

@@ -1,0 +1,127 @@
+"""Members that are quick `ppr_gam` fits."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..._base.arguments import check_flag, check_whole
+from ..._base.arrays import Floats, Positions
+from ..._base.hints import Configurations
+from ..._base.text import listing
+from ..._base.threads import one_blas_thread
+from ..._inputs.task import Task
+from ..gam.blueprint import draw_blueprint
+from ..gam.families import FAMILIES
+from ..gam.halves import bare_fit
+from ..gam.layout import Layout
+from ..gam.posterior import in_units_of_y
+from ..gam.reading import checked_family
+from ..gam.sample import Sample, standardise
+from .blend import Blend, GamMember, NormalScores
+from .insight import Terms
+
+DEFAULTS: Configurations = (
+    {},
+    {"reweight": True},
+    {"reweight": True, "normal_scores": True},
+)
+
+
+class GamConfiguration(NamedTuple):
+    nterms: int | None = None
+    max_terms: int = 8
+    reweight: bool = False  # Whether rows get random weights, so that members differ more.
+    normal_scores: bool = False  # Whether the pursuit sees those in place of the columns.
+
+    @classmethod
+    def read(cls, given: dict[str, Any]) -> GamConfiguration:
+        if unknown := given.keys() - set(cls._fields):
+            raise ValueError(
+                f"with base='gam', configurations take {listing(cls._fields)}, "
+                f"not {listing(unknown)}"
+            )
+        nterms, max_terms, reweight, normal_scores = cls(**given)
+        return cls(
+            None if nterms is None else check_whole(nterms, "nterms", 0),
+            check_whole(max_terms, "max_terms", 0),
+            check_flag(reweight, "reweight"),
+            check_flag(normal_scores, "normal_scores"),
+        )
+
+    def __str__(self) -> str:
+        usual = self._field_defaults
+        changed = [f"{k}={value}" for k, value in self._asdict().items() if value != usual[k]]
+        return ", ".join(changed) or "the quick fit"
+
+
+class GamMembers(NamedTuple):
+    """The data, as a worker needs them."""
+
+    sample: Sample  # As given: neither merged nor standardised.
+    family: str
+    responses: int
+    layout: Layout
+    names: Sequence[Hashable]
+
+    @classmethod
+    def of(cls, task: Task, family: str | None) -> GamMembers:
+        if task.offset is not None:
+            raise ValueError(
+                "an ensemble takes no offset. Subtract it from the response or, for counts, fit "
+                "their rate with the exposure as weights and family='quasipoisson'."
+            )
+        data = task.data
+        n = len(data.x)
+        family = checked_family(task, family)
+        are_trials = FAMILIES[family].has_classes and bool((data.y % 1).any())
+        observed = FAMILIES[family]().observe(data.y, data.weights, counted=are_trials)
+        sample = Sample(data.x.T, observed, np.zeros(n), np.ones(n), task.groups)
+        return cls(sample, family, len(data.y), Layout.of(data.predictors), data.predictors.names)
+
+    def jobs(
+        self, rows: Sequence[Positions], kinds: Sequence[GamConfiguration], rng: np.random.Generator
+    ) -> list[tuple[object, ...]]:
+        return [(self, own, kind, rng.integers(2**63)) for own in rows for kind in kinds]
+
+    def fit(self, rows: Positions, kind: GamConfiguration, seed: int) -> Blend:
+        family = FAMILIES[self.family]()
+        factors = np.zeros(self.sample.size)
+        factors[rows] = self._random_weights(rows, seed) if kind.reweight else 1.0
+        raw = self.sample.subsample(factors, family)
+        scores = NormalScores.learn(raw.x.T, self.layout.pursuit if kind.normal_scores else [])
+        raw = raw._replace(x=scores.apply(raw.x.T).T)
+        with one_blas_thread():
+            sample, units = standardise(raw, self.layout.roles, family)
+            blueprint = draw_blueprint(
+                sample, self.layout, self.names, family, kind.nterms, kind.max_terms
+            )
+            predictor = in_units_of_y(bare_fit(sample, sample, blueprint), units)
+        member = GamMember(scores, units.scaling, predictor)
+        return Blend(self.family, self.responses, [member], np.ones(1))
+
+    def _random_weights(self, rows: Positions, seed: int) -> Floats:
+        """Draw the Bayesian bootstrap's weights, with one for each group."""
+        groups = self.sample.groups
+        units, unit_of_row = np.unique(
+            rows if groups is None else groups[rows], return_inverse=True
+        )
+        weights = np.random.default_rng(seed).exponential(size=units.size)[unit_of_row]
+        return weights / weights.mean()
+
+    def combined(self, members: Sequence[Blend], shares: Floats) -> Blend:
+        used = np.flatnonzero(shares)
+        kept = [members[number].members[0] for number in used]
+        return Blend(self.family, self.responses, kept, shares[used])
+
+    def terms(self, blend: Blend) -> Terms:
+        """Return a member's directions, each with the variance of its curves."""
+        (member,) = blend.members
+        x = member.standardised(self.sample.x.T)
+        ridges = member.predictor.ridges.values()
+        directions = np.zeros((len(ridges), len(x)))
+        for direction, ridge in zip(directions, ridges, strict=True):
+            direction[ridge.columns] = ridge.direction
+        return Terms(directions, np.array([r.values(x).var(axis=1).sum() for r in ridges]))
