@@ -16,8 +16,9 @@ from sklearn.base import (
     RegressorMixin,
     TransformerMixin,
 )
-from sklearn.utils import Tags
+from sklearn.utils import Tags, check_random_state
 from sklearn.utils.class_weight import compute_sample_weight
+from sklearn.utils.metadata_routing import MetadataRequest, get_routing_for_object
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
@@ -48,6 +49,8 @@ from ._models.gam.families import FAMILIES, FamilyName
 from ._models.ppr import ppr
 from ._models.regression import PPRModel
 
+SampleWeights = Data | float | None
+
 
 class _Estimator(BaseEstimator):
     model_: Any
@@ -61,10 +64,11 @@ class _Estimator(BaseEstimator):
         return validate_data(self, X, reset=False, dtype=np.float64)
 
     def _parameters(self) -> dict[str, Any]:
+        parameters = self.get_params(deep=False)
+        if parameters.get("random_state", 0) is None:  # Here that means numpy's global generator.
+            parameters["random_state"] = check_random_state(None)
         ours = ("class_weight", "decision")
-        return {
-            name: value for name, value in self.get_params(deep=False).items() if name not in ours
-        }
+        return {name: value for name, value in parameters.items() if name not in ours}
 
     def _training(self, X: Data, y: Data, **checks: bool) -> tuple[Table, NDArray[Any]]:
         """Validate the data, and keep the columns' names but not the rows' labels."""
@@ -74,9 +78,11 @@ class _Estimator(BaseEstimator):
         return Table(x, None if names is None else names.tolist(), None, False), target
 
 
-def _by_position(weights: Data | None) -> Floats | None:
+def _by_position(weights: Data | float | None, rows: int) -> Floats | None:
     """Read weights without their index, since scikit-learn pairs rows by position."""
-    return None if weights is None else as_vector(weights, "sample_weight")
+    if weights is None:
+        return None
+    return as_vector([weights] * rows if np.isscalar(weights) else weights, "sample_weight")
 
 
 def _class_weights(class_weight: ClassWeights, y: NDArray[Any], weights: Floats) -> Floats:
@@ -98,12 +104,13 @@ def _response_names(y: object) -> list[Hashable] | None:
 
 
 class _Regressor(MultiOutputMixin, RegressorMixin, _Estimator):
-    def _data(self, X: Data, y: Any, sample_weight: Data | None) -> dict[str, Any]:
+    def _data(self, X: Data, y: Any, sample_weight: SampleWeights) -> dict[str, Any]:
         names = _response_names(y)
         several = self.__sklearn_tags__().target_tags.multi_output
         X, y = self._training(X, y, multi_output=several, y_numeric=True)
         y = as_table(y, "y")._replace(names=names)
-        return {"x": X, "y": y, "weights": _by_position(sample_weight), **self._parameters()}
+        weights = _by_position(sample_weight, len(X.values))
+        return {"x": X, "y": y, "weights": weights, **self._parameters()}
 
     def predict(self, X: Data) -> Floats:
         """Predict the responses of X, in the shape of y."""
@@ -115,12 +122,12 @@ class _Classifier(ClassifierMixin, _Estimator):
     class_weight: ClassWeights | None
     decision: Decision
 
-    def _data(self, X: Data, y: Any, sample_weight: Data | None) -> dict[str, Any]:
+    def _data(self, X: Data, y: Any, sample_weight: SampleWeights) -> dict[str, Any]:
         declared = getattr(getattr(y, "dtype", None), "categories", None)
         X, y = self._training(X, y)
         check_classification_targets(y)
         self.classes_ = np.unique(y)
-        weights = _by_position(sample_weight)
+        weights = _by_position(sample_weight, len(y))
         if self.class_weight is not None:
             weights = np.ones(len(y)) if weights is None else weights
             check_lengths({"X": y, "sample_weight": weights})
@@ -157,6 +164,18 @@ class _Projector(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _Estimator):
         return self._regression.project(X)
 
 
+class _Splitting(_Estimator):
+    folds: Folds
+
+    def get_metadata_routing(self) -> MetadataRequest:
+        """Ask for `groups` as a splitter in `folds` does, unless `set_fit_request` says."""
+        request = super().get_metadata_routing()
+        if hasattr(self.folds, "split") and request.fit.requests["groups"] is None:
+            wanted = get_routing_for_object(self.folds).split.requests.get("groups", False)
+            request.fit.add_request(param="groups", alias=wanted)
+        return request
+
+
 class PPRRegressor(_Regressor, _Projector):
     """Projection pursuit regression. The parameters are those of `fppr.ppr`.
 
@@ -191,7 +210,7 @@ class PPRRegressor(_Regressor, _Projector):
     ) -> None:
         _keep(self, locals())
 
-    def fit(self, X: Data, y: Data, sample_weight: Data | None = None) -> Self:
+    def fit(self, X: Data, y: Data, sample_weight: SampleWeights = None) -> Self:
         """Fit one or several responses."""
         self.model_ = ppr(**self._data(X, y, sample_weight))
         return self
@@ -243,7 +262,7 @@ class PPRClassifier(_Classifier, _Projector):
     ) -> None:
         _keep(self, locals())
 
-    def fit(self, X: Data, y: Data, sample_weight: Data | None = None) -> Self:
+    def fit(self, X: Data, y: Data, sample_weight: SampleWeights = None) -> Self:
         """Fit the class labels y."""
         data = self._data(X, y, sample_weight)
         if data["nterms"] is None:
@@ -252,7 +271,7 @@ class PPRClassifier(_Classifier, _Projector):
         return self
 
 
-class PPRRegressorCV(_Regressor, _Projector):
+class PPRRegressorCV(_Regressor, _Projector, _Splitting):
     """A regression chosen by cross-validation. The parameters are those of `fppr.ppr_cv`.
 
     Unlike that function, it standardises the predictors by default.
@@ -284,7 +303,7 @@ class PPRRegressorCV(_Regressor, _Projector):
         _keep(self, locals())
 
     def fit(
-        self, X: Data, y: Data, sample_weight: Data | None = None, groups: PerRow | None = None
+        self, X: Data, y: Data, sample_weight: SampleWeights = None, groups: PerRow | None = None
     ) -> Self:
         """Choose a model, and fit it to all rows."""
         self.cv_ = ppr_cv(**self._data(X, y, sample_weight), groups=groups, task="regression")
@@ -292,7 +311,7 @@ class PPRRegressorCV(_Regressor, _Projector):
         return self
 
 
-class PPRClassifierCV(_Classifier, _Projector):
+class PPRClassifierCV(_Classifier, _Projector, _Splitting):
     """A classifier chosen by cross-validation. See `PPRRegressorCV` and `PPRClassifier`.
 
     Attributes
@@ -326,7 +345,7 @@ class PPRClassifierCV(_Classifier, _Projector):
         _keep(self, locals())
 
     def fit(
-        self, X: Data, y: Data, sample_weight: Data | None = None, groups: PerRow | None = None
+        self, X: Data, y: Data, sample_weight: SampleWeights = None, groups: PerRow | None = None
     ) -> Self:
         """Choose a classifier, and fit it to all rows."""
         self.cv_ = ppr_cv(**self._data(X, y, sample_weight), groups=groups, task="classification")
@@ -364,7 +383,7 @@ class PPREnsembleRegressor(_Regressor):
         _keep(self, locals())
 
     def fit(
-        self, X: Data, y: Data, sample_weight: Data | None = None, groups: PerRow | None = None
+        self, X: Data, y: Data, sample_weight: SampleWeights = None, groups: PerRow | None = None
     ) -> Self:
         """Fit one or several responses."""
         self.model_ = ppr_ensemble(
@@ -411,7 +430,7 @@ class PPREnsembleClassifier(_Classifier):
         _keep(self, locals())
 
     def fit(
-        self, X: Data, y: Data, sample_weight: Data | None = None, groups: PerRow | None = None
+        self, X: Data, y: Data, sample_weight: SampleWeights = None, groups: PerRow | None = None
     ) -> Self:
         """Fit the class labels y."""
         data = self._data(X, y, sample_weight)
@@ -451,7 +470,7 @@ class PPRGamRegressor(_Regressor):
         _keep(self, locals())
 
     def fit(
-        self, X: Data, y: Data, sample_weight: Data | None = None, groups: PerRow | None = None
+        self, X: Data, y: Data, sample_weight: SampleWeights = None, groups: PerRow | None = None
     ) -> Self:
         """Fit one response."""
         if self.family in FAMILIES and not FAMILIES[self.family].takes_numbers:
@@ -509,7 +528,7 @@ class PPRGamClassifier(_Classifier):
         _keep(self, locals())
 
     def fit(
-        self, X: Data, y: Data, sample_weight: Data | None = None, groups: PerRow | None = None
+        self, X: Data, y: Data, sample_weight: SampleWeights = None, groups: PerRow | None = None
     ) -> Self:
         """Fit the class labels y."""
         data = self._data(X, y, sample_weight)

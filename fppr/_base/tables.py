@@ -221,3 +221,23 @@ def select_columns(frame: pd.DataFrame, names: Sequence[Hashable]) -> pd.DataFra
         )
     positions = {name: position for position, name in enumerate(present)}
     return frame.iloc[:, [positions[name] for name in names]]
+
+
+def as_labels(y: Any, name: str) -> pd.Series:
+    """Read one label of any type for each row."""
+    y = from_other_library(y)
+    if isinstance(y, np.ma.MaskedArray):
+        y = np.where(np.ma.getmaskarray(y), None, y.data) if y.mask.any() else y.data  # type: ignore[call-overload]
+    if isinstance(y, (pd.DataFrame, np.ndarray)) and y.ndim != 1:
+        if y.ndim != 2 or y.shape[1] != 1:
+            raise ValueError(f"{name} must hold one label for each row, but has shape {y.shape}")
+        y = y.iloc[:, 0] if isinstance(y, pd.DataFrame) else y[:, 0]
+    return without_dictionary(pd.Series(y))
+
+
+def without_dictionary(column: pd.Series) -> pd.Series:
+    """Make an Arrow dictionary a Categorical, with which pandas can do far more."""
+    if not hasattr(getattr(column.dtype, "pyarrow_dtype", None), "index_type"):
+        return column
+    categories = column.array.__arrow_array__().to_pandas().array
+    return pd.Series(categories, column.index, name=column.name)

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import functools
 import math
+import re
 from collections.abc import Iterable
 
 import numpy as np
@@ -44,3 +46,11 @@ def number_label(number: float) -> str:
     if abs(number) < 1e5 and number == int(number):
         return str(int(number))
     return format_numbers([number], 15)[0].replace("inf", "Inf")
+
+
+@functools.cache
+def unicode_pattern(pattern: str) -> re.Pattern[str]:
+    """Compile a pattern that may name Unicode's properties."""
+    import regex
+
+    return regex.compile(pattern)

@@ -6,20 +6,31 @@ import contextlib
 import threading
 from collections.abc import Iterator
 from functools import cache
-from typing import Any
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from threadpoolctl import ThreadpoolController
 
 _lock = threading.Lock()
 _users = 0
-_limits = contextlib.ExitStack()
+_found: list[dict[str, object]] = []
 
 
 @contextlib.contextmanager
 def one_blas_thread() -> Iterator[None]:
-    """The limit is the whole process's, so the first to enter sets it and the last lifts it."""
-    global _users
+    of_process, of_thread = _libraries()
+    with _shared_limit(of_process), of_thread.limit(limits=1):
+        yield
+
+
+@contextlib.contextmanager
+def _shared_limit(libraries: ThreadpoolController) -> Iterator[None]:
+    """The first thread to enter sets the limit, and the last to leave lifts it."""
+    global _users, _found
     with _lock:
         if _users == 0:
-            _limits.enter_context(_controller().limit(limits=1, user_api="blas"))
+            _found = libraries.info()
+            _set(libraries, 1)
         _users += 1
     try:
         yield
@@ -27,12 +38,23 @@ def one_blas_thread() -> Iterator[None]:
         with _lock:
             _users -= 1
             if _users == 0:
-                _limits.close()
+                _set(libraries, _found)
+
+
+def _set(libraries: ThreadpoolController, limits: int | list[dict[str, object]]) -> None:
+    libraries.limit(limits=limits)
+    # threadpoolctl now ignores every other thread, until this one leaves a block of its own.
+    with libraries.limit(limits=limits):
+        pass
 
 
 @cache
-def _controller() -> Any:
+def _libraries() -> tuple[ThreadpoolController, ThreadpoolController]:
+    """Return those that have one limit for the process, and those with one for each thread."""
     import scipy.linalg  # noqa: F401  # It has a BLAS of its own.
     from threadpoolctl import ThreadpoolController
 
-    return ThreadpoolController()
+    blas = ThreadpoolController().select(user_api="blas")
+    shared = blas.select(threading_layer=["pthreads", "windows"])
+    others = [each.filepath for each in blas.lib_controllers if each not in shared.lib_controllers]
+    return shared, blas.select(filepath=others)

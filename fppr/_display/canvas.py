@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.axis import Axis
     from matplotlib.colors import Colormap
-    from matplotlib.figure import Figure
+    from matplotlib.figure import Figure, SubFigure
     from matplotlib.typing import ColorType
     from numpy.typing import ArrayLike, NDArray
 
@@ -30,6 +30,8 @@ _LONGEST_NAME = 40
 MOST_BARS = 40
 _BAR_INCHES = 0.17
 MARKERS = "o^sDv"
+_FOR_TEX = {ord(mark): rf"{{\char{ord(mark)}}}" for mark in "\\^~"}
+_FOR_TEX |= {ord(mark): f"\\{mark}" for mark in "#$%&_{}"}
 
 
 class Canvas(NamedTuple):
@@ -79,10 +81,21 @@ class Canvas(NamedTuple):
                 ax.set_ylim(self.ylim)
         figure = axes[0].get_figure(root=True)
         if self.title is not None:
-            set_title = axes[0].set_title if self.has_only(1) else figure.suptitle
+            set_title = axes[0].set_title if self.has_only(1) else holder(axes).suptitle
             set_title(self.title)
         figure._repr_html_ = partial(_shown_as_result, figure)
         return figure
+
+
+def holder(axes: AxesArray) -> Figure | SubFigure:
+    """Return the subfigure that has all these axes, or else the whole figure."""
+    own = {ax.get_figure(root=False) for ax in axes}
+    return own.pop() if len(own) == 1 else axes[0].get_figure(root=True)
+
+
+def ink() -> ColorType:
+    """Return the colour for marks that are black in the default style."""
+    return require("matplotlib").rcParams["text.color"]
 
 
 def _shown_as_result(figure: Figure) -> str | None:
@@ -98,7 +111,10 @@ def as_text(name: object, longest: int = _LONGEST_NAME) -> str:
     text = printable(name)
     if len(text) > longest:  # Names often differ only at the end.
         text = f"{text[: longest // 2]}…{text[1 - longest // 2 :]}"
-    return text.replace("$", r"\$")
+    settings = require("matplotlib").rcParams
+    if settings["text.usetex"]:
+        return text.translate(_FOR_TEX)
+    return text.replace("$", r"\$") if settings["text.parse_math"] else text
 
 
 def legend(ax: Axes, handles: Sequence[Artist], names: Sequence[object]) -> None:
@@ -138,11 +154,11 @@ def draw_bars(
     ax.barh(
         range(shown.size), values[shown], xerr=None if whiskers is None else whiskers[shown],
         color=[canvas.colour(int(value < 0)) for value in values[shown]],
-        error_kw={"linewidth": 0.8},
+        error_kw={"linewidth": 0.8, "ecolor": ink()},
     )  # fmt: skip
     ax.set_yticks(range(shown.size), [as_text(names[k]) for k in shown], fontsize="small")
     ax.set_ylim(shown.size - 0.4, -0.6)
-    ax.axvline(0, color="0.3", linewidth=0.6)
+    ax.axvline(0, color="0.5", linewidth=0.6)
     if shown.size < len(names):
         ax.set_ylabel(f"the largest {shown.size} of {len(names)}")
 

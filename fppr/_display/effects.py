@@ -48,7 +48,7 @@ def plot_effects(effects: Sequence[Effect], canvas: Canvas) -> Figure:
                 rug,
                 np.zeros(rug.size),
                 "|",
-                color="0.4",
+                color="0.5",
                 alpha=0.4,
                 transform=ax.get_xaxis_transform(),
             )

@@ -19,6 +19,8 @@ from .canvas import (
     draw_bars,
     draw_curve,
     draw_points,
+    holder,
+    ink,
     legend,
     legend_inches,
     whole_ticks,
@@ -194,7 +196,9 @@ def plot_errors(
         handles.append(ax.errorbar(sizes[rows], errors[rows], se[rows], **style))
     ax.axhline(errors[chosen["best"]] + se[chosen["best"]], color="0.5", linestyle=":")
     for k, marker in ((chosen["best"], "o"), (chosen["one_se"], "s")):
-        handles += ax.plot(sizes[k], errors[k], marker, color="k", fillstyle="none", markersize=11)
+        handles += ax.plot(
+            sizes[k], errors[k], marker, color=ink(), fillstyle="none", markersize=11
+        )
     ax.set(xlabel="terms", ylabel=f"held-out {measure}")
     first = 0 if labels[0] else 1  # Without a grid, the one curve needs no name.
     legend(ax, handles[first:], labels[first:])
@@ -226,5 +230,5 @@ def plot_findings(
         units = "per standard deviation\n± spread among members"
         axes[number].set(title=f"{name} (cosine {cosine:.2f})", xlabel=units)
         axes[number].tick_params(labelleft=number == 1 or not shared)
-    axes[0].get_figure(root=True).supxlabel(about_whiskers, fontsize="small")
+    holder(axes).supxlabel(about_whiskers, fontsize="small")
     return canvas.finish(axes)

@@ -186,10 +186,7 @@ class Design(NamedTuple):
     def evaluator(self, new: Any) -> Evaluator:
         """Return an evaluator of new rows. It has copies, so it teaches the model nothing."""
         is_first = self.columns is None
-        states = {
-            parse(call).text if is_first else call: dict(state)
-            for call, state in self.states.items()
-        }
+        states = {_respelled(call): dict(state) for call, state in self.states.items()}
         memory = Memory(states, dict.fromkeys(self.columns or ()), dict(self.tables or {}))
         source = Source.read(new, memory.tables)
         return Evaluator(source, self.outside, self.r_version, memory, is_first)
@@ -207,6 +204,11 @@ class Design(NamedTuple):
         matrix = np.concatenate(blocks, axis=1, dtype=np.float64)
         matrix[reduce(np.logical_or, map(is_missing, values))] = np.nan
         return matrix
+
+
+def _respelled(key: str) -> str:
+    """Earlier releases wrote some numbers and names in a call otherwise."""
+    return key if key.startswith("$") else parse(key).text
 
 
 def _columns(variable: Variable, value: Value, contrasted: bool) -> Floats:

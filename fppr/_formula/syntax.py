@@ -11,19 +11,17 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from .._base.text import number_label
+from .._base.text import number_label, unicode_pattern
 from .._numerics.decimals import read_number
 
-_NAME = re.compile(r"(?:[^\W\d]|\.(?!\d))[\w.]*")
-_TOKEN = re.compile(
-    rf"""\s*(?:
+# R's letters are Unicode's alphabetic characters, vowel signs among them. `re` has no such class.
+_NAME = r"(?:[\p{Alphabetic}\p{No}_]|\.(?!\d))[\p{Alphabetic}\p{N}_.]*"
+_TOKEN = rf"""(?sx)\s*(?:
         (?P<number>(?:0[xX][\da-fA-F]+(?:\.[\da-f]*p[-+]\d+)?|(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)L?)
-      | (?P<name>{_NAME.pattern}(?:::{_NAME.pattern})?) | `(?P<quoted>(?:[^`\\]|\\.)*)`
+      | (?P<name>{_NAME}(?:::{_NAME})?) | `(?P<quoted>(?:[^`\\]|\\.)*)`
       | "(?P<double>(?:[^"\\]|\\.)*)" | '(?P<single>(?:[^'\\]|\\.)*)'
       | (?P<symbol>%in%|%%|%/%|\*\*|\[\[|[<>=!]=|[-+*/^:~()<>=!&|,$\[\]])
-    )""",
-    re.VERBOSE | re.DOTALL,
-)
+    )"""
 _ESCAPE = re.compile(
     r"\\(?:([0-7]{1,3})|(x[\da-fA-F]{1,2}|[uU]\{[\da-fA-F]+\}|u[\da-fA-F]{1,4}|U[\da-fA-F]{1,8})|(.))",
     re.DOTALL,
@@ -124,7 +122,7 @@ def in_parentheses(node: Node) -> Node:
 
 
 def _label(name: str) -> str:
-    is_plain = _NAME.fullmatch(name) and name != "." and name not in KEYWORDS
+    is_plain = unicode_pattern(_NAME).fullmatch(name) and name != "." and name not in KEYWORDS
     return name if is_plain else _quote(name, "`")
 
 
@@ -160,7 +158,7 @@ class _Parser:
         self.tokens: list[tuple[str, str, int]] = []
         position = 0
         while position < len(self.text):
-            match = _TOKEN.match(self.text, position)
+            match = unicode_pattern(_TOKEN).match(self.text, position)
             if not match or not match.lastgroup:
                 raise self.error(position)
             kind = match.lastgroup

@@ -14,7 +14,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from .._base.arrays import Floats, Mask, Positions
-from .._base.tables import column_values
+from .._base.tables import column_values, without_dictionary
 from .._base.text import listing, number_label
 from .._numerics.decimals import read_number
 
@@ -97,8 +97,7 @@ def from_column(column: pd.Series, name: str) -> Value:
     dtype = column.dtype
     if isinstance(dtype, np.dtype) and dtype.kind in "fiub":
         return _from_numbers(column.to_numpy(np.float64), dtype.kind)
-    if hasattr(getattr(dtype, "pyarrow_dtype", None), "index_type"):  # An Arrow dictionary.
-        column = pd.Series(column.array.__arrow_array__().to_pandas())
+    column = without_dictionary(column)
     if isinstance(column.dtype, pd.CategoricalDtype):
         categorical = column.array
         levels = [level_label(level) for level in categorical.categories.tolist()]

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import contextlib
+import enum
 import io
 import os
 import re
 import sys
+import threading
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -27,6 +30,15 @@ _ALWAYS_UNPACKED = 2**21
 _MOST_GROWTH = 100
 _MEMORY_PER_BYTE = 4
 _MOST_TERMS = 2000  # rdata recurses through a formula's terms.
+
+# Types of R's that rdata lacks, each with one that is stored in the same way.
+_STORED_LIKE = {
+    17: "LIST",  # The arguments in "...".
+    248: "NAMESPACE",  # A package.
+    250: "BASEENV",  # The namespace of base.
+    252: "MISSINGARG",  # The value of an argument that was never used.
+}
+_parsing = threading.Lock()
 
 
 def find_fit(path: str | os.PathLike[str], name: str | None) -> RObject:
@@ -100,23 +112,35 @@ def _next_piece(path: str | os.PathLike[str], stream: Any) -> bytes:
 
 def _parsed(path: str | os.PathLike[str], content: bytes, extension: str) -> RObject:
     parser = require("rdata.parser")
-    depth = sys.getrecursionlimit()
     if content.startswith((b"A", b"RDA")):  # ascii = NA writes doubles in hexadecimal.
         content = _HEXADECIMAL.sub(lambda x: b"%r" % float.fromhex(x[0].decode()), content)
-    sys.setrecursionlimit(depth + 2 * _MOST_TERMS + 100)
     try:
-        parsed = parser.parse_data(content, expand_altrep=False, extension=extension)
+        with _widened(parser.RObjectType):
+            parsed = parser.parse_data(content, expand_altrep=False, extension=extension)
     except RecursionError:
         raise ValueError(
             f"{path} is nested too deeply; a formula may have {_MOST_TERMS:,} terms"
         ) from None
     except Exception as error:  # rdata has many kinds.
         raise ValueError(_why_unreadable(path, content, error)) from error
-    finally:
-        sys.setrecursionlimit(depth)
     writer = parsed.versions.serialized
     version = f"{writer >> 16}.{writer >> 8 & 255}"
     return RObject(parsed.object, Origin(version, _encoding(parsed.extra.encoding), len(content)))
+
+
+@contextlib.contextmanager
+def _widened(types: type[enum.Enum]) -> Iterator[None]:
+    """Let rdata go deeper, and through a function's frame. Both settings are the process's."""
+    from unittest import mock
+
+    aliases = {code: types[name] for code, name in _STORED_LIKE.items()}
+    with _parsing, mock.patch.dict(types._value2member_map_, aliases):
+        depth = sys.getrecursionlimit()
+        sys.setrecursionlimit(depth + 2 * _MOST_TERMS + 100)
+        try:
+            yield
+        finally:
+            sys.setrecursionlimit(depth)
 
 
 def _why_unreadable(path: str | os.PathLike[str], content: bytes, error: Exception) -> str:

@@ -11,7 +11,7 @@ import pandas as pd
 
 from .._base.arrays import Floats, Positions
 from .._base.hints import NewRows
-from .._base.tables import as_frame
+from .._base.tables import as_frame, without_dictionary
 from .._base.text import listing
 from .._base.warnings import collect_warnings
 from .._formula.design import Design
@@ -93,6 +93,8 @@ def read_background(
     elif not frame.columns.is_unique:
         raise ValueError("the predictors' names are repeated; make them unique")
     frame = frame.iloc[rows].reset_index(drop=True)
+    for position, (_, column) in enumerate(frame.items()):
+        frame.isetitem(position, without_dictionary(column))
 
     names = [name for name, _ in predictors.groups]
     variables = [name for name in names if name in frame]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from .._base.arguments import check_choice
 from .._base.arrays import Floats, Labelled
 from .._base.limits import check_memory
-from .._base.tables import Table, as_table, check_finite, from_other_library
+from .._base.tables import Table, as_table, check_finite
 from .._base.text import listing
 from .._base.warnings import warn
 from .screening import screen_classes
@@ -87,18 +87,6 @@ class Classes(NamedTuple):
     def wrap(self, chances: Floats, rows: pd.Index | None) -> Labelled:
         table = np.ascontiguousarray(chances.T)
         return table if rows is None else pd.DataFrame(table, index=rows, columns=self.labels)
-
-
-def as_labels(y: Any, name: str) -> pd.Series:
-    """Read one label of any type for each row."""
-    y = from_other_library(y)
-    if isinstance(y, np.ma.MaskedArray):
-        y = np.where(np.ma.getmaskarray(y), None, y.data) if y.mask.any() else y.data  # type: ignore[call-overload]
-    if isinstance(y, (pd.DataFrame, np.ndarray)) and y.ndim != 1:
-        if y.ndim != 2 or y.shape[1] != 1:
-            raise ValueError(f"{name} must hold one label for each row, but has shape {y.shape}")
-        y = y.iloc[:, 0] if isinstance(y, pd.DataFrame) else y[:, 0]
-    return pd.Series(y)
 
 
 def holds_categories(labels: pd.Series) -> bool:

@@ -7,7 +7,7 @@ from typing import IO, Any, Unpack
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from .._base.arguments import check_flag
 from .._base.arrays import Mask, Positions
@@ -96,13 +96,20 @@ def _read(path: object, check_names: bool, options: dict[str, Any]) -> pd.DataFr
         if label in converted:
             columns.append(converted[label].array[rows])
         else:
-            columns.append(typed_column(texts, absent, spelling))
-            warn_of_stray_text(name, columns[-1])
+            typed = typed_column(texts, absent | file.marked(label)[kept], spelling)
+            warn_of_stray_text(name, typed)
+            columns.append(_in_backend(typed, options.get("dtype_backend")))
         kept_names.append(name)
     if check_names:
         kept_names = repaired_names([f"V{n + 1}" if isinstance(n, int) else n for n in kept_names])
     frame = pd.DataFrame(dict(enumerate(columns)), None if index is None else index[rows])
     return frame.set_axis(kept_names, axis=1)
+
+
+def _in_backend(values: ArrayLike, backend: str | None) -> ArrayLike:
+    if backend is None:
+        return values
+    return pd.Series(values).convert_dtypes(dtype_backend=backend).array
 
 
 def _texts(cells: NDArray[np.object_]) -> tuple[list[str], Mask]:

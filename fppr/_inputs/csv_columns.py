@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
@@ -12,14 +11,19 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from .._base.arrays import Mask
+from .._base.text import unicode_pattern
 from .._formula.collation import collated
 from .._formula.syntax import KEYWORDS
 from .._formula.values import Factor
 from .._numerics.decimals import BLANK, UNDECIDED, WHOLE, read_cells, read_number
 
-_DEFAULT_MISSING = ("na_filter", "keep_default_na")  # With either off, "NA" can be Namibia.
 _RESERVED = KEYWORDS | {"TRUE", "FALSE", "NULL", "NA", "Inf", "NaN"}
 _RESERVED |= {f"NA_{kind}_" for kind in ("integer", "real", "character", "complex")}
+
+
+def has_default_marks(options: Mapping[str, Any]) -> bool:
+    """Tell whether "NA" is missing. If not, it can be Namibia."""
+    return bool(options.get("na_filter", True) and options.get("keep_default_na", True))
 
 
 class Spelling(NamedTuple):
@@ -36,7 +40,7 @@ class Spelling(NamedTuple):
         truths = {"T": True, "TRUE": True, "F": False, "FALSE": False}
         truths |= dict.fromkeys(options.get("true_values") or (), True)
         truths |= dict.fromkeys(options.get("false_values") or (), False)
-        missing = frozenset({"NA"} if all(options.get(k, True) for k in _DEFAULT_MISSING) else ())
+        missing = frozenset({"NA"} if has_default_marks(options) else ())
         return cls(options.get("decimal", "."), options.get("thousands"), missing, truths)
 
     def number(self, cell: str) -> float | None:
@@ -102,7 +106,7 @@ def repaired_names(names: Sequence[str]) -> list[str]:
 
 
 def _valid_name(name: str) -> str:
-    if not (name[:1].isalpha() or re.match(r"\.(?!\d)", name)):
+    if not unicode_pattern(r"(?![0-9])[\p{Alphabetic}\d]|\.(?![0-9])").match(name):
         name = "X" + name
-    name = "".join(c if c.isalpha() or c.isdecimal() or c == "_" else "." for c in name)
+    name = unicode_pattern(r"[^\p{Alphabetic}\d_]").sub(".", name)
     return name + "." if name in _RESERVED else name

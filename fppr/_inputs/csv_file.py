@@ -3,14 +3,19 @@
 from __future__ import annotations
 
 import io
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Hashable, Mapping
 from functools import cached_property
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from .._base.arguments import check_whole
+from .._base.arrays import Mask
+from .csv_columns import has_default_marks
 from .csv_layout import check_dates, check_header
+from .csv_text import ABOUT_SOURCE, read_text
 
 _ABOUT_MISSING = {"na_values", "keep_default_na"}
 _ONLY_PANDAS_CONVERTS = ("dtype", "converters", "parse_dates")
@@ -19,12 +24,15 @@ _ONLY_PANDAS_CONVERTS = ("dtype", "converters", "parse_dates")
 class CsvFile:
     """A file and the user's options, which pandas can read more than once."""
 
-    def __init__(self, path: Any, options: Mapping[str, Any]) -> None:
-        self._path = path
-        self._content = path.read() if hasattr(path, "read") else None
-        self.name = str(path) if self._content is None else "the file"
+    def __init__(self, source: Any, options: Mapping[str, Any]) -> None:
+        self.name = "the file" if hasattr(source, "read") else str(source)
+        self._content = read_text(source, self.name, options).encode(errors="surrogatepass")
+        self._default_marks = {"NA", ""} if has_default_marks(options) else set()
+        self._filters = options.get("na_filter", True)
         usual = {"keep_default_na": False, "na_filter": bool(options.keys() & _ABOUT_MISSING)}
-        self.options = {**usual, **options}
+        self.options = usual | {k: value for k, value in options.items() if k not in ABOUT_SOURCE}
+        if options.get("engine") == "pyarrow":  # It cannot hand over the cells as they are written.
+            del self.options["engine"]
         self.header = self._read_header()
         names = options.get("names")
         self.options |= _by_label(options, list(self.header if names is None else names))
@@ -33,6 +41,12 @@ class CsvFile:
     def as_written(self) -> pd.DataFrame:
         """Return the cells with the marks of missing values left as text."""
         return self._read_text(na_filter=False) if self.options["na_filter"] else self.cells
+
+    def marked(self, label: Hashable) -> Mask:
+        """Tell where a number is one of `na_values`, however it is spelled."""
+        if "na_values" in self.options and self._typed[label].dtype.kind in "fiu":
+            return self._typed[label].isna().to_numpy()
+        return np.zeros(len(self.cells), bool)
 
     def index(self) -> pd.Index | None:
         """Return the rows' labels, if the file has them. Evenly spaced ones may be a range too."""
@@ -60,17 +74,21 @@ class CsvFile:
 
     def _chosen(self) -> set[Any]:
         dtype = self.options.get("dtype")
-        typed = dtype if isinstance(dtype, Mapping) else () if dtype is None else self.cells.columns
+        is_for_all = isinstance(dtype, defaultdict) or not isinstance(dtype, Mapping | None)
+        typed = self._labels() if is_for_all else dtype or ()
         return {*typed, *(self.options.get("converters") or ()), *self._dates()}
+
+    def _labels(self) -> list[Hashable]:
+        return [*self.cells.columns, *self.cells.index.names]
 
     @cached_property
     def _typed(self) -> pd.DataFrame:
-        """The table as pandas converts it, with R's missing values in the chosen columns."""
-        labels = [*self.cells.columns, *self.cells.index.names]
+        """The table as pandas converts it, with R's marks of missing values beside the user's."""
         given = self.options.get("na_values")
+        labels = self._labels()
         each = given if isinstance(given, Mapping) else dict.fromkeys(labels, _as_set(given))
-        in_r = {label: {"NA", ""} | each.get(label, set()) for label in self._chosen()}
-        return self._read(na_filter=True, na_values={**each, **in_r})
+        marks = {label: self._default_marks | each.get(label, set()) for label in labels}
+        return self._read(na_filter=self._filters, na_values={**each, **marks})
 
     def _read_text(self, **changes: Any) -> pd.DataFrame:
         return self._read(dtype=object, converters=None, parse_dates=None, **changes)
@@ -90,16 +108,9 @@ class CsvFile:
         return dict(zip(labels, names, strict=True))
 
     def _read(self, **changes: Any) -> pd.DataFrame:
-        source = self._path
-        if self._content is not None:
-            source = (io.StringIO if isinstance(self._content, str) else io.BytesIO)(self._content)
+        source = io.BytesIO(self._content)
         try:
-            return pd.read_csv(source, **(self.options | changes))
-        except UnicodeError as error:
-            raise ValueError(
-                f"{self.name} is not {self.options.get('encoding') or 'UTF-8'} text. Pass its "
-                "encoding, such as encoding='cp1252' for Excel's CSV, or encoding='utf-16'."
-            ) from error
+            return pd.read_csv(source, encoding_errors="surrogatepass", **(self.options | changes))
         except pd.errors.EmptyDataError as error:
             raise ValueError(f"{self.name} is empty") from error
         except pd.errors.ParserError as error:
@@ -118,6 +129,8 @@ def _by_label(options: Mapping[str, Any], labels: list[Any]) -> dict[str, Any]:
         for name in ("dtype", "converters", "na_values")
         if isinstance(options.get(name), Mapping)
     }
+    if isinstance(dtype := options.get("dtype"), defaultdict):
+        found["dtype"] = defaultdict(dtype.default_factory, found["dtype"])
     if "na_values" in found:
         found["na_values"] = {key: _as_set(marks) for key, marks in found["na_values"].items()}
     if not isinstance(dates := options.get("parse_dates"), bool):

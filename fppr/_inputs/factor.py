@@ -5,9 +5,9 @@ from __future__ import annotations
 import pandas as pd
 
 from .._base.hints import Data
+from .._base.tables import as_labels
 from .._formula.collation import collated
 from .._formula.values import as_factor, from_column
-from .classes import as_labels
 
 
 def factor(values: Data) -> pd.Categorical:

@@ -6,16 +6,14 @@ import numbers
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from .._base.arguments import check_whole
 from .._base.arrays import Positions
 from .._base.hints import (
     Data,
-    Folds,
     Seed,
 )
-from .task import Task
+from .task import Task, are_labels
 from .training import Training
 
 Split = tuple[Positions, Positions]  # Training rows, held-out rows.
@@ -47,15 +45,6 @@ def random_folds(task: Task, folds: int, rng: np.random.Generator) -> list[Split
     return [(rows[fold_of_row != fold], rows[fold_of_row == fold]) for fold in range(folds)]
 
 
-def are_labels(folds: Folds, task: Task) -> bool:
-    """Tell whether `folds` gives the fold of each row, or names a column that does."""
-    if isinstance(folds, str):
-        return task.data.call is not None
-    if isinstance(folds, (list, tuple, range)):
-        return len(folds) > 0 and not pd.api.types.is_list_like(folds[0])
-    return len(getattr(folds, "shape", ())) == 1
-
-
 def labelled_folds(task: Task, labels: object) -> list[Split]:
     rows = np.flatnonzero(task.data.weights)
     fold_of_row = task.numbered(labels, "folds")[rows]
@@ -66,7 +55,7 @@ def labelled_folds(task: Task, labels: object) -> list[Split]:
 
 def read_folds(task: Task, folds: Any, rng: np.random.Generator) -> list[Split]:
     """Read a number of folds, labels, a scikit-learn splitter, or pairs of row positions."""
-    if are_labels(folds, task):
+    if are_labels(folds, task.data.call is not None):
         return labelled_folds(task, folds)
     if isinstance(folds, (numbers.Number, str)) or folds is None:
         return random_folds(task, check_whole(folds, "folds", 2), rng)

@@ -10,8 +10,9 @@ import numpy as np
 import pandas as pd
 
 from .._base.arguments import check_choice
+from .._base.arrays import Positions
 from .._base.hints import Contrasts, PerRow, Subset
-from .._base.tables import align, as_frame, from_other_library
+from .._base.tables import align, as_frame, as_labels, check_lengths, from_other_library
 from .._base.warnings import calling_frame
 from .._formula.expressions import Evaluator
 from .._formula.functions import FIRST_FUNCTIONS
@@ -36,6 +37,7 @@ class FormulaCall(NamedTuple):
     r_version: str
     outside: Mapping[str, Any]  # What the formula takes from where it was written.
     has_parts: bool = False  # Whether linear(), s(), index() and (1 | g) are understood.
+    gaps: Mapping[str, Positions] | None = None  # Where arguments such as `groups` are missing.
 
     @classmethod
     def capture(
@@ -92,7 +94,25 @@ class FormulaCall(NamedTuple):
                 columns = [name for name in columns if name not in taken]
                 formula = updated(self.formula, changes["formula"], columns)
             changes = changes | {"formula": formula}
-        return FormulaCall.capture(**self._replace(**changes)._asdict())
+        arguments = self._replace(**changes)._asdict()
+        del arguments["gaps"]  # They come from the new fit's own arguments.
+        return FormulaCall.capture(**arguments)
+
+    def per_row(self, values: object, name: str) -> pd.Series:
+        """Read a column's name, or a label for each row of the data."""
+        table = self.frame
+        if isinstance(values, str) and values not in table.columns:
+            raise ValueError(f"{name} names {values!r}, which is not a column of data")
+        given = table[values] if isinstance(values, str) else align(values, name, table)
+        labels = as_labels(given, name)
+        check_lengths({"data": table, name: labels})
+        return labels
+
+    def with_gaps(self, arguments: Mapping[str, object]) -> FormulaCall:
+        """Let `na_action` see some arguments that have a value for each row."""
+        given = {name: values for name, values in arguments.items() if values is not None}
+        gaps = {name: np.flatnonzero(self.per_row(given[name], name).isna()) for name in given}
+        return self._replace(gaps={name: rows for name, rows in gaps.items() if rows.size} or None)
 
     def evaluator(self) -> Evaluator:
         """Treat what is outside, with a value for each row, as data, which new rows must have."""

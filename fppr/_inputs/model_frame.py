@@ -10,7 +10,7 @@ import pandas as pd
 
 from .._base.arrays import Floats, Mask, Positions
 from .._base.hints import Contrasts, PerRow, Subset
-from .._base.tables import Table, as_vector
+from .._base.tables import Table, as_vector, without_dictionary
 from .._base.text import listing
 from .._base.warnings import warn
 from .._formula.design import Design, check_width, describe, describe_grouping, total_offset
@@ -44,7 +44,7 @@ class ModelFrame(NamedTuple):
         """Return the response as class labels."""
         response = self.response
         if self.response_column is not None:
-            return self.response_column.iloc[self.rows]
+            return without_dictionary(self.response_column).iloc[self.rows]
         if isinstance(response, Matrix):
             raise ValueError(f"the response {self.response_name} must be one label for each row")
         if isinstance(response, Factor):
@@ -70,6 +70,8 @@ def model_frame(call: FormulaCall) -> ModelFrame:
     missing = {node.text: evaluator.missing(node) for node in (left, *nodes)}
     if weights is not None:
         missing["the weights"] = np.isnan(weights)
+    for name, positions in (call.gaps or {}).items():
+        missing[f"the {name}"] = np.isin(np.arange(len(source)), positions)
     chosen, missing["the subset"] = _chosen_rows(call.subset, evaluator)
     gaps = _gaps(missing, chosen)
     complete = _complete_rows(call, gaps, chosen)

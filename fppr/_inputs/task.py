@@ -13,6 +13,7 @@ from .._base.arrays import Floats, Positions
 from .._base.hints import (
     Contrasts,
     Data,
+    Folds,
     Frame,
     NaAction,
     PerRow,
@@ -21,10 +22,10 @@ from .._base.hints import (
     TaskName,
     Weighting,
 )
-from .._base.tables import Table, align, as_table, check_lengths, is_pandas
+from .._base.tables import Table, align, as_labels, as_table, check_lengths, is_pandas
 from .._base.warnings import warn
 from .._formula.values import Factor, Matrix, array_of
-from .classes import Classes, as_labels, encode, holds_categories
+from .classes import Classes, encode, holds_categories
 from .formula_call import FormulaCall
 from .model_frame import model_frame
 from .screening import numbers_as_text, warn_of_width
@@ -61,6 +62,8 @@ def read_task(
     subset: Subset | None = None,
     na_action: NaAction = "omit",
     contrasts: Contrasts | None = None,
+    offset: PerRow | None = None,
+    folds: Folds = 0,
     uses_offset: bool = False,
     has_parts: bool = False,
     are_classes: Callable[[pd.Series], bool] = holds_categories,
@@ -68,6 +71,7 @@ def read_task(
     """Read the data. `x` holds the predictors, or is a formula or a `FormulaCall`.
 
     With ``task="auto"``, `are_classes` decides: by default, text, categories and booleans are.
+    `offset` and `folds` are only looked at for missing values, whose rows `na_action` may drop.
     """
     check_choice(task, "task", ("auto", "regression", "classification"))
     if isinstance(x, str):
@@ -78,7 +82,9 @@ def read_task(
     else:
         _refuse_formula_arguments(data, subset, na_action, contrasts)
     if isinstance(x, FormulaCall):
-        source: _Arrays | _Formula = _Formula(x._replace(has_parts=has_parts))
+        labelled = folds if are_labels(folds, has_formula=True) else None
+        call = x.with_gaps({"offset": offset, "groups": groups, "folds": labelled})
+        source: _Arrays | _Formula = _Formula(call._replace(has_parts=has_parts))
     else:
         source = _Arrays(x, y, weights)
 
@@ -101,6 +107,15 @@ def read_task(
         warn("the formula's offset is ignored, as it is by R's ppr. Subtract it from the response.")
     read = Task(training, classes, None, source.offset, partial(source.per_row, data=training))
     return read if groups is None else read._replace(groups=read.numbered(groups, "groups"))
+
+
+def are_labels(folds: Folds, has_formula: bool) -> bool:
+    """Tell whether `folds` gives the fold of each row, or names a column that does."""
+    if isinstance(folds, str):
+        return has_formula
+    if isinstance(folds, (list, tuple, range)):
+        return len(folds) > 0 and not pd.api.types.is_list_like(folds[0])
+    return len(getattr(folds, "shape", ())) == 1
 
 
 def _refuse_formula_arguments(
@@ -193,10 +208,4 @@ class _Formula:
 
     def per_row(self, values: object, name: str, data: Training) -> pd.Series:
         """Read a column's name, or a label for each row of the data, and keep the fitted rows."""
-        table = self._call.frame
-        if isinstance(values, str) and values not in table.columns:
-            raise ValueError(f"{name} names {values!r}, which is not a column of data")
-        given = table[values] if isinstance(values, str) else align(values, name, table)
-        labels = as_labels(given, name)
-        check_lengths({"data": table, name: labels})
-        return labels.iloc[self._frame.rows]
+        return self._call.per_row(values, name).iloc[self._frame.rows]

@@ -35,9 +35,11 @@ def run_fits(
 
     A job that needs chance brings its own seed, so the results do not depend on where it runs.
     """
-    from joblib import Parallel, delayed
+    from joblib import Parallel, delayed, effective_n_jobs
 
     check_jobs(n_jobs)
+    if n_jobs is None:  # With a preference for threads, joblib would drop a configured number.
+        n_jobs = effective_n_jobs(None)
     try:
         parallel = Parallel(n_jobs, prefer="threads", return_as="generator")
     except ValueError:  # A backend that hands over its results only at the end.

@@ -22,8 +22,8 @@ from ..._base.hints import (
     TaskName,
     Weighting,
 )
-from ..._inputs.folds import Split, are_labels, generator, labelled_folds, random_folds
-from ..._inputs.task import read_task
+from ..._inputs.folds import Split, generator, labelled_folds, random_folds
+from ..._inputs.task import are_labels, read_task
 from ..._inputs.training import Training
 from ..gam.families import FamilyName
 from ..parallel import run_fits
@@ -109,12 +109,12 @@ def ppr_ensemble(
     rng = generator(random_state)
     given = read_task(
         given_x(x, formula), y, task=task, **plan.reading,
-        weights=weights, ww=ww, loss=loss, weighting=weighting, groups=groups,
+        weights=weights, ww=ww, loss=loss, weighting=weighting, groups=groups, folds=folds,
         data=data, subset=subset, na_action=na_action, contrasts=contrasts,
     )  # fmt: skip
     training = given.data
     maker, described = plan.maker(given)
-    if are_labels(folds, given):
+    if are_labels(folds, training.call is not None):
         splits = labelled_folds(given, folds)
         folds = len(splits)
         repeats = 1

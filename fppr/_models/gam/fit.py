@@ -54,6 +54,7 @@ def fit_gam(
             edition=EDITION,
             groups=problem.groups,
             remarks=[_REFUSED] * found.was_refused,
+            usual_offset=problem.usual_offset,
         )
         fit = fit._replace(cautions=about_input + cautions(fit, sample, blueprint, outcome))
     for caution in fit.cautions:

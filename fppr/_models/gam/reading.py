@@ -18,7 +18,7 @@ from ..._inputs.classes import Classes, holds_categories
 from ..._inputs.folds import generator
 from ..._inputs.formula_call import FormulaCall
 from ..._inputs.task import Task, read_task
-from ..._inputs.training import Training
+from ..._inputs.training import Training, near_one
 from ..._numerics.options import Options
 from .families import FAMILIES, natural_family
 from .stored.records import GamOptions
@@ -30,6 +30,7 @@ class Problem(NamedTuple):
     family: str
     offset: Floats  # The formula's and the argument's together.
     groups: Positions | None
+    usual_offset: float | None  # The mean of the argument, if it is an array.
 
 
 def read_options(
@@ -73,14 +74,19 @@ def read_problem(
         y,
         task="auto",
         r_version=x.r_version if isinstance(x, FormulaCall) else Options(1).r_version,
+        offset=offset,
         uses_offset=True,
         has_parts=True,
         are_classes=class_test(family),
         **about_data,
     )
     family = checked_family(task, family)
-    total = _total_offset(task, offset, family)
-    return Problem(task.data, task.classes, family, total, task.groups)
+    given = None if offset is None else as_vector(task.per_row(offset, "offset"), "offset")
+    total = _total_offset(task, given, family)
+    usual = None
+    if given is not None and not isinstance(offset, str):
+        usual = float(np.average(given, weights=near_one(task.data.weights)))
+    return Problem(task.data, task.classes, family, total, task.groups, usual)
 
 
 def class_test(family: str | None) -> Callable[[pd.Series], bool]:
@@ -130,10 +136,10 @@ def _check_numbers(data: Training, name: str) -> None:
         raise ValueError(f"{response} is 0 in every row, so family={name!r} has nothing to fit")
 
 
-def _total_offset(task: Task, given: PerRow | None, family: str) -> Floats:
+def _total_offset(task: Task, given: Floats | None, family: str) -> Floats:
     total = np.zeros(len(task.data.x)) if task.offset is None else task.offset
     if given is not None:
-        total = total + as_vector(task.per_row(given, "offset"), "offset")
+        total = total + given
     check_finite(Table(total[:, None], None, task.data.fitted_labels, True), "the offset")
     if total.any() and not FAMILIES[family].takes_numbers:
         raise ValueError(f"family={family!r} takes no offset, as it would cancel among classes")

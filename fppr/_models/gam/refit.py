@@ -12,6 +12,7 @@ from ..updating import DATA_ARGUMENTS, plan_refit
 from .families import FamilyName
 from .fit import fit_gam
 from .reading import read_options, read_problem
+from .rows import usual_offset
 from .stored.records import GamFit
 
 
@@ -40,6 +41,8 @@ def refit(fit: GamFit, changes: dict[str, Any]) -> GamFit:
     running = {name: changes.pop(name, None) for name in ("n_jobs", "progress")}
     reread = "offset" in changes or changes.get("groups") is not None
     data = fit.data
+    if data.call and data.call.gaps and "groups" in changes:  # Rows that lacked one come back.
+        reread = True
     if data.call:  # An earlier release's formula knew no parts.
         data = data._replace(call=data.call._replace(has_parts=True))
     plan = plan_refit(data, of_data, labels=classes.labels if classes else None, reread=reread)
@@ -51,12 +54,15 @@ def refit(fit: GamFit, changes: dict[str, Any]) -> GamFit:
     arguments = _own_arguments(fit) | changes
     offset = arguments["offset"]
     groups = arguments["groups"]
-    if plan.carried.get("call") is not None:  # The formula is skipped, with its choice of rows.
+    skips_formula = plan.carried.get("call") is not None
+    if skips_formula:  # And with it, its choice of rows.
         offset = fit.offset
         groups = None if groups is None else fit.groups
     problem = read_problem(
         plan.x, plan.y, arguments["family"], offset, weights=plan.weights, groups=groups, loss=loss
     )
+    if skips_formula:
+        problem = problem._replace(usual_offset=usual_offset(fit))
     arguments["family"] = problem.family
     options = read_options(**arguments)
     return fit_gam(problem._replace(data=plan.described(problem.data)), options, **running)
