@@ -152,6 +152,11 @@ class Design(NamedTuple):
         edges = itertools.accumulate(map(self._width, self.terms), initial=0)
         return list(itertools.starmap(range, itertools.pairwise(edges)))
 
+    @property
+    def learnt(self) -> dict[str, Learnt]:
+        """A copy of `states`, by the calls as this release spells them."""
+        return {_respelled(call): dict(state) for call, state in self.states.items()}
+
     def _sources(self, variable: Variable) -> list[str]:
         """Return the columns that a variable reads, such as ``a``, ``d$b`` or ``X[, 1]``."""
         pending = [parse(variable.evaluated or variable.expression)]
@@ -163,13 +168,13 @@ class Design(NamedTuple):
             )
             if whole.kind == "name" and whole.value in (self.tables or ()):
                 found.append(node.text)
-            elif node.kind == "name" and self._is_column(node.value):
+            elif node.kind == "name" and self.is_column(node.value):
                 found.append(node.value)
             else:
                 pending.extend(reversed(node.arguments))
         return found
 
-    def _is_column(self, name: str) -> bool:
+    def is_column(self, name: str) -> bool:
         if self.columns is None:
             return name not in self.outside and name not in CONSTANTS
         return name in self.columns
@@ -186,8 +191,7 @@ class Design(NamedTuple):
     def evaluator(self, new: Any) -> Evaluator:
         """Return an evaluator of new rows. It has copies, so it teaches the model nothing."""
         is_first = self.columns is None
-        states = {_respelled(call): dict(state) for call, state in self.states.items()}
-        memory = Memory(states, dict.fromkeys(self.columns or ()), dict(self.tables or {}))
+        memory = Memory(self.learnt, dict.fromkeys(self.columns or ()), dict(self.tables or {}))
         source = Source.read(new, memory.tables)
         return Evaluator(source, self.outside, self.r_version, memory, is_first)
 

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import functools
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -35,6 +35,8 @@ _UNSPACED = ("/", "^", ":", "%%", "%/%")
 _MOST_NESTED = 100
 
 KEYWORDS = {"if", "else", "repeat", "while", "function", "for", "in", "next", "break"}
+RESERVED = KEYWORDS | {"TRUE", "FALSE", "NULL", "NA", "Inf", "NaN"}
+RESERVED |= {f"NA_{kind}_" for kind in ("integer", "real", "character", "complex")}
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +53,7 @@ class Node:
     operator   The symbol. Parentheses are "(", and indexing is "[" or "[[".
     sum        The signs between its arguments, of which there may be thousands.
     field      The name after the $.
+    constant   One of R's own, such as TRUE. Parsing gives a name, which a column may have too.
     ========== ================================================================
     """
 
@@ -86,33 +89,50 @@ class Node:
 
     @functools.cached_property
     def text(self) -> str:
-        parts = [argument.text for argument in self.arguments]
         match self.kind:
             case "number":
                 return _exact_label(self.value)
-            case "whole":
-                return f"{self.value:.0f}L"
             case "string":
                 return _quote(self.value, '"')
+        return self.written([argument.text for argument in self.arguments], _label)
+
+    def written(self, parts: list[str], label: Callable[[str], str]) -> str:
+        """Write all but a number or a string, given its arguments' texts and how to spell names."""
+        match self.kind:
+            case "whole":
+                return f"{self.value:.0f}L"
+            case "constant":
+                return self.value
             case "name":
-                return _label(self.value)
+                return label(self.value)
             case "dot" | "empty":
                 return "." * (self.kind == "dot")
             case "field":
-                return f"{parts[0]}${_label(self.value)}"
+                return f"{parts[0]}${label(self.value)}"
             case "sum":
                 rest = (f"{sign} {part}" for sign, part in zip(self.value, parts[1:], strict=True))
                 return " ".join([parts[0], *rest])
             case "call":
                 named = zip(self.keywords, parts, strict=True)
                 return (
-                    f"{self.value}({', '.join(f'{_label(k)} = {v}' if k else v for k, v in named)})"
+                    f"{self.value}({', '.join(f'{label(k)} = {v}' if k else v for k, v in named)})"
                 )
         if self.value in ("[", "[["):
             return parts[0] + self.value + ", ".join(parts[1:]) + "]" * len(self.value)
         if len(parts) == 1:
             return f"({parts[0]})" if self.value == "(" else self.value + parts[0]
         return (self.value if self.value in _UNSPACED else f" {self.value} ").join(parts)
+
+    def with_arguments(self, arguments: Iterable[Node]) -> Node:
+        return Node(self.kind, self.value, tuple(arguments), self.keywords)
+
+
+def call_of(name: str, /, *unnamed: Node, **named: Node) -> Node:
+    return Node("call", name, (*unnamed, *named.values()), ("",) * len(unnamed) + tuple(named))
+
+
+def vector_of(entries: list[Node]) -> Node:
+    return entries[0] if len(entries) == 1 else call_of("c", *entries)
 
 
 def in_parentheses(node: Node) -> Node:

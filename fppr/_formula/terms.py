@@ -111,8 +111,7 @@ def _substituted(node: Node, for_dot: Node) -> Node:
     if node.kind == "dot":
         return for_dot
     inner = for_dot if node.kind == "call" or node.is_operator("(") else in_parentheses(for_dot)
-    arguments = tuple(_substituted(argument, inner) for argument in node.arguments)
-    return Node(node.kind, node.value, arguments, node.keywords)
+    return node.with_arguments(_substituted(argument, inner) for argument in node.arguments)
 
 
 class _Algebra:

@@ -9,7 +9,7 @@ import pandas as pd
 
 from .._formula.expressions import CONSTANTS, Evaluator
 from .._formula.source import Source
-from .._formula.syntax import Node
+from .._formula.syntax import Node, vector_of
 from .._formula.values import to_python
 from .r_objects import RObject
 
@@ -34,9 +34,12 @@ def expression(code: RObject) -> Node:
         case "NILVALUE":
             return Node("name", "NULL")
         case "STR":
-            return _vector([Node("string", text) for text in code.texts()])
+            return vector_of([Node("string", text) for text in code.texts()])
         case "REAL" | "INT" | "LGL":
-            return _vector([_constant(x, code.kind) for x in code.numbers().ravel().tolist()])
+            return vector_of([_constant(x, code.kind) for x in code.numbers().ravel().tolist()])
+        case "VEC":
+            names = code.attribute("names").texts() or [""] * len(code.entries())
+            return Node("call", "list", tuple(map(expression, code.entries())), tuple(names))
     raise ValueError(f"its formula holds an R object of type {code.kind}")
 
 
@@ -63,10 +66,6 @@ def _is_sum(code: RObject) -> bool:
     return code.kind == "LANG" and function_name(code) in ("+", "-") and len(code.pairs()) == 3
 
 
-def _vector(entries: list[Node]) -> Node:
-    return entries[0] if len(entries) == 1 else call_of("c", *entries)
-
-
 def _constant(number: float, kind: str) -> Node:
     if math.isnan(number):
         return Node("name", "NA_real_" if kind == "REAL" else "NA")
@@ -79,15 +78,11 @@ def _constant(number: float, kind: str) -> Node:
     return Node("whole" if kind == "INT" else "number", number)
 
 
-def call_of(name: str, *unnamed: Node, **named: Node) -> Node:
-    return Node("call", name, (*unnamed, *named.values()), ("",) * len(unnamed) + tuple(named))
-
-
 def free_names(node: Node) -> list[str]:
     return [name for name in node.names if name not in CONSTANTS]
 
 
-def constant_value(code: RObject) -> Any:
+def constant_value(node: Node, r_version: str) -> Any:
     """Return the value of an argument, or raise ValueError if it needs a variable of R's."""
     nothing = Source(pd.DataFrame(), {}, {})
-    return to_python(Evaluator(nothing, {}, code.origin.r_version).evaluate(expression(code)))
+    return to_python(Evaluator(nothing, {}, r_version).evaluate(node))

@@ -163,15 +163,19 @@ def _options(given: dict[str, RObject], options: Options, unknown: list[str]) ->
         if len(matches) == 1:
             name = matches[0].replace(".", "_")
             try:
-                options = read_options({name: constant_value(code)}, options)
+                options = read_options(
+                    {name: constant_value(expression(code), options.r_version)}, options
+                )
             except ValueError:
                 unknown.append(name)
     return options
 
 
 def _response_weights(given: dict[str, RObject], q: int, unknown: list[str]) -> Floats:
+    if "ww" not in given:
+        return np.ones(q)
     try:
-        return np.ones(q) * (constant_value(given["ww"]) if "ww" in given else 1.0)
+        return np.ones(q) * constant_value(expression(given["ww"]), given["ww"].origin.r_version)
     except ValueError:
         unknown.append("ww")
         return np.full(q, np.nan)

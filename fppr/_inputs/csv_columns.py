@@ -13,12 +13,9 @@ from numpy.typing import NDArray
 from .._base.arrays import Mask
 from .._base.text import unicode_pattern
 from .._formula.collation import collated
-from .._formula.syntax import KEYWORDS
+from .._formula.syntax import RESERVED
 from .._formula.values import Factor
 from .._numerics.decimals import BLANK, UNDECIDED, WHOLE, read_cells, read_number
-
-_RESERVED = KEYWORDS | {"TRUE", "FALSE", "NULL", "NA", "Inf", "NaN"}
-_RESERVED |= {f"NA_{kind}_" for kind in ("integer", "real", "character", "complex")}
 
 
 def has_default_marks(options: Mapping[str, Any]) -> bool:
@@ -109,4 +106,4 @@ def _valid_name(name: str) -> str:
     if not unicode_pattern(r"(?![0-9])[\p{Alphabetic}\d]|\.(?![0-9])").match(name):
         name = "X" + name
     name = unicode_pattern(r"[^\p{Alphabetic}\d_]").sub(".", name)
-    return name + "." if name in _RESERVED else name
+    return name + "." if name in RESERVED else name

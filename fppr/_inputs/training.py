@@ -134,9 +134,22 @@ class Training(NamedTuple):
         return self.x.size > 0
 
     @property
+    def nobs(self) -> int:
+        return self.y.shape[1]
+
+    @property
+    def is_labelled(self) -> bool:
+        """Whether results come as pandas objects."""
+        return self.labels is not None
+
+    @property
+    def is_weighted(self) -> bool:
+        return bool((self.weights != 1).any())
+
+    @property
     def given_weights(self) -> Floats | None:
         """The case weights, or None if all are 1."""
-        return self.weights if (self.weights != 1).any() else None
+        return self.weights if self.is_weighted else None
 
     def wrap(self, values: Floats) -> Labelled:
         """Present values, (q, n), with NaN in the excluded rows."""

@@ -117,10 +117,14 @@ class PPRClassification(Wrapper):
     """
 
     _first_of_plot = "terms"
+    _digest: Scores | None = None  # Only in a model that was saved without its rows.
 
-    def __init__(self, regression: PPRModel, classes: Classes) -> None:
+    def __init__(
+        self, regression: PPRModel, classes: Classes, digest: Scores | None = None
+    ) -> None:
         self._regression = regression
         self._classes = classes
+        self._digest = digest
 
     @property
     def regression(self) -> PPRModel:
@@ -233,19 +237,25 @@ class PPRClassification(Wrapper):
         return self._regression._arguments() | {"weighting": self._classes.weighting}
 
     def _scores(self) -> Scores:
+        if self._digest:
+            return self._digest
         return score(self._data, probabilities(self._regression._solution.fitted), self._classes)
+
+    def _without_rows(self) -> PPRClassification:
+        return PPRClassification(self._regression._without_rows(), self._classes, self._scores())
 
     def _expected(self, new: NewRows | None) -> Floats:
         return probabilities(self._regression._expected(new))
 
     def _plots(self, level: float, terms: TermPair | None) -> dict[str, Callable[[Canvas], Figure]]:
         others = self._regression._plots(level, terms)
-        return {
+        plots = {
             "classes": partial(self._plot_classes, terms),
             "terms": others["terms"],
             "gofn": others["gofn"],
             "calibration": self._plot_calibration,
         }
+        return {"terms": others["terms"]} | plots if self._digest else plots  # That needs no rows.
 
     def _plot_calibration(self, canvas: Canvas) -> Figure:
         data = self._data

@@ -16,6 +16,7 @@ from .._inputs.classes import Classes
 from .._inputs.formula_call import FormulaCall
 from .._inputs.options import read_options
 from .._inputs.training import Columns, LeftOut, Responses, Training
+from .._inputs.withheld import Withheld
 from .._numerics.options import Options
 from .._numerics.ridge_sum import RidgeSum
 from .._numerics.scaling import Scaling
@@ -97,7 +98,11 @@ def _check_training(data: Training) -> None:
     require_that(data.labels is None or len(data.labels) == kept.size, "its rows differ")
 
 
-def _storable_training(data: Training) -> Training:
+def _check_withheld(data: Withheld) -> None:
+    require_doubles(data, ww=(len(data.responses.names),))
+
+
+def _storable_training(data: Training | Withheld) -> Training | Withheld:
     if data.call and isinstance(data.predictors, Design):
         return data._replace(call=_storable_call(data.call, data.predictors))
     return data
@@ -133,6 +138,7 @@ def _without_code(record: Variable | FormulaCall) -> Variable | FormulaCall:
 
 def register_parts() -> None:
     register("training", Training, check=_check_training, prepare=_storable_training)
+    register("withheld", Withheld, check=_check_withheld, prepare=_storable_training)
     register("options", Options, check=_check_options)
     register("solution", Solution, check=_check_solution)
     register("ridge-sum", RidgeSum, check=_check_ridge_sum)

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Sequence
-from functools import partial
-from typing import TYPE_CHECKING, Any, Unpack
+import os
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple, Unpack
 
 import numpy as np
 import pandas as pd
@@ -18,17 +18,18 @@ from .._base.hints import (
     Seed,
     TermPair,
 )
-from .._base.text import listing
 from .._display.canvas import Canvas
 from .._display.plots import TermView, plot_gofn, plot_residuals, plot_terms
 from .._display.summary import Section, Summary, matrix_section, vector_section
 from .._inputs.options import read_options
 from .._inputs.task import read_task
 from .._inputs.training import Training, check_evaluated
+from .._inputs.withheld import NEEDS_ROWS, Withheld
 from .._numerics.options import Options
 from .._numerics.scaling import Scaling
 from .._storage.checks import require_doubles
 from .._storage.records import register
+from .._to_r.fit import write_fit
 from ..smart import Solution
 from ..supsmu import Smooth
 from .effects import Outcomes
@@ -36,11 +37,19 @@ from .fitting import fit_one
 from .result import describe_call
 from .scores import Scores, score, training_sections
 from .sensitivity import Sensitivity, measure_sensitivity
-from .updating import DATA_ARGUMENTS, plan_refit
+from .updating import DATA_ARGUMENTS, check_supplied, plan_refit
 from .with_terms import TermResult, by_term, term_names
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+
+class RegressionDigest(NamedTuple):
+    """What the training rows showed, for a model that was saved without them."""
+
+    rss: float
+    scores: Scores
+    estimates: Floats  # Those of `tidy`: (terms, p).
 
 
 class PPRModel(TermResult):
@@ -59,16 +68,25 @@ class PPRModel(TermResult):
     peri   -0.96
     """
 
-    def __init__(self, data: Training, options: Options, solution: Solution) -> None:
+    _digest: RegressionDigest | None = None
+
+    def __init__(
+        self,
+        data: Training | Withheld,
+        options: Options,
+        solution: Solution,
+        digest: RegressionDigest | None = None,
+    ) -> None:
         self._data = data
         self._options = options
         self._solution = solution
+        self._digest = digest
 
     @property
     def alpha(self) -> Labelled:
         """The directions, (p, terms), each of length 1."""
         alpha = self._solution.model.original_axes()[0].T.copy()
-        return by_term(alpha, None if self._data.labels is None else self.xnames)
+        return by_term(alpha, self.xnames if self._data.is_labelled else None)
 
     @property
     def beta(self) -> Labelled:
@@ -76,7 +94,7 @@ class PPRModel(TermResult):
         model = self._solution.model
         responses = self._data.responses
         beta = model.ys * model.loadings.T
-        if self._data.labels is None:
+        if not self._data.is_labelled:
             return beta[0] if responses.is_vector else beta
         return responses.wrap(beta, pd.Index(term_names(self.mu))).T
 
@@ -97,6 +115,8 @@ class PPRModel(TermResult):
     @property
     def rss(self) -> float:
         """The sum of the squared residuals, times the case and response weights as given."""
+        if self._digest:
+            return self._digest.rss
         with np.errstate(over="ignore"):
             squares = (self._data.y - self._solution.fitted) ** 2
             return float((self._data.ww[:, None] * self._data.weights * squares).sum())
@@ -257,7 +277,7 @@ class PPRModel(TermResult):
         ['area', 'peri', 'shape']
         """
         rest: dict[str, Any] = dict(changes)
-        self._check_updatable(rest)
+        check_supplied(self._data, rest)
         trace = check_flag(rest.pop("trace", False), "trace")
         ww = rest.pop("ww", self._given_ww)
         of_data = {name: rest.pop(name) for name in DATA_ARGUMENTS if name in rest}
@@ -352,7 +372,19 @@ class PPRModel(TermResult):
         return self._options._replace(max_terms=self.ml)._asdict()
 
     def _scores(self) -> Scores:
-        return score(self._data, self._solution.fitted, None)
+        return (
+            self._digest.scores if self._digest else score(self._data, self._solution.fitted, None)
+        )
+
+    def _write_for_r(self, path: str | os.PathLike[str]) -> None:
+        write_fit(path, self._data, self._options, self._solution)
+
+    def _without_rows(self) -> PPRModel:
+        if self._digest:
+            return self
+        digest = RegressionDigest(self.rss, self._scores(), self._entries()["estimate"])
+        solution = self._solution._replace(fitted=np.empty((self.q, 0)))
+        return PPRModel(Withheld.of(self._data), self._options, solution, digest)
 
     def _expected(self, new: NewRows | None) -> Floats:
         return self._predict(new)[0]
@@ -370,6 +402,8 @@ class PPRModel(TermResult):
     def _entries(self) -> dict[str, Floats]:
         data = self._data
         alpha = self._solution.model.original_axes()[0]
+        if self._digest:
+            return {"alpha": alpha, "estimate": self._digest.estimates}
         if not data.keeps_rows:
             return {"alpha": alpha, "estimate": np.full(alpha.shape, np.nan)}
         scaling = Scaling.learn(data.x, data.weights)
@@ -391,13 +425,25 @@ class PPRModel(TermResult):
         return self.yb
 
     def _plots(self, level: float, terms: TermPair | None) -> dict[str, Callable[[Canvas], Figure]]:
-        note = "per standard deviation" if self._data.keeps_rows else "in the columns' own units"
-        fitted = self._solution.fitted
         return {
-            "terms": lambda canvas: plot_terms(self._term_views(), self.xnames, note, canvas),
+            "terms": self._plot_terms,
             "gofn": self._plot_gofn,
-            "residuals": partial(plot_residuals, self.ynames, fitted, self._data.y - fitted),
+            "residuals": self._plot_residuals,
         }
+
+    def _plot_terms(self, canvas: Canvas) -> Figure:
+        entries = self._entries()
+        if np.isnan(entries["estimate"]).any():  # A model from R.
+            bars, units = entries["alpha"], "in the columns' own units"
+        else:
+            bars, units = entries["estimate"], "per standard deviation"
+        points = self._partial_residuals() if self._data.keeps_rows else [None] * self.mu
+        views = list(map(TermView, self.ridge_functions, points, bars))
+        return plot_terms(views, self.xnames, units, canvas)
+
+    def _plot_residuals(self, canvas: Canvas) -> Figure:
+        fitted = self._solution.fitted
+        return plot_residuals(self.ynames, fitted, self._data.y - fitted, canvas)
 
     def _plot_gofn(self, canvas: Canvas) -> Figure:
         sizes = np.flatnonzero(self.gofn) + 1
@@ -406,6 +452,8 @@ class PPRModel(TermResult):
         return plot_gofn(sizes, self.gofn[sizes - 1], canvas)
 
     def _training_x(self) -> Floats:
+        if self._digest:
+            raise ValueError(NEEDS_ROWS)
         if not self._data.keeps_rows:
             raise ValueError(
                 "this model came from R, which does not keep the training predictors. Pass rows to "
@@ -413,42 +461,22 @@ class PPRModel(TermResult):
             )
         return self._data.x
 
-    def _check_updatable(self, changes: dict[str, Any]) -> None:
-        """A model from R needs its data again, and any argument that was a variable of R's."""
-        if self._data.keeps_rows:
-            return
-        needed = ["data"] if self._data.call else ["x", "y"]
-        needed += self._data.unknown or ()
-        if lacking := [name for name in needed if name not in changes]:
-            raise ValueError(
-                f"this model came from R, which did not keep {listing(lacking)}. "
-                "Pass that to update as well."
-            )
-
     def _fitted_projections(self) -> Floats:
         """Return the projections, (n, terms), without the rows that were excluded."""
         kept = self._data.kept
         return np.asarray(self.project())[slice(None) if kept is None else kept]
 
-    def _term_views(self) -> list[TermView]:
-        """Show each ridge function over what the other terms leave of y, on its own scale.
+    def _partial_residuals(self) -> Iterator[tuple[Floats, Floats] | None]:
+        """For each term, yield the projections and what the others leave of y, on its own scale.
 
         Several responses are combined by least squares, as they are when the term is smoothed.
         """
         data = self._data
-        projections = self._fitted_projections() if data.keeps_rows else None
         residuals = (data.y - self._solution.fitted) / (self.ys or 1.0)
-        bars = self._entries()["estimate" if data.keeps_rows else "alpha"]
-        views = []
-        for term, ridge in enumerate(self.ridge_functions):
-            loadings = self._solution.model.loadings[term]
+        terms = self.ridge_functions, self._fitted_projections().T, self._solution.model.loadings
+        for ridge, t, loadings in zip(*terms, strict=True):
             size = (data.ww * loadings * loadings).sum()
-            points = None
-            if projections is not None and size > 0:
-                t = projections[:, term]
-                points = t, ridge(t) + (data.ww * loadings) @ residuals / size
-            views.append(TermView(ridge, points, bars[term]))
-        return views
+            yield (t, ridge(t) + (data.ww * loadings) @ residuals / size) if size > 0 else None
 
     def _call(self) -> str:
         arguments = self._options.as_arguments()
@@ -497,7 +525,11 @@ class PPRModel(TermResult):
 def _check_loaded(model: PPRModel) -> None:
     solution = model._solution
     require_doubles(solution.model, directions=(model.mu, model.p), loadings=(model.mu, model.q))
-    require_doubles(solution, fitted=model._data.y.shape)
+    if model._digest:
+        require_doubles(model._digest, estimates=(model.mu, model.p))
+    else:
+        require_doubles(solution, fitted=model._data.y.shape)
 
 
 register("regression", PPRModel, is_model=True, check=_check_loaded)
+register("regression-digest", RegressionDigest)

@@ -7,12 +7,12 @@ import copy
 import os
 from collections.abc import Callable, Hashable, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any, NoReturn, Self, cast
 
 import numpy as np
 import pandas as pd
 
-from .._base.arguments import check_choice, check_level
+from .._base.arguments import check_choice, check_flag, check_level
 from .._base.arrays import Floats
 from .._base.hints import (
     NewRows,
@@ -39,13 +39,13 @@ Variables = Hashable | Sequence[Hashable]
 
 
 class Result(abc.ABC):
-    _data: Any  # The `Training`; None in a model that keeps no data.
+    _data: Any  # The `Training`, or its `Withheld`; None in an ensemble.
     _first_of_plot = "ax"  # What the first argument of `plot` was in release 0.1.
 
     @property
     def nobs(self) -> int | None:
         """The number of rows that were fitted."""
-        return self._data.y.shape[1]
+        return self._data.nobs
 
     @property
     def formula(self) -> str | None:
@@ -201,7 +201,7 @@ class Result(abc.ABC):
     def _repr_html_(self) -> str:
         return self.summary()._repr_html_()
 
-    def save(self, path: str | os.PathLike[str]) -> None:
+    def save(self, path: str | os.PathLike[str], data: bool = True) -> None:
         """Write the model to one file that `fppr.load` reads, in this release and later ones.
 
         The file holds arrays and JSON, no pickle, and appears whole or not at all.
@@ -210,6 +210,9 @@ class Result(abc.ABC):
         ----------
         path : str or path-like
             Where to write. An existing file is replaced.
+        data : bool, default True
+            Whether to keep the training rows. Without them the model predicts as before, with
+            its intervals and tables. The manual's page on files says what then remains.
 
         Raises
         ------
@@ -225,7 +228,41 @@ class Result(abc.ABC):
         ...     fppr.load(pathlib.Path(folder, "line.fppr")).predict([2.5]).round(6)
         array([5.])
         """
-        save_model(self, path)
+        save_model(self if check_flag(data, "data") else self._without_rows(), path)
+
+    def to_r(self, path: str | os.PathLike[str]) -> None:
+        """Write a `ppr` fit as R source. In R, ``source(path)$value`` is then a ``ppr`` object.
+
+        R's ``print``, ``summary``, ``plot`` and ``predict`` work on it, and ``predict`` gives this
+        model's bits. A classifier gives its regression on the class indicators, and a
+        cross-validation its chosen model. The file appears whole or not at all.
+
+        Parameters
+        ----------
+        path : str or path-like
+            Where to write. An existing file is replaced.
+
+        Raises
+        ------
+        ValueError
+            For what R's ``ppr`` cannot hold: a `ppr_gam`, an ensemble, ``standardize=True``, or
+            a function of your own in the formula.
+
+        Examples
+        --------
+        >>> import fppr, pathlib, tempfile
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     fppr.ppr([1, 2, 3], [2, 4, 6], nterms=1).to_r(pathlib.Path(folder, "fit.R"))
+        ...     'class = c("ppr")' in pathlib.Path(folder, "fit.R").read_text()
+        True
+        """
+        self._write_for_r(path)
+
+    @abc.abstractmethod
+    def _write_for_r(self, path: str | os.PathLike[str]) -> None: ...
+
+    @abc.abstractmethod
+    def _without_rows(self) -> Self: ...
 
     @property
     def _predictors(self) -> Predictors:
@@ -292,10 +329,16 @@ def _listed(variables: Any, background: Background) -> list[Hashable]:
     return names
 
 
+def refuse_for_r(what: str) -> NoReturn:
+    raise ValueError(
+        f"R's ppr cannot hold {what}, so to_r cannot write it. Use save, or fit with fppr.ppr."
+    )
+
+
 def describe_call(function: str, data: Training, arguments: list[str]) -> str:
     """Return the call as it might have been typed, without its data."""
     head = [repr(data.call.formula)] if data.call else ["x", "y"]
-    if data.given_weights is not None:
+    if data.is_weighted:
         head.append("weights=...")
     return f"{function}({', '.join(head + arguments)})"
 

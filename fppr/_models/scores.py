@@ -50,7 +50,7 @@ def score(data: Training, fitted: Floats, classes: Classes | None, edf: float = 
 
 
 def training_sections(data: Training, scores: Scores) -> list[Section]:
-    rows = describe_rows(data.y.shape[1], data.left_out, data.call is not None)
+    rows = describe_rows(data.nobs, data.left_out, data.call is not None)
     return [Section(rows), *score_sections("Training rows", scores, data.responses.names)]
 
 

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from .._base.hints import Data, PerRow
+from .._base.text import listing
 from .._inputs.formula_call import FORMULA_ARGUMENTS, FormulaCall
 from .._inputs.training import Training
 
@@ -25,6 +26,20 @@ class Refit(NamedTuple):
     def described(self, data: Training) -> Training:
         """Give the new fit's data the names, labels and formula that still hold."""
         return data._replace(**self.carried)
+
+
+def check_supplied(data: Training, changes: Mapping[str, Any]) -> None:
+    """A model without its rows needs them again, and any other argument that it did not keep."""
+    if data.keeps_rows:
+        return
+    needed = ["data"] if data.call else ["x", "y"]
+    needed += data.unknown or ()
+    if lacking := [name for name in needed if name not in changes]:
+        cause = "came from R" if isinstance(data, Training) else "was saved with data=False"
+        raise ValueError(
+            f"this model {cause}, which did not keep {listing(lacking)}. "
+            "Pass that to update as well."
+        )
 
 
 def plan_refit(

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import abc
+import os
 from collections.abc import Hashable
 from typing import Any
 
@@ -132,6 +133,9 @@ class Wrapper(TermResult):
     @property
     def _data(self) -> Training:
         return self._inner._data
+
+    def _write_for_r(self, path: str | os.PathLike[str]) -> None:
+        self._inner.to_r(path)
 
     @property
     def _outcomes(self) -> Outcomes:

@@ -6,8 +6,6 @@ import contextlib
 import io
 import json
 import os
-import secrets
-import shutil
 import zipfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -16,6 +14,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .._base.files import replacing
 from .._base.limits import check_memory
 
 VERSION = 1
@@ -27,26 +26,12 @@ Arrays = dict[str, NDArray[Any]]
 
 
 def write(path: str | os.PathLike[str], model: Any, arrays: Arrays) -> None:
-    """Write beside the target and rename, so that a failure leaves the old file as it was."""
-    target = Path(path).expanduser().resolve()
-    if not target.parent.is_dir():
-        raise FileNotFoundError(f"cannot save to {path}: the folder {target.parent} does not exist")
     document = json.dumps({"format": "fppr", "version": VERSION, "model": model}, allow_nan=False)
-    draft = target.with_name(f".fppr-{secrets.token_hex(8)}")
-    try:
-        with draft.open("xb") as file:
-            with zipfile.ZipFile(file, "w") as archive:
-                archive.writestr(zipfile.ZipInfo(_DOCUMENT), document, zipfile.ZIP_DEFLATED)
-                for name, array in arrays.items():
-                    with archive.open(zipfile.ZipInfo(name), "w", force_zip64=True) as member:
-                        np.save(member, array, allow_pickle=False)
-            file.flush()
-            os.fsync(file.fileno())
-        with contextlib.suppress(FileNotFoundError):
-            shutil.copymode(target, draft)
-        draft.replace(target)
-    finally:
-        draft.unlink(missing_ok=True)
+    with replacing(path) as file, zipfile.ZipFile(file, "w") as archive:
+        archive.writestr(zipfile.ZipInfo(_DOCUMENT), document, zipfile.ZIP_DEFLATED)
+        for name, array in arrays.items():
+            with archive.open(zipfile.ZipInfo(name), "w", force_zip64=True) as member:
+                np.save(member, array, allow_pickle=False)
 
 
 def read(path: str | os.PathLike[str]) -> tuple[Any, Arrays]:

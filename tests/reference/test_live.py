@@ -1,13 +1,7 @@
-"""fppr against a running R, on problems that are in no fixture.
-
-These run when FPPR_LIVE_R is set, and then a missing R is a failure. Its value is the seed,
-or "fresh" for a new one, which the test names show.
-"""
+"""fppr against a running R, on problems that are in no fixture."""
 
 import io
-import os
 import re
-import secrets
 import warnings
 
 import pytest
@@ -17,23 +11,11 @@ import fppr
 from . import cases
 from .compare import check_csv, check_fit, check_matrix, check_ppr, check_supsmu
 from .csv_cases import DATA_SETS, drawn_numbers
-from .r_session import RError, RSession
+from .live import needs_r, with_seed
+from .r_session import RError
 from .vocabulary_cases import random_cases
 
-SETTING = os.environ.get("FPPR_LIVE_R", "")
-SEED = int(SETTING) if SETTING.isdigit() else secrets.randbelow(10**9)
-
-pytestmark = [
-    pytest.mark.skipif(not SETTING, reason="set FPPR_LIVE_R=fresh to compare with a running R"),
-    pytest.mark.parametrize("seed", [SEED] if SETTING else [0]),
-]
-
-
-@pytest.fixture(scope="module")
-def r():
-    with RSession(time_limit=30) as session:
-        session.version = session.call("describe")["version"][0]
-        yield session
+pytestmark = [needs_r, with_seed]
 
 
 def test_ppr(r, seed):

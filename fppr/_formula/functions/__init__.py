@@ -41,7 +41,7 @@ FIRST_FUNCTIONS = {
 
 
 # Where release 0.1 differed from R. A model that it fitted must go on predicting as it did.
-_FIRST_RULES = {
+FIRST_RULES = {
     "%%": RFunction(lambda x, y: elementwise(np.mod, x, y)),
     "%/%": RFunction(lambda x, y: elementwise(np.floor_divide, x, y)),
     "%in%": RFunction(lambda x, table: logical((is_in(x, table).values == 1) & ~is_missing(x))),
@@ -60,8 +60,8 @@ def unknown_functions(node: Node) -> list[str]:
 
 
 def find_function(name: str, first_rules: bool = False) -> RFunction:
-    if first_rules and name in _FIRST_RULES:
-        return _FIRST_RULES[name]
+    if first_rules and name in FIRST_RULES:
+        return FIRST_RULES[name]
     if advice := _INSTEAD.get(name.rpartition("::")[2]):
         raise ValueError(advice)
     if plain_name(name) not in FUNCTIONS:

@@ -67,7 +67,7 @@ class RFunction:
             if name:
                 named[name] = argument
             elif key and not (self._takes_any and not self._names):
-                known = listing(name.strip("_").replace("_", ".") for name in self._names)
+                known = listing(map(name_in_r, self._names))
                 raise ValueError(f"it has no argument {key!r} in fppr, only {known}")
             else:
                 rest.append(argument)
@@ -101,6 +101,10 @@ def r_function(*names: str) -> Callable[[_Apply], _Apply]:
         return apply
 
     return enter
+
+
+def name_in_r(parameter: str) -> str:
+    return parameter if parameter == "ordered_result" else parameter.strip("_").replace("_", ".")
 
 
 def one_number(value: Value) -> float:

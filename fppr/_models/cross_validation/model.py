@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -162,6 +163,11 @@ class PPRCrossValidation(Wrapper):
     @property
     def _inner(self) -> PPRModel | PPRClassification:
         return self._model
+
+    def _without_rows(self) -> PPRCrossValidation:
+        bare = copy.copy(self)
+        bare._model = self._model._without_rows()
+        return bare
 
     @property
     def _settings(self) -> list[dict[str, Any]]:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import copy
+import os
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -26,7 +28,7 @@ from ..._inputs.training import LeftOut, Predictors, Responses, check_evaluated
 from ..._storage.checks import require_doubles, require_finite, require_positions, require_that
 from ..._storage.records import register
 from ..effects import Outcomes
-from ..result import Result
+from ..result import Result, refuse_for_r
 from ..scores import Scores, describe_rows, score_sections
 from .blend import Blend, GamMember, Model, NormalScores, as_chances, limits, outputs
 from .conformal import Calibration
@@ -286,6 +288,17 @@ class PPREnsemble(Result):
 
     def _scores(self) -> Scores:
         return self._findings.scores or Scores(self.r_squared, np.empty(0))
+
+    def _write_for_r(self, path: str | os.PathLike[str]) -> None:
+        refuse_for_r("an ensemble")
+
+    def _without_rows(self) -> PPREnsemble:
+        """It keeps none. Classes have no intervals, so their residuals can go too."""
+        bare = copy.copy(self)
+        if self._classes:
+            residuals = np.zeros((len(self._classes.labels), 1))
+            bare._calibration = Calibration(np.zeros((1, 1), np.intp), residuals)
+        return bare
 
     def _expected(self, new: NewRows | None) -> Floats:
         return self._mean(new)[0]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any, Unpack
@@ -20,13 +21,14 @@ from ..._inputs.classes import Classes, check_decision
 from ..._inputs.training import Responses, Training
 from ..._storage.records import register
 from ..effects import Outcomes
-from ..result import describe_call
-from ..scores import Scores, score, training_sections
+from ..result import describe_call, refuse_for_r
+from ..scores import Scores, training_sections
 from ..with_terms import TermResult, by_term
 from . import summary, tables
 from .contrast import contrast
 from .contributions import constant, contributions, contributors
 from .curves import Curve
+from .digest import without_rows
 from .families import Forecast
 from .quantities import Average, Means
 from .reach import warn_if_far
@@ -92,7 +94,7 @@ class PPRGam(TermResult):
     def alpha(self) -> Labelled:
         """The directions in the original units, (p, terms), each of length 1."""
         directions = self._fit.posterior.axes[0]
-        rows = None if self._data.labels is None else self.xnames
+        rows = self.xnames if self._data.is_labelled else None
         return by_term(directions.T.copy(), rows, tables.ridge_names(self._fit))
 
     @property
@@ -407,9 +409,13 @@ class PPRGam(TermResult):
         return {name: value for name, value in options.items() if name not in ("offset", "groups")}
 
     def _scores(self) -> Scores:
-        fitted = self._fitted[-len(self._data.y) :]
-        data = self._data._replace(ww=np.ones(len(fitted)))
-        return score(data, fitted, self._fit.classes, self._fit.posterior.total_edf)
+        return summary.scores(self._fit)
+
+    def _write_for_r(self, path: str | os.PathLike[str]) -> None:
+        refuse_for_r("a ppr_gam model")
+
+    def _without_rows(self) -> PPRGam:
+        return PPRGam(without_rows(self._fit))
 
     def _rows_for_interval(self, new: NewRows | None, offset: Data | float | None) -> AskedRows:
         rows = read_rows(self._fit, new, offset)
@@ -423,7 +429,7 @@ class PPRGam(TermResult):
         return super()._background(data)
 
     def _residuals(self) -> Floats:
-        return self._data.y - self._fitted[-len(self._data.y) :]
+        return self._data.y - self._fitted[-len(self._outcomes.names) :]
 
     def _wrap(self, values: Floats, labels: pd.Index | None) -> Labelled:
         """Present means, (q, n). Of two classes, only the second is shown."""
@@ -438,7 +444,7 @@ class PPRGam(TermResult):
 
     def _expected(self, new: NewRows | None) -> Floats:
         rows = read_rows(self._fit, new, usual_offset(self._fit))
-        return self._fit.family.link.mean(rows.eta)[-len(self._data.y) :]
+        return self._fit.family.link.mean(rows.eta)[-len(self._outcomes.names) :]
 
     def _average(self, new: NewRows | None, weights: Floats, level: float | None) -> Floats:
         if level is None:
@@ -447,7 +453,7 @@ class PPRGam(TermResult):
         rows = read_rows(self._fit, new, usual_offset(self._fit))
         average = estimate(self._fit, Average(rows.x, rows.offset, link, weights))
         bounds = link.moved(average.value, average.margins(level))
-        return np.vstack([average.value[None], bounds])[:, -len(self._data.y) :, 0]
+        return np.vstack([average.value[None], bounds])[:, -len(self._outcomes.names) :, 0]
 
     def _tidy(self, level: float) -> pd.DataFrame:
         return tables.directions(self._fit, level)

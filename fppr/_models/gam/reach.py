@@ -46,8 +46,14 @@ def warn_of_distance(what: str, where: str) -> None:
 
 def column_ranges(fit: GamFit) -> Floats:
     """Return the least and the greatest value of each column: (2, p)."""
+    if fit.digest:
+        return fit.digest.ranges
     x = fit.data.x
     is_used = (fit.data.weights > 0)[:, None]
     return np.array(
         [x.min(0, where=is_used, initial=np.inf), x.max(0, where=is_used, initial=-np.inf)]
     )
+
+
+def binary_columns(fit: GamFit) -> Mask:
+    return fit.digest.are_binary if fit.digest else np.isin(fit.data.x, (0, 1)).all(axis=0)

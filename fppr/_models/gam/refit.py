@@ -8,7 +8,7 @@ import pandas as pd
 
 from ..._base.hints import Data, DataChanges, PerRow, Seed
 from ..._base.text import listing
-from ..updating import DATA_ARGUMENTS, plan_refit
+from ..updating import DATA_ARGUMENTS, check_supplied, plan_refit
 from .families import FamilyName
 from .fit import fit_gam
 from .reading import read_options, read_problem
@@ -36,6 +36,7 @@ class GamChanges(DataChanges, total=False):
 def refit(fit: GamFit, changes: dict[str, Any]) -> GamFit:
     if unknown := changes.keys() - GamChanges.__annotations__.keys():
         raise TypeError(f"ppr_gam has no argument {listing(unknown)}")
+    check_supplied(fit.data, changes)
     classes = fit.classes
     of_data = {name: changes.pop(name) for name in DATA_ARGUMENTS if name in changes}
     running = {name: changes.pop(name, None) for name in ("n_jobs", "progress")}

@@ -65,7 +65,7 @@ def experience(fit: GamFit) -> Experience:
 def _new_offset(fit: GamFit, new: NewRows, offset: Data | float | None, n: int) -> Floats:
     """Add the formula's offsets to the argument, which stands in for the one of the fit."""
     given = fit.options.offset
-    if offset is None and _was_array(given):
+    if offset is None and is_array(given):
         raise ValueError("this model was fitted with an offset: pass offset= for the new rows too")
     total = np.zeros(1) if offset is None else value_per_row(offset, "offset", n, new)
     design = fit.data.predictors
@@ -90,10 +90,11 @@ def value_per_row(values: Data | float, name: str, n: int, new: NewRows | None) 
 def usual_offset(fit: GamFit) -> float | None:
     """Return the mean of an offset that was an array, which other rows cannot supply."""
     given = fit.options.offset
-    if fit.usual_offset is not None or not _was_array(given):
+    if fit.usual_offset is not None or not is_array(given):
         return fit.usual_offset
     return float(np.nanmean(as_vector(given, "offset")))  # An earlier release kept no mean.
 
 
-def _was_array(offset: object) -> bool:
-    return not (offset is None or isinstance(offset, str))
+def is_array(argument: object) -> bool:
+    """Tell whether an argument such as `offset` was given row by row, and not by name."""
+    return not (argument is None or isinstance(argument, str))

@@ -5,10 +5,12 @@ from __future__ import annotations
 import math
 from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 
 from ..._base.text import listing, printable
 from ..._display.summary import Section, table_section
+from ..scores import Scores, score
 from . import tables
 from .layout import Layout
 from .rows import training_fit
@@ -25,6 +27,8 @@ _SHARED_EVENLY = (
 
 def deviance(fit: GamFit) -> float:
     """Take the weights at the size in which they were given, as R does."""
+    if fit.digest:
+        return fit.digest.deviance
     family = fit.family
     observed, eta, *_ = training_fit(fit)
     size = fit.data.weights.max() / observed.weights.max()
@@ -32,6 +36,8 @@ def deviance(fit: GamFit) -> float:
 
 
 def aic(fit: GamFit) -> float:
+    if fit.digest:
+        return fit.digest.aic
     observed, eta, degrees, _ = training_fit(fit).with_weight()
     family = fit.family
     parameters = fit.posterior.total_edf + (family.shape is not None)
@@ -39,6 +45,14 @@ def aic(fit: GamFit) -> float:
         family = replace(family, scale=family.scale * degrees / observed.rows)
         parameters += 1
     return 2 * (family.loss(observed, eta) + family.perfect_loss(observed) + parameters)
+
+
+def scores(fit: GamFit) -> Scores:
+    if fit.digest:
+        return fit.digest.scores
+    fitted = fit.family.link.mean(training_fit(fit).eta)[-len(fit.data.y) :]
+    data = fit.data._replace(ww=np.ones(len(fitted)))
+    return score(data, fitted, fit.classes, fit.posterior.total_edf)
 
 
 def sections(fit: GamFit) -> list[Section]:

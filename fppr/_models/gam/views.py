@@ -22,6 +22,7 @@ from .contributions import contributors
 from .curves import Curve
 from .layout import Layout, Named
 from .quantities import Combinations, CurveValues, LevelEffects, Quantity
+from .reach import binary_columns, column_ranges
 from .rows import training_fit
 from .stored.records import GamFit
 from .stored.summands import Linear, Random, Ridge, Smooth
@@ -68,8 +69,10 @@ class _Drawing:
         self._fit = fit
         self._level = level
         self._shown = tables.shown_rows(fit)
-        self._x = fit.posterior.standardised(fit.data.x)
-        self._working = fit.family.working_residuals(training_fit(fit))
+        self._has_rows = fit.data.keeps_rows
+        if self._has_rows:
+            self._x = fit.posterior.standardised(fit.data.x)
+            self._working = fit.family.working_residuals(training_fit(fit))
         self.note = f"per standard deviation, with {100 * level:g}% intervals"
 
     def panels(self) -> list[Panel]:
@@ -93,9 +96,11 @@ class _Drawing:
     def ridge(self, number: int) -> TermView:
         posterior = self._fit.posterior
         _, shift, stretch = posterior.axes
-        t = (posterior.directions[number] @ self._x + shift[number]) * stretch[number]
         curve = Curve._of(self._fit, number)
-        points = (t, curve(t) + self._working) if curve.y.ndim == 1 else None
+        points = None
+        if self._has_rows and curve.y.ndim == 1:
+            t = (posterior.directions[number] @ self._x + shift[number]) * stretch[number]
+            points = t, curve(t) + self._working
         entries = tables.entries(self._fit, number, self._level)
         direction, upper = entries[["estimate", "upper"]].to_numpy().T
         return TermView(curve, points, direction, curve.band(level=self._level), upper - direction)
@@ -120,18 +125,19 @@ class _Drawing:
         fit = self._fit
         variable, *others = part.variables
         column = linear.columns[0]
-        is_binary = np.isin(fit.data.x[:, column], (0, 1)).all()
+
         if not others and variable.levels and variable.contrasts is not None:
             labels = list(variable.levels)
             rows = variable.contrasts[:, np.isin(part.columns, linear.columns)]
         elif linear.columns.size > 1:
             labels = [str(fit.data.predictors.names[c]) for c in linear.columns]
             rows = np.eye(linear.columns.size)
-        elif is_binary:
+        elif binary_columns(fit)[column]:
             labels = ["0", "1"]
             rows = np.array([[0.0], [1.0]])
         else:
-            u = np.linspace(self._x[column].min(), self._x[column].max(), _POINTS)
+            low, high = fit.posterior.standardised(column_ranges(fit))[column]
+            u = np.linspace(low, high, _POINTS)
             return self._curve(linear, column, u, Combinations(place, u[None], self._shown))
         design = (rows / fit.posterior.scaling.scale[linear.columns]).T
         values = self._with_bounds(Combinations(place, design, self._shown))
@@ -142,7 +148,7 @@ class _Drawing:
         centre, scale = self._fit.posterior.scaling
         y, lower, upper = np.squeeze(self._with_bounds(values).swapaxes(1, 2))
         points = None
-        if y.ndim == 1:
+        if self._has_rows and y.ndim == 1:
             points = data.x[:, column], summand.values(self._x)[0] + self._working
         view = TermView((centre[column] + scale[column] * u, y), points, band=(lower, upper))
         return CurvePanel(summand.name, str(data.predictors.names[column]), view)

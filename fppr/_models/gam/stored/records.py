@@ -8,11 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...._base.arrays import Floats, Positions
+from ...._base.arrays import Floats, Mask, Positions
 from ...._base.hints import PerRow
 from ...._inputs.classes import Classes
 from ...._inputs.training import Training
 from ...._numerics.scaling import Scaling, original_axes
+from ...scores import Scores
 from ..families import FAMILIES, Experience, Family, Observations
 from .predictor import Predictor
 
@@ -101,12 +102,14 @@ class Digest(NamedTuple):
 
     deviance: float
     aic: float
-    ranges: Floats  # The least and the greatest value of each column: (2, p).
+    scores: Scores
+    ranges: Floats  # About the least and the greatest value of each column: (2, p).
+    are_binary: Mask  # Whether a column holds only 0 and 1.
     experience: Experience
 
 
 class GamFit(NamedTuple):
-    data: Training
+    data: Training  # With a digest it is a `Withheld`, which answers for one.
     classes: Classes | None
     options: GamOptions
     offset: Floats  # The whole offset of each fitted row.

@@ -7,18 +7,25 @@ import math
 from ...._storage.checks import require_finite, require_positions, require_that
 from ...._storage.records import register
 from ..basis import Basis
+from ..families import Experience
 from .earlier import Rectangles, SharedBasisPosterior
 from .predictor import Predictor
-from .records import GamFit, GamOptions, Half, Posterior, Resampling
+from .records import Digest, GamFit, GamOptions, Half, Posterior, Resampling
 from .summands import Intercept, Linear, Random, Ridge, Smooth
 
 
 def _check_fit(fit: GamFit) -> None:
-    n, p = fit.data.x.shape
-    k = fit.family.link.width(len(fit.observed.y))
-    require_finite(fit, offset=(n,))
+    n = fit.data.nobs
+    p = len(fit.data.predictors.names)
+    q = len(fit.data.responses.names)
+    k = max(fit.family.link.width(q), 1)  # Proportions are one column, for two classes.
+    if fit.digest:
+        require_finite(fit.digest, ranges=(2, p))
+        require_that(fit.digest.are_binary.shape == (p,), "its digest is invalid")
+    else:
+        require_finite(fit, offset=(len(fit.data.x),))
     _check_posterior(fit.posterior, k, p)
-    has_its_classes = not fit.classes or len(fit.classes.labels) == len(fit.data.y)
+    has_its_classes = not fit.classes or len(fit.classes.labels) == q
     require_that(has_its_classes, "its classes differ")
     if fit.groups is not None:
         require_positions(fit.groups, (n,), n, "groups")
@@ -54,6 +61,8 @@ def register_gam_records() -> None:
     register("gam-fit", GamFit, check=_check_fit)
     register("gam-options", GamOptions)
     register("gam-posterior", Posterior)
+    register("gam-digest", Digest)
+    register("experience", Experience)
     register("resampling", Resampling)
     register("half", Half)
     register("predictor", Predictor)

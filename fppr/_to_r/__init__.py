@@ -1,0 +1,1 @@
+"""Writes a `ppr` fit as R source."""

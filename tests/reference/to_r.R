@@ -1,0 +1,31 @@
+# What R makes of a file that `to_r` wrote. The fit is saved again, at `rds`.
+use_written_fit <- function(path, rds, new, kinds = NULL) {
+  fit <- source(path)$value
+  saveRDS(fit, rds)
+  if (is.list(new)) {
+    new <- as_data_frame(new, kinds)
+    d <<- new
+    X <<- as.matrix(new[intersect(names(new), c("a", "b"))])
+  }
+  pdf(NULL)
+  on.exit(dev.off())
+  plot(fit, ask = FALSE)
+  warned <- character()
+  note <- function(warning) warned <<- c(warned, conditionMessage(warning))
+  c(components(fit), list(
+    predicted = withCallingHandlers(predict(fit, new), warning = note),
+    warned = warned,
+    residuals = residuals(fit),
+    padded = fitted(fit),
+    class = class(fit),
+    xnames = fit$xnames,
+    printed = capture.output(print(fit)),
+    summary = capture.output(print(summary(fit))),
+    ran_text = exists("RAN")
+  ))
+}
+
+# The summary of R's own fit.
+summary_of_own_fit <- function(x, y, options) {
+  capture.output(print(summary(do.call(ppr, c(list(quote(x), quote(y)), r_names(options))))))
+}
