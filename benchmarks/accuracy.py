@@ -1,6 +1,6 @@
-"""Five-fold scores of fppr's models beside boosting and a linear model, on public data.
+"""Five-fold scores of fppr's models beside a Gaussian process, trees and a linear model.
 
-python -m benchmarks.accuracy [SEED]        (needs R with MASS, and scikit-learn)
+python -m benchmarks.accuracy [SEED]        (needs R with MASS, scikit-learn, and half an hour)
 """
 
 import sys
@@ -9,7 +9,9 @@ from functools import partial
 
 import numpy as np
 from sklearn.datasets import load_breast_cancer, load_diabetes, load_wine, make_friedman1
-from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
+from sklearn.ensemble import ExtraTreesClassifier, ExtraTreesRegressor
+from sklearn.gaussian_process import GaussianProcessClassifier, GaussianProcessRegressor
+from sklearn.gaussian_process.kernels import RBF, WhiteKernel
 from sklearn.linear_model import LinearRegression, LogisticRegressionCV
 from sklearn.metrics import log_loss, r2_score
 from sklearn.model_selection import KFold, StratifiedKFold, cross_val_predict
@@ -38,20 +40,34 @@ CLASSES_FROM_R = {
     "MASS::crabs": ("MASS::crabs", "sex ~ FL + RW + CL + CW + BD"),
     "MASS::synth": ("MASS::synth.te", "yc ~ ."),
 }
+
+
+def scaled(model):
+    return make_pipeline(StandardScaler(), model)
+
+
+def gaussian_process(p):
+    """It learns a length for each column."""
+    kernel = 1.0 * RBF(np.full(p, np.sqrt(p))) + WhiteKernel(0.1)
+    return scaled(GaussianProcessRegressor(kernel, normalize_y=True))
+
+
 CLASSIFIERS = {
+    "`gam` ensemble": lambda: fppr.PPREnsembleClassifier(base="gam"),
+    "`ppr` ensemble": fppr.PPREnsembleClassifier,
     "`ppr_gam`": fppr.PPRGamClassifier,
-    "Ensemble": fppr.PPREnsembleClassifier,
-    "`ppr_classify`, 3 of 6": lambda: fppr.PPRClassifier(3, max_terms=6, standardize=True),
-    "Boosting": HistGradientBoostingClassifier,
-    "Logistic": lambda: make_pipeline(
-        StandardScaler(), LogisticRegressionCV(cv=3, scoring="neg_log_loss", max_iter=2000)
-    ),
+    "`ppr_classify`": lambda: fppr.PPRClassifier(3, max_terms=6, standardize=True),
+    "Gaussian process": lambda: scaled(GaussianProcessClassifier(1.0 * RBF(3.0))),
+    "Extra trees": lambda: ExtraTreesClassifier(500, random_state=0),
+    "Logistic": lambda: scaled(LogisticRegressionCV(cv=3, scoring="neg_log_loss", max_iter=2000)),
 }
+BASES = ("gam", "ppr")
 RIVALS = {
-    "`ppr_gam`": fppr.PPRGamRegressor,
-    "One fit, 3 of 6": lambda: fppr.PPRRegressor(3, max_terms=6),
-    "Boosting": HistGradientBoostingRegressor,
-    "Linear": LinearRegression,
+    "`ppr_gam`": lambda p: fppr.PPRGamRegressor(),
+    "`ppr`": lambda p: fppr.PPRRegressor(3, max_terms=6),
+    "Gaussian process": gaussian_process,
+    "Extra trees": lambda p: ExtraTreesRegressor(500, random_state=0),
+    "Linear": lambda p: LinearRegression(),
 }
 
 
@@ -65,16 +81,17 @@ def data_sets():
 
 
 def evaluate(x, y, seed):
-    """Return each model's R-squared, and the coverage of the ensemble's 90% intervals."""
-    predicted = np.empty((1 + len(RIVALS), len(y)))
-    covered = np.empty(len(y), bool)
+    """Return each model's R-squared, and the coverage of each ensemble's 90% intervals."""
+    predicted = np.empty((len(BASES) + len(RIVALS), len(y)))
+    covered = np.empty((len(BASES), len(y)), bool)
     for train, test in KFold(5, shuffle=True, random_state=seed).split(x):
-        ensemble = fppr.ppr_ensemble(x[train], y[train], progress=False)
-        lower, upper = ensemble.predict_interval(x[test], level=0.9)
-        covered[test] = (lower <= y[test]) & (y[test] <= upper)
-        models = [ensemble, *(make().fit(x[train], y[train]) for make in RIVALS.values())]
+        models = [fppr.ppr_ensemble(x[train], y[train], base=b, progress=False) for b in BASES]
+        for row, ensemble in zip(covered, models, strict=True):
+            lower, upper = ensemble.predict_interval(x[test], level=0.9)
+            row[test] = (lower <= y[test]) & (y[test] <= upper)
+        models += [make(x.shape[1]).fit(x[train], y[train]) for make in RIVALS.values()]
         predicted[:, test] = [model.predict(x[test]) for model in models]
-    return [r2_score(y, row) for row in predicted], covered.mean()
+    return [r2_score(y, row) for row in predicted], covered.mean(axis=1)
 
 
 def log_losses(seed):
@@ -87,8 +104,9 @@ def log_losses(seed):
         name: (problem["x"], problem["y"].astype(int)) for name, problem in problems.items()
     }
     problems |= {"wine": load_wine(return_X_y=True), "wdbc": load_breast_cancer(return_X_y=True)}
-    print(f"\n| Log loss | n | p | {' | '.join(CLASSIFIERS)} |\n|---" + "|--:" * 7 + "|")
-    folds, rows = StratifiedKFold(5, shuffle=True, random_state=seed), []
+    print(f"\n| Log loss | n | p | {' | '.join(CLASSIFIERS)} |\n|---" + "|--:" * 9 + "|")
+    folds = StratifiedKFold(5, shuffle=True, random_state=seed)
+    rows = []
     for name, (x, y) in problems.items():
         held_out = partial(cross_val_predict, X=x, y=y, cv=folds, method="predict_proba")
         rows.append([log_loss(y, held_out(make())) for make in CLASSIFIERS.values()])
@@ -103,14 +121,19 @@ def cells(values):
 def main():
     warnings.simplefilter("ignore")
     seed = int(sys.argv[1]) if sys.argv[1:] else 0
-    print(f"| R² | n | p | Ensemble | {' | '.join(RIVALS)} | Coverage |")
-    print("|---" + "|--:" * 8 + "|")
+    names = [*(f"`{base}` ensemble" for base in BASES), *RIVALS]
+    print(f"| R² | n | p | {' | '.join(names)} |\n|---" + "|--:" * 9 + "|")
     rows = []
+    coverages = []
     for name, x, y in data_sets():
         scores, coverage = evaluate(x, y, seed)
-        rows.append([*scores, coverage])
-        print(f"| {name} | {len(y)} | {x.shape[1]} | {cells(rows[-1])} |", flush=True)
-    print(f"| Mean | | | {cells(np.mean(rows, axis=0))} |")
+        rows.append(scores)
+        coverages.append(coverage)
+        print(f"| {name} | {len(y)} | {x.shape[1]} | {cells(scores)} |", flush=True)
+    print(f"| Mean | | | {cells(np.mean(rows, axis=0))} |\n")
+    for base, own in zip(BASES, np.transpose(coverages), strict=True):
+        spread = f"{own.min():.3f} to {own.max():.3f}"
+        print(f"90% intervals of the {base} ensemble cover {own.mean():.3f}, from {spread}")
     log_losses(seed)
 
 

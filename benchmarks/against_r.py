@@ -92,13 +92,13 @@ def main():
     with RSession(time_limit=900) as r:
         r_version = r.call("describe")["version"][0]
         print(f"R {r_version}; {hardware()}; {arguments.seeds} seeds\n")
-        print("| Workload (n, p, q) | R, ms | fppr, ms | Ratio | Floor |\n|---|--:|--:|--:|--:|")
+        print("| Workload (n, p, q) | R, ms | fppr, ms | Ratio |\n|---|--:|--:|--:|")
         for workload in SCRIPTS + WORKLOADS:
             if arguments.only in workload.name:
                 theirs, ours = measure(workload, arguments.seeds, r, r_version)
                 ratios[workload.name] = theirs / ours
                 cells = f"{1e3 * theirs:,.2f} | {1e3 * ours:,.2f} | {theirs / ours:.1f}"
-                print(f"| {workload.name} | {cells} | {workload.floor} |", flush=True)
+                print(f"| {workload.name} | {cells} |", flush=True)
     mean = statistics.geometric_mean([ratios[w.name] for w in WORKLOADS if w.name in ratios] or [1])
     print(f"\nGeometric mean on arrays: {mean:.1f}. Every result equals R's, bit for bit.")
     if arguments.chart:

@@ -15,7 +15,6 @@ LARGE = "y ~ poly(x1, 3) + poly(x2, 2) + x3 + x4 + x5 + g + h"
 
 class Script(NamedTuple):
     name: str
-    floor: float
     write: Callable  # Takes R's session, a path and a generator.
     in_r: str  # An expression of the data frame `d`, or of its `path`.
     in_python: Callable  # Takes `d`, the path and R's version, and returns what to time.
@@ -64,23 +63,23 @@ def large_fit(d, path, version):
 
 
 SCRIPTS = [
-    Script("formula, 111 rows", 2, airquality, f"fitted(ppr({SMALL}, d, nterms = 1))", small_fit),
+    Script("formula, 111 rows", airquality, f"fitted(ppr({SMALL}, d, nterms = 1))", small_fit),
     Script(
-        "ten folds, with predict", 2, airquality,
+        "ten folds, with predict", airquality,
         f"unlist(lapply(0:9, function(k) predict(ppr({SMALL}, d[fold != k, ], nterms = 1),"
         "d[fold == k, ])))",
         loop_over_folds, "d <- na.omit(d); fold <- (seq_len(nrow(d)) - 1) %% 10",
     ),
     Script(
-        "predict one row", 4, airquality, "predict(fit, row)", one_row,
+        "predict one row", airquality, "predict(fit, row)", one_row,
         f"fit <- ppr({SMALL}, d, nterms = 1); row <- d[1, ]",
     ),
     Script(
-        "formula with poly, 1e5", 6, factors,
+        "formula with poly, 1e5", factors,
         f"fitted(ppr({LARGE}, d, nterms = 3, max.terms = 6))", large_fit,
     ),
     Script(
-        "read_csv, 1e6 cells", 2, million_cells, "read.csv(path, stringsAsFactors = TRUE)$x0",
+        "read_csv, 1e6 cells", million_cells, "read.csv(path, stringsAsFactors = TRUE)$x0",
         lambda d, path, version: lambda: fppr.read_csv(path)["x0"],
     ),
 ]  # fmt: skip

@@ -7,7 +7,6 @@ import numpy as np
 
 class Workload(NamedTuple):
     name: str
-    floor: float  # The least ratio to R that the project aims for.
     n: int
     p: int = 10
     q: int = 1
@@ -16,18 +15,18 @@ class Workload(NamedTuple):
 
 
 WORKLOADS = [
-    Workload("48, 3, 1", 3, 48, 3),
-    Workload("500, 10, 1", 3, 500),
-    Workload("1e4, 10, 1", 4.5, 10_000),
-    Workload("1e4, 10, 1 weighted", 4.5, 10_000, kind="weighted"),
-    Workload("1e4, 50, 1", 15, 10_000, 50),
-    Workload("1e4, 10, 5", 4.5, 10_000, q=5),
-    Workload("1e4, 10, 1 spline", 20, 10_000, sm_method="spline"),
-    Workload("1e4, 10, 1 gcvspline", 15, 10_000, sm_method="gcvspline"),
-    Workload("1e4, 6, 1 tied", 4.5, 10_000, 6, kind="tied"),
-    Workload("1e5, 10, 1", 8, 100_000),
-    Workload("supsmu, 1e6", 4.5, 1_000_000, kind="supsmu"),
-    Workload("predict, 1e6", 10, 10_000, kind="predict"),
+    Workload("48, 3, 1", 48, 3),
+    Workload("500, 10, 1", 500),
+    Workload("1e4, 10, 1", 10_000),
+    Workload("1e4, 10, 1 weighted", 10_000, kind="weighted"),
+    Workload("1e4, 50, 1", 10_000, 50),
+    Workload("1e4, 10, 5", 10_000, q=5),
+    Workload("1e4, 10, 1 spline", 10_000, sm_method="spline"),
+    Workload("1e4, 10, 1 gcvspline", 10_000, sm_method="gcvspline"),
+    Workload("1e4, 6, 1 tied", 10_000, 6, kind="tied"),
+    Workload("1e5, 10, 1", 100_000),
+    Workload("supsmu, 1e6", 1_000_000, kind="supsmu"),
+    Workload("predict, 1e6", 10_000, kind="predict"),
 ]
 
 

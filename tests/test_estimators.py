@@ -5,11 +5,12 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
+import sklearn
 from sklearn.base import clone, is_classifier
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.inspection import partial_dependence
 from sklearn.linear_model import LinearRegression
-from sklearn.model_selection import GridSearchCV, GroupKFold
+from sklearn.model_selection import GridSearchCV, GroupKFold, cross_validate
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
@@ -19,6 +20,8 @@ import fppr
 from .reference.compare import assert_same_bits
 
 pytestmark = pytest.mark.filterwarnings("ignore::fppr.PPRWarning")
+
+QUICK_MEMBER = {"max_terms": 2, "reweight": True, "normal_scores": True}
 
 EXPECTED_FAILURES = {
     "check_sample_weight_equivalence_on_dense_data": (
@@ -35,6 +38,8 @@ EXPECTED_FAILURES = {
         fppr.PPRClassifierCV(),
         fppr.PPREnsembleRegressor(folds=3, repeats=1),
         fppr.PPREnsembleClassifier(folds=3, repeats=1),
+        fppr.PPREnsembleRegressor(base="gam", folds=2, repeats=1, configurations=[QUICK_MEMBER]),
+        fppr.PPREnsembleClassifier(base="gam", folds=2, repeats=1, configurations=[QUICK_MEMBER]),
     ],
     expected_failed_checks=lambda estimator: EXPECTED_FAILURES,
 )
@@ -126,3 +131,25 @@ def test_names_and_labelled_options_are_kept(frame):
     function = fppr.ppr_classify(X, labels, nterms=2, loss=loss)
     assert np.array_equal(estimator.predict_proba(X), function.predict_proba(X)[estimator.classes_])
     assert estimator.predict(X).tolist() == function.predict(X).tolist()
+
+
+def test_groups_are_routed_to_a_splitter_that_wants_them(xy):
+    inner = fppr.PPRRegressorCV(max_terms=2, folds=GroupKFold(3))
+    groups = {"groups": np.arange(100) // 10}
+    with sklearn.config_context(enable_metadata_routing=True):
+        scores = cross_validate(inner, *xy, cv=GroupKFold(3), params=groups)["test_score"]
+    assert scores.min() > 0.5
+
+
+def test_no_random_state_means_numpy_s_global_generator(xy):
+    def predicted(seed):
+        np.random.seed(seed)  # noqa: NPY002
+        return fppr.PPREnsembleRegressor(repeats=1, random_state=None).fit(*xy).predict(xy[0])
+
+    assert_same_bits(predicted(0), predicted(0))
+    assert not np.array_equal(predicted(0), predicted(1))
+
+
+def test_one_number_is_a_weight_for_every_row(xy):
+    one, each = (fppr.PPRRegressor().fit(*xy, weights) for weights in (2.0, np.full(100, 2.0)))
+    assert_same_bits(one.predict(xy[0]), each.predict(xy[0]))

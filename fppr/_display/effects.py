@@ -91,9 +91,9 @@ def _draw_rows(ax: Axes, effect: Effect, residuals: Floats, canvas: Canvas) -> N
         across = places + np.random.default_rng(0).uniform(-0.2, 0.2, places.size)
     else:
         across = seen.to_numpy(None if grid.dtype.kind == "M" else float)
-        places = np.interp(
-            across.astype(float), grid.to_numpy(across.dtype).astype(float), range(len(grid))
-        )
+        unit = pd.Timedelta(seconds=1) if grid.dtype.kind == "M" else 1
+        of_rows, of_grid = (np.asarray((v - grid[0]) / unit, float) for v in (seen, grid))
+        places = np.interp(of_rows, of_grid, range(len(grid)))
     for k, (mean, own) in enumerate(zip(effect.values[0], residuals, strict=True)):
         colour = canvas.colour(k) if len(residuals) > 1 else "0.5"
         heights = np.interp(places, range(len(grid)), mean) + own

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import numbers
 from collections.abc import Hashable, Mapping
+from decimal import Decimal
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +12,7 @@ import pandas as pd
 
 from .._base.arrays import Floats, Positions
 from .._base.hints import NewRows
-from .._base.tables import as_frame, without_dictionary
+from .._base.tables import as_frame, column_values, without_dictionary
 from .._base.text import listing
 from .._base.warnings import collect_warnings
 from .._formula.design import Design
@@ -49,7 +50,7 @@ class Background(NamedTuple):
             raise ValueError(f"{name} has no level {value!r}, only {listing(dtype.categories)}")
         if dtype.kind == "b" and value not in (0, 1):
             raise ValueError(f"{name} holds True and False, not {value!r}")
-        if dtype.kind in "fiu" and not isinstance(value, (numbers.Real, np.bool_)):
+        if dtype.kind in "fiu" and not isinstance(value, (numbers.Real, Decimal, np.bool_)):
             raise ValueError(f"{name} holds numbers, not {value!r}")
 
     def _check_name(self, name: Hashable) -> None:
@@ -94,7 +95,7 @@ def read_background(
         raise ValueError("the predictors' names are repeated; make them unique")
     frame = frame.iloc[rows].reset_index(drop=True)
     for position, (_, column) in enumerate(frame.items()):
-        frame.isetitem(position, without_dictionary(column))
+        frame.isetitem(position, _in_plain_type(column))
 
     names = [name for name, _ in predictors.groups]
     variables = [name for name in names if name in frame]
@@ -113,6 +114,20 @@ def read_background(
         grouping=_grouping(predictors),
         rows=rows,
     )
+
+
+def _in_plain_type(column: pd.Series) -> pd.Series:
+    """Give numbers and dates numpy's widest type for them. A formula reads them the same."""
+    column = without_dictionary(column)
+    kind = pd.api.types.infer_dtype(column, skipna=True)
+    if kind == "integer" and not column.hasnans and column.max() < 2**63:
+        return column.astype(np.int64)
+    if kind in ("floating", "mixed-integer-float", "decimal"):
+        return pd.Series(column_values(column, str(column.name)), column.index)
+    if kind in ("date", "datetime", "datetime64"):
+        has_zone = any(getattr(value, "tzinfo", None) for value in column.dropna()[:1])
+        return pd.to_datetime(column.astype(object), utc=has_zone)
+    return column
 
 
 def _variables_and_weights(

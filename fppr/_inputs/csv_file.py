@@ -75,7 +75,7 @@ class CsvFile:
     def _chosen(self) -> set[Any]:
         dtype = self.options.get("dtype")
         is_for_all = isinstance(dtype, defaultdict) or not isinstance(dtype, Mapping | None)
-        typed = self._labels() if is_for_all else dtype or ()
+        typed = self._labels() if is_for_all else list(dtype or ())
         return {*typed, *(self.options.get("converters") or ()), *self._dates()}
 
     def _labels(self) -> list[Hashable]:

@@ -249,7 +249,7 @@ class PPRClassification(Wrapper):
 
     def _plots(self, level: float, terms: TermPair | None) -> dict[str, Callable[[Canvas], Figure]]:
         others = self._regression._plots(level, terms)
-        plots = {
+        plots: dict[str, Callable[[Canvas], Figure]] = {
             "classes": partial(self._plot_classes, terms),
             "terms": others["terms"],
             "gofn": others["gofn"],

@@ -4,12 +4,13 @@ import io
 import re
 import warnings
 
+import pandas as pd
 import pytest
 
 import fppr
 
 from . import cases
-from .compare import check_csv, check_fit, check_matrix, check_ppr, check_supsmu
+from .compare import assert_same_bits, check_csv, check_fit, check_matrix, check_ppr, check_supsmu
 from .csv_cases import DATA_SETS, drawn_numbers
 from .live import needs_r, with_seed
 from .r_session import RError
@@ -62,3 +63,34 @@ def test_the_same_file_and_script(r, seed, name, scaled, tmp_path):
     check_fit(fit, 2, outputs, None)
     about_the_fit = re.compile("dwarfs|growth stopped")  # Clean data raise no other warning.
     assert [str(w.message) for w in caught if not about_the_fit.search(str(w.message))] == []
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "(function(d, spare = 2) ppr(mpg ~ wt + hp, data = d, nterms = 1))(mtcars)",
+        "(function(d, absent) ppr(mpg ~ wt + hp, data = d, nterms = 1))(mtcars)",
+        "(function(d, ...) ppr(mpg ~ wt + hp, data = d, ...))(mtcars, nterms = 2)",
+        "(function(d, ...) ppr(mpg ~ wt + hp, data = d, nterms = 1))(mtcars, stop('unused'))",
+        "lapply(1:2, function(k) ppr(mpg ~ wt + hp, data = mtcars, nterms = k))[[2]]",
+        "Map(function(k, f) ppr(mpg ~ wt + hp, data = mtcars, nterms = k), 1, list(mean))[[1]]",
+        "compiler::cmpfun(function(d, n = nrow(d)) ppr(mpg ~ wt, data = d, nterms = 1))(mtcars)",
+    ],
+)
+def test_a_fit_made_inside_a_function_opens(r, seed, code, tmp_path):
+    outputs = r.call("save_fit", code=code, rds=str(tmp_path / "fit.rds"))
+    predicted = fppr.read_rds(tmp_path / "fit.rds").predict(pd.DataFrame(outputs["data"]))
+    assert_same_bits(predicted, outputs["predicted"])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'n,town\n1, "Leeds, UK"\n2, "York, UK"\n',
+        'n,v\n1, "2.5"\n2,\t"3.5"\n',
+        'n, "a, b"\n1,  "say ""so"", then"\n2,"x, ""y"""\n',
+        "आयु,ชื่อ,e\u0301,٣a\n1,2,3,4\n",
+    ],
+)
+def test_quotes_and_names_in_a_file(r, seed, text):
+    check_csv(fppr.read_csv(io.StringIO(text)), r.call("read_text", text=text, options={}))

@@ -25,6 +25,13 @@ use_written_fit <- function(path, rds, new, kinds = NULL) {
   ))
 }
 
+# Saves the fit that some code gives, and returns its predictions for mtcars.
+save_fit <- function(code, rds) {
+  fit <- eval(str2expression(code), new.env(parent = globalenv()))
+  saveRDS(fit, rds)
+  list(data = as.list(mtcars), predicted = predict(fit, mtcars))
+}
+
 # The summary of R's own fit.
 summary_of_own_fit <- function(x, y, options) {
   capture.output(print(summary(do.call(ppr, c(list(quote(x), quote(y)), r_names(options))))))

@@ -25,7 +25,6 @@ from .insight import Terms
 
 DEFAULTS: Configurations = (
     {},
-    {"reweight": True},
     {"reweight": True, "normal_scores": True},
 )
 
@@ -113,7 +112,7 @@ class GamMembers(NamedTuple):
 
     def combined(self, members: Sequence[Blend], shares: Floats) -> Blend:
         used = np.flatnonzero(shares)
-        kept = [members[number].members[0] for number in used]
+        kept = [members[number].members[0] for number in used.tolist()]
         return Blend(self.family, self.responses, kept, shares[used])
 
     def terms(self, blend: Blend) -> Terms:

@@ -42,7 +42,7 @@ class Columns:
 
     def __init__(self, blocks: Sequence[Block], n: int, k: int) -> None:
         plain = []
-        plain_places = []
+        plain_places: list[int] = []
         self._curves: list[_Curve] = []
         self.size = 0
         for block in blocks:

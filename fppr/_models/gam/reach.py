@@ -56,4 +56,6 @@ def column_ranges(fit: GamFit) -> Floats:
 
 
 def binary_columns(fit: GamFit) -> Mask:
-    return fit.digest.are_binary if fit.digest else np.isin(fit.data.x, (0, 1)).all(axis=0)
+    if fit.digest:
+        return fit.digest.are_binary
+    return np.asarray(np.isin(fit.data.x, (0, 1)).all(axis=0))

@@ -33,12 +33,12 @@ class RandomEffect(NamedTuple):
     Examples
     --------
     >>> import fppr
-    >>> d = {"y": [1, 2, 5, 6, 9, 10], "g": list("aabbcc")}
+    >>> d = {"y": [1, 2, 4, 5, 9, 10], "g": list("aabbcc")}
     >>> fppr.ppr_gam("y ~ (1 | g)", data=d).random_effects["g"].levels.round(1)
        estimate   se
-    a      -3.9  2.3
-    b       0.0  2.3
-    c       3.9  2.3
+    a      -3.6  2.4
+    b      -0.7  2.4
+    c       4.3  2.4
     """
 
     sd: float

@@ -14,6 +14,7 @@ from ..solver.quadratic import expand
 from ..solver.settle import Outcome
 
 _CONFIDENCE = 0.95
+_CONFIDENCE_WITH_GROUPS = 0.99  # One step cannot undo a search that a whole group has steered.
 _SEARCH_PREMIUM = 1.5  # Akaike's criterion asks 1 for each degree of freedom, and knows no search.
 _CAPS = (1, 0.99, 0.95, 0.8)  # Quantiles of the gains.
 
@@ -30,7 +31,8 @@ def predicts_better(sample: Sample, larger: Outcome, smaller: Outcome) -> bool:
     count = copies.sum()
     if count < 2:
         return False
-    needed = scipy.special.stdtrit(count - 1, _CONFIDENCE)
+    confidence = _CONFIDENCE if sample.groups is None else _CONFIDENCE_WITH_GROUPS
+    needed = scipy.special.stdtrit(count - 1, confidence)
     for cap in np.quantile(gains, _CAPS):
         capped = np.minimum(gains, cap)
         mean = copies @ capped / count
