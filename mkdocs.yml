@@ -15,6 +15,7 @@ nav:
   - from-r.md
   - formulas.md
   - gam.md
+  - study.md
   - reading.md
   - classification.md
   - resampling.md

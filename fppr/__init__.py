@@ -27,7 +27,7 @@ from ._models.sensitivity import Sensitivity
 from ._storage.records import load
 from .supsmu import Smooth, supsmu
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 __all__ = [
     "Curve",

@@ -4,18 +4,21 @@ From the call down to the step:
 
     call, reading   the arguments, checked
     fit             the stages of a fit, in order
+    sample          the rows, merged and standardised
+    blueprint       the parts that the formula names, before any fitting
     search/         adds ridge terms while the data support them
     solver/         fits any list of parts to any family
     parts/          what is fitted: a summand of the linear predictor, with its prior
     families/       the response's distribution, with its link
-    posterior       the finished fit, in the user's units
+    posterior       the finished fit, in the user's units, with `sandwich` for robust errors
+    halves          the same search on halves of the rows
 
 From a fit to what is shown:
 
     stored/         the records that files and pickles hold
     quantities      functions of a fit, with their derivatives
     uncertainty     the variance of any such function
-    model           the public class, with `curves`, `summary` and `views`
+    model           the public class, with `tables`, `contrast`, `curves`, `summary` and `views`
 
 Arrays have the rows of the data last: x is (p, n), and the linear predictor eta is (k, n), where k
 is 1 except for several classes.
