@@ -34,7 +34,9 @@ class Reader:
             node = _with_arguments(node, ("center", "scale"))
         elif name == "poly" and self._is_raw(named):
             first, *others = _variables(node)
-            if not (others and "degree" in named):  # R's call may have a variable for the degree.
+            has_degree = "degree" in named and (others or not free_names(named["degree"]))
+            is_matrix = first.value == "cbind"
+            if not (has_degree or is_matrix):  # R's call may have a variable for the degree.
                 degree = Node("number", float(width))
                 node = call_of("poly", first, degree, raw=Node("name", "TRUE"))
         return self._read(node)

@@ -101,6 +101,8 @@ class Freezer:
             values = [_with_levels(value, state.get(part.text)) for value, part in pairs]
         elif state:
             named = _with_state(name, named, state)
+        if name == "poly" and len(values) > 1 and (values[1].names or len(values) > 2):
+            values = [call_of("cbind", *values)]  # Or R takes a lone row's second for the degree.
         if "x" in named and name != "atan2":  # R's name for the first is not always that.
             values.insert(0, named.pop("x"))
         function = f"splines::{name}" if name in ("ns", "bs") else name

@@ -57,18 +57,13 @@ def _terms(formula: str, design: Design) -> str:
     response = sides(formula)[0]
     names = [variable.expression for variable in design.variables]
     term_names = [":".join(names[v] for v, _ in term) for term in design.terms]
-    coding = np.zeros((1 + len(names), len(design.terms)))
-    for column, term in zip(coding.T, design.terms, strict=True):
-        for v, contrasted in term:
-            column[1 + v] = 1 if contrasted else 2
-    table = spelling.matrix(coding, [response.text, *names], term_names)
 
     freezer = Freezer(design)
     evaluated: list[Node] = [freezer.label(response), *map(freezer.variable, design.variables)]
     classes = spelling.strings(["numeric", *map(_class_in_r, design.variables)])
     attributes = {
         "variables": "variables",
-        "factors": f'`storage.mode<-`({table}, "integer")',
+        "factors": _coding(design, [response.text, *names], term_names),
         "term.labels": spelling.strings(term_names),
         "order": f"as.integer({spelling.numbers(list(map(len, design.terms)))})",
         "intercept": "0L",
@@ -79,6 +74,18 @@ def _terms(formula: str, design: Design) -> str:
         "dataClasses": f"structure({classes}, names = labels)",
     }
     return f"structure(quote({formula_in_r(formula, design)}),\n{spelling.arguments(attributes)})"
+
+
+def _coding(design: Design, rows: list[str], columns: list[str]) -> str:
+    """Write a matrix of variables by terms: 1 for contrasts, 2 for every level, and mostly 0."""
+    codes = {
+        len(rows) * column + v + 2: "1L" if contrasted else "2L"  # The response is row 1.
+        for column, term in enumerate(design.terms)
+        for v, contrasted in term
+    }
+    names = f"list({spelling.strings(rows)}, {spelling.strings(columns)})"
+    zeros = f"matrix(0L, {len(rows)}, {len(columns)}, dimnames = {names})"
+    return f"replace({zeros}, {spelling.numbers(list(codes))}, {spelling.vector(codes.values())})"
 
 
 def _class_in_r(variable: Variable) -> str:

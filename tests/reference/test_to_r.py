@@ -100,6 +100,15 @@ def test_what_a_formula_learnt_or_looked_up_is_written_out(formula, check_formul
     check_formula(formula, data, some_rows(data, np.array(data["g"]) == "x"))
 
 
+@pytest.mark.parametrize(
+    "term",
+    ["poly(a, 2)", "poly(a, c, degree = 2)", "poly(a, c, degree = 2, raw = TRUE)", "poly(a, c)", "ns(a, 3)", "bs(a, 4)", "scale(a)", "cut(a, 3)", "g"],
+)  # fmt: skip
+def test_r_predicts_one_row(term, check_formula):
+    data = draw_more_columns(90, np.random.default_rng(0), gaps=False)
+    check_formula(f"y ~ b + {term}", data, some_rows(data, [4]))
+
+
 KNOTS = np.array([-0.1, 1 / 3])
 NEGATIVE = -2
 CHOSEN = ["x", "z"]

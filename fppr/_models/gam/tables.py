@@ -173,9 +173,10 @@ def _wald_test(fit: GamFit, place: int, summand: Linear | Smooth | Ridge) -> lis
 def _reference_rank(curve: Smooth | Ridge, edf: float) -> float:
     """Count the freedoms that a curve had to fit noise with, its direction's among them."""
     k = len(curve.coefficients)
+    freedom = max(edf, k)
     if isinstance(curve, Ridge):
-        return max(edf, k) + curve.direction.size - 1
-    return max(edf, k)
+        return freedom + curve.direction.size - 1
+    return freedom + min(freedom - k, 1)  # Choosing how much to bend is a freedom too.
 
 
 def _inflation(fit: GamFit, place: int, summand: Linear | Smooth | Ridge) -> float:
