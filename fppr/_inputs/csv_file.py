@@ -29,7 +29,10 @@ class CsvFile:
         self._content = read_text(source, self.name, options).encode(errors="surrogatepass")
         self._default_marks = {"NA", ""} if has_default_marks(options) else set()
         self._filters = options.get("na_filter", True)
-        usual = {"keep_default_na": False, "na_filter": bool(options.keys() & _ABOUT_MISSING)}
+        usual: dict[str, Any] = {
+            "keep_default_na": False,
+            "na_filter": bool(options.keys() & _ABOUT_MISSING),
+        }
         self.options = usual | {k: value for k, value in options.items() if k not in ABOUT_SOURCE}
         if options.get("engine") == "pyarrow":  # It cannot hand over the cells as they are written.
             del self.options["engine"]
@@ -74,8 +77,10 @@ class CsvFile:
 
     def _chosen(self) -> set[Any]:
         dtype = self.options.get("dtype")
-        is_for_all = isinstance(dtype, defaultdict) or not isinstance(dtype, Mapping | None)
-        typed = self._labels() if is_for_all else list(dtype or ())
+        if isinstance(dtype, Mapping) and not isinstance(dtype, defaultdict):
+            typed = list(dtype)
+        else:
+            typed = [] if dtype is None else self._labels()
         return {*typed, *(self.options.get("converters") or ()), *self._dates()}
 
     def _labels(self) -> list[Hashable]:
