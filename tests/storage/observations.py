@@ -34,6 +34,9 @@ def _tables(fit, new):
     return {
         "tidy": fit.tidy()[["alpha", "estimate", "se", "lower", "upper"]],
         "effect": effect[["prediction", "lower", "upper"]],
+        "coefficients": fit.coefficients(),
+        "anova": fit.anova(),
+        "levels": [v for e in fit.random_effects.values() for v in e.levels.to_numpy().ravel()],
         "edf": fit.edf,
         "facts": [fit.scale, fit.deviance, fit.r_squared],
         "aic": fit.aic,

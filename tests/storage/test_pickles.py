@@ -67,3 +67,10 @@ def test_the_public_objects_of_later_releases():
     for name, model in (("ridge", "arrays"), ("curve", "gam")):
         function = unpickled(f"pickles-4c1829a/{model}").ridge_functions[0]
         assert_close(others[name](NEW.a), function(NEW.a))
+
+
+def test_a_random_effect():
+    (path,) = SAVED.glob("pickles-*/random-effect.pickle")
+    effect = pickle.loads(path.read_bytes())
+    assert isinstance(effect, fppr.RandomEffect)
+    assert list(effect.levels.index) == ["u", "v", "w"]

@@ -66,7 +66,7 @@ def test_saved_files_open(path, tmp_path):
     model = fppr.load(path)
     expected = json.loads(path.with_name("expected.json").read_text())[path.stem]
     new = pd.DataFrame(json.loads((SAVED / "new.json").read_text()))
-    compare = assert_close if isinstance(model, fppr.PPRGam) else assert_matches  # It uses BLAS.
+    compare = assert_close if "gam" in path.stem else assert_matches  # ppr_gam uses BLAS.
     for copy in (model, reloaded(model, tmp_path)):
         compare(numbers(copy, new), expected["numbers"])
         assert_shows(copy.summary(), expected["summary"])
