@@ -88,9 +88,16 @@ def test_a_contrast_is_a_difference_of_mean_predictions(fitted):
     assert found == pytest.approx(mean_at(fit, d, 1) - mean_at(fit, d, 0))
 
 
-@pytest.mark.parametrize("kind", ["effects", "surface"])
-def test_figures_are_drawn(fitted, kind):
-    figure = fitted[0].plot(kind, show_data=kind == "effects")
+def test_effects_are_drawn_with_the_rows(fitted):
+    figure = fitted[0].plot("effects", variables="v", show_data=True)
+    figure.draw_without_rendering()
+    assert any(len(points.get_offsets()) == 90 for points in figure.axes[0].collections)
+
+
+@pytest.mark.parametrize("kind", ["arrow dictionary", "decimal", "zoned", "arrow date"])
+def test_a_surface_is_drawn(kind):
+    d = table(kind).assign(a=CODES)
+    figure = fppr.ppr("y ~ a + v", data=d, nterms=1).plot("surface")
     figure.draw_without_rendering()
     assert figure.axes[0].has_data()
 
