@@ -11,7 +11,7 @@ import numpy as np
 from sklearn.datasets import load_breast_cancer, load_diabetes, load_wine, make_friedman1
 from sklearn.ensemble import ExtraTreesClassifier, ExtraTreesRegressor
 from sklearn.gaussian_process import GaussianProcessClassifier, GaussianProcessRegressor
-from sklearn.gaussian_process.kernels import RBF, WhiteKernel
+from sklearn.gaussian_process.kernels import RBF, ConstantKernel, WhiteKernel
 from sklearn.linear_model import LinearRegression, LogisticRegressionCV
 from sklearn.metrics import log_loss, r2_score
 from sklearn.model_selection import KFold, StratifiedKFold, cross_val_predict
@@ -52,12 +52,14 @@ def gaussian_process(p):
     return scaled(GaussianProcessRegressor(kernel, normalize_y=True))
 
 
+_BOUNDED = ConstantKernel(1.0, (1e-2, 1e3))  # Larger, and separable classes get wild probabilities.
+
 CLASSIFIERS = {
     "`gam` ensemble": lambda: fppr.PPREnsembleClassifier(base="gam"),
     "`ppr` ensemble": fppr.PPREnsembleClassifier,
     "`ppr_gam`": fppr.PPRGamClassifier,
     "`ppr_classify`": lambda: fppr.PPRClassifier(3, max_terms=6, standardize=True),
-    "Gaussian process": lambda: scaled(GaussianProcessClassifier(1.0 * RBF(3.0))),
+    "Gaussian process": lambda: scaled(GaussianProcessClassifier(_BOUNDED * RBF(3.0))),
     "Extra trees": lambda: ExtraTreesClassifier(500, random_state=0),
     "Logistic": lambda: scaled(LogisticRegressionCV(cv=3, scoring="neg_log_loss", max_iter=2000)),
 }

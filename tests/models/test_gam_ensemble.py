@@ -163,6 +163,14 @@ def test_a_formula_may_have_factors_and_named_parts(frame):
     assert sorted(fit.importance.index) == ["a", "b", "c", "g"]
 
 
+def test_a_formula_may_have_named_parts_alone(frame):
+    assert fppr.ppr_ensemble("y ~ index(a, b) + s(c)", data=frame, **SMALL).r_squared > 0.9
+
+
+def test_a_constant_response_is_predicted(xy):
+    assert_allclose(fppr.ppr_ensemble(xy[0], np.full(100, 3.0), **SMALL).predict(xy[0]), 3)
+
+
 @pytest.mark.parametrize("y", [np.ones(100), np.random.default_rng(5).normal(size=100)])
 def test_members_without_terms_still_give_a_summary_and_a_figure(xy, y):
     fit = fppr.ppr_ensemble(xy[0], y, **SMALL, configurations=[{"nterms": 0}])

@@ -26,6 +26,7 @@ from .insight import Terms
 DEFAULTS: Configurations = (
     {},
     {"reweight": True, "normal_scores": True},
+    {"nterms": 1},  # A signal that is too weak to pass the guard can still help to predict.
 )
 
 
@@ -94,8 +95,9 @@ class GamMembers(NamedTuple):
         raw = raw._replace(x=scores.apply(raw.x.T).T)
         with one_blas_thread():
             sample, units = standardise(raw, self.layout.roles, family)
+            nterms = kind.nterms if self.layout.pursuit else None
             blueprint = draw_blueprint(
-                sample, self.layout, self.names, family, kind.nterms, kind.max_terms
+                sample, self.layout, self.names, family, nterms, kind.max_terms
             )
             predictor = in_units_of_y(bare_fit(sample, sample, blueprint), units)
         member = GamMember(scores, units.scaling, predictor)
