@@ -15,15 +15,10 @@ from ._inputs.rock import load_rock
 from ._models.classification import PPRClassification, ppr_classify
 from ._models.cross_validation.fit import ppr_cv
 from ._models.cross_validation.model import PPRCrossValidation
-from ._models.ensemble.fit import ppr_ensemble
-from ._models.ensemble.model import PPREnsemble
-from ._models.gam.call import ppr_gam
-from ._models.gam.curves import Curve
-from ._models.gam.model import PPRGam
-from ._models.gam.tables import RandomEffect
 from ._models.ppr import ppr
 from ._models.regression import PPRModel
 from ._models.sensitivity import Sensitivity
+from ._storage.records import defer as _defer
 from ._storage.records import load
 from .supsmu import Smooth, supsmu
 
@@ -54,7 +49,18 @@ __all__ = [
     "supsmu",
 ]
 
-# Imported on first use: scikit-learn is optional, and slow to import.
+# Imported on first use, so that a script that only calls `ppr` starts sooner.
+_DEFERRED = {
+    "ppr_ensemble": "._models.ensemble.fit",
+    "PPREnsemble": "._models.ensemble.model",
+    "ppr_gam": "._models.gam.call",
+    "Curve": "._models.gam.curves",
+    "PPRGam": "._models.gam.model",
+    "RandomEffect": "._models.gam.tables",
+}
+_defer("fppr._models.ensemble.model", "fppr._models.gam.model")
+
+# So are these: scikit-learn is optional, and slow to import.
 _ESTIMATORS = [
     "PPRClassifier",
     "PPRClassifierCV",
@@ -87,9 +93,17 @@ if _typing.TYPE_CHECKING:  # A checker that saw `__getattr__` would accept any m
     from ._estimators import PPRGamRegressor as PPRGamRegressor
     from ._estimators import PPRRegressor as PPRRegressor
     from ._estimators import PPRRegressorCV as PPRRegressorCV
+    from ._models.ensemble.fit import ppr_ensemble
+    from ._models.ensemble.model import PPREnsemble
+    from ._models.gam.call import ppr_gam
+    from ._models.gam.curves import Curve
+    from ._models.gam.model import PPRGam
+    from ._models.gam.tables import RandomEffect
 else:
 
-    def __getattr__(name: str) -> type:
+    def __getattr__(name: str) -> object:
+        if name in _DEFERRED:
+            return getattr(_import_module(_DEFERRED[name], __name__), name)
         if name not in _ESTIMATORS:
             raise AttributeError(f"module 'fppr' has no attribute {name!r}")
         _require("sklearn")

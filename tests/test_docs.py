@@ -13,6 +13,7 @@ from fppr._storage import records, values
 
 from .reference.compare import EXACT_PLATFORM
 
+MODELS = (fppr.PPRGam, fppr.PPREnsemble)  # Importing them registers their records.
 ROOT = Path(__file__).parent.parent
 PAGES = {path.name: path for path in (ROOT / "README.md", *sorted(ROOT.glob("doc/*.md")))}
 

@@ -89,3 +89,25 @@ def test_ctrl_c_stops_a_kernel_in_plain_mode():
             print("stopped")
     """
     assert run(code, FPPR_PLAIN_JIT="1") == "stopped"
+
+
+def test_ppr_alone_does_not_import_the_penalised_fit():
+    code = "import sys, fppr; fppr.ppr([1, 2, 3], [2, 4, 7], nterms=1); print(*sys.modules)"
+    assert "fppr._models.gam" not in run(code).split()
+
+
+@pytest.mark.parametrize("name", ["gam-ensemble", "gam-parts-without-rows"])
+def test_a_new_process_loads_what_it_has_not_imported(name):
+    path = f"tests/saved/version-1-db2feaf/{name}.fppr"
+    assert run(f"import fppr; print(fppr.load({path!r}).nobs)") == "120"
+
+
+@pytest.mark.parametrize("name", ["gam-ensemble", "formula-without-rows"])
+def test_a_new_process_saves_what_it_unpickled(name, tmp_path):
+    code = f"""
+        import pickle
+        with open("tests/saved/pickles-db2feaf/{name}.pickle", "rb") as file:
+            pickle.load(file).save({str(tmp_path / "fit")!r})
+    """
+    run(code)
+    assert (tmp_path / "fit").exists()

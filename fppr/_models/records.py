@@ -23,6 +23,7 @@ from .._numerics.scaling import Scaling
 from .._storage.checks import require_doubles, require_finite, require_that
 from .._storage.records import register
 from ..smart import Solution
+from .scores import Scores
 
 
 def _check_ridge_sum(model: RidgeSum) -> None:
@@ -150,4 +151,5 @@ def register_parts() -> None:
     register("declared-part", Declared)
     register("formula-call", FormulaCall, check=_without_code, prepare=_without_code)
     register("left-out", LeftOut)
+    register("scores", Scores)
     register("classes", Classes, check=_check_classes)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import inspect
 import os
 from collections.abc import Callable
+from importlib import import_module
 from typing import Any, NamedTuple
 
 from .._base.text import listing
@@ -25,6 +26,7 @@ class _Kind(NamedTuple):
 
 _KINDS: dict[str, _Kind] = {}
 _TAGS: dict[type, str] = {}
+_DEFERRED: list[str] = []
 
 
 def register(
@@ -43,6 +45,11 @@ def register(
     """
     _KINDS[tag] = _Kind(make, list(inspect.signature(make).parameters), is_model, check, prepare)
     _TAGS[make] = tag
+
+
+def defer(*modules: str) -> None:
+    """Name modules that register records, and that need importing only when a file is read."""
+    _DEFERRED.extend(modules)
 
 
 def save_model(model: object, path: str | os.PathLike[str]) -> None:
@@ -84,6 +91,8 @@ def load(path: str | os.PathLike[str]) -> Any:
     ['area', 'peri']
     """
     document, arrays = archive.read(path)
+    for module in _DEFERRED:
+        import_module(module)
     try:
         model = _decode(document, arrays)
         if type(model) not in _TAGS or not _KINDS[_TAGS[type(model)]].is_model:

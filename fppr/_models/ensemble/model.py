@@ -353,7 +353,6 @@ def _check_loaded(ensemble: PPREnsemble) -> None:
 
 
 register("ensemble", PPREnsemble, is_model=True, check=_check_loaded)
-register("scores", Scores)
 register("calibration", Calibration)
 register("findings", Findings)
 register("directions", Directions)

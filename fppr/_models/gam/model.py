@@ -42,8 +42,8 @@ from .rows import (
     usual_offset,
     value_per_row,
 )
+from .stored import registry  # noqa: F401  # It enters the records in the file format.
 from .stored.records import GamFit, GamOptions
-from .stored.registry import register_gam_records
 from .stored.summands import Random
 from .tables import RandomEffect
 from .uncertainty import estimate
@@ -479,4 +479,3 @@ class PPRGam(TermResult):
 
 
 register("gam", PPRGam, is_model=True)
-register_gam_records()
