@@ -71,8 +71,8 @@ def ppr_ensemble(
     x, y, formula
         As for `ppr` or `ppr_classify`.
     base : {"ppr", "gam"}, default "ppr"
-        Whether the members are `ppr` fits, or quick `ppr_gam` fits. Those are more accurate
-        and slower, and take one response.
+        Whether the members are `ppr` fits, or quick `ppr_gam` fits. Those are slower, and take one
+        response of any family.
     family : str, optional
         As for `ppr_gam`, with ``base="gam"``. Weights are relative, unless they are the trials
         of "binomial" proportions.
