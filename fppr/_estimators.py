@@ -96,6 +96,14 @@ def _class_weights(class_weight: ClassWeights, y: NDArray[Any], weights: Floats)
     ]
 
 
+def _for_family(tags: Tags, family: str | None) -> Tags:
+    """Say what responses a penalised fit takes."""
+    tags.target_tags.multi_output = False
+    if family in FAMILIES:  # Otherwise it is the default, or `fit` says what is wrong.
+        tags.target_tags.positive_only = not FAMILIES[family].allows(-np.ones(1)).all()
+    return tags
+
+
 def _response_names(y: object) -> list[Hashable] | None:
     if hasattr(y, "columns"):
         return list(y.columns)
@@ -396,6 +404,10 @@ class PPREnsembleRegressor(_Regressor):
         X = self._new(X)
         return self.model_.predict_interval(X, level)
 
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        return _for_family(tags, self.family) if self.base == "gam" else tags
+
 
 class PPREnsembleClassifier(_Classifier):
     """An ensemble of classifiers. See `fppr.ppr_ensemble` and `PPRClassifier`.
@@ -489,11 +501,7 @@ class PPRGamRegressor(_Regressor):
         return self.model_.predict_interval(X, level)
 
     def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.target_tags.multi_output = False
-        if self.family in FAMILIES:  # Otherwise `fit` says what is wrong.
-            tags.target_tags.positive_only = not FAMILIES[self.family].allows(-np.ones(1)).all()
-        return tags
+        return _for_family(super().__sklearn_tags__(), self.family)
 
 
 class PPRGamClassifier(_Classifier):

@@ -71,6 +71,7 @@ def test_threads_give_the_same_bits(ensemble):
     assert_same_bits(fppr.ppr_ensemble(x, y, n_jobs=2, **SMALL).predict(x), ensemble.predict(x))
 
 
+@pytest.mark.slow
 def test_a_dask_cluster_gives_the_same_bits(ensemble):
     x, y = draw(300, 0)
     with dask_cluster() as tasks_done:

@@ -182,6 +182,7 @@ def test_the_scale_of_relative_weights_does_not_matter(name):
     assert_same_bits(light.confidence_interval(), heavy.confidence_interval())
 
 
+@pytest.mark.slow
 def test_sandwich_errors_agree_with_a_true_model(name):
     own, robust = (
         fitted(name, n=1500, robust=flag).confidence_interval() for flag in (False, True)

@@ -15,6 +15,7 @@ from .helpers import gam
 
 
 @pytest.mark.parametrize("family", SETTINGS)
+@pytest.mark.slow
 def test_intervals_cover_two_terms(family):
     shares = pd.DataFrame([coverage(family, seed, resamples=0) for seed in range(6)]).mean()
     assert shares[["directions", "curves", "mean"]].between(0.85, 0.995).all(), shares

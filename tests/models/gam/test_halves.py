@@ -70,6 +70,7 @@ def test_workers_change_nothing(fit, table, backend):
         assert gam(FORMULA, table, resamples=4, n_jobs=2).tidy().equals(fit.tidy())
 
 
+@pytest.mark.slow
 def test_a_dask_cluster_fits_them(fit, table):
     with dask_cluster() as tasks_done:
         assert gam(FORMULA, table, resamples=4, n_jobs=2).tidy().equals(fit.tidy())
@@ -133,6 +134,7 @@ def test_a_file_keeps_them(fit, tmp_path):
 
 
 @pytest.mark.parametrize("kind", ["50 clusters of 8", "no sum of ridges"])
+@pytest.mark.slow
 def test_bands_cover_where_the_quick_fits_do_not(kind):
     found = pd.Series(false_model(kind, 0))
     assert found["covers"] > 0.92 > found["quick fit covers"]

@@ -153,6 +153,7 @@ class TestContrast:
             fit.contrast(changes)
 
 
+@pytest.mark.slow
 def test_tests_seldom_reject_a_true_null():
     runs = pd.DataFrame([study("normal", seed) for seed in range(25)])
     assert runs.filter(like="rejects").mean().max() <= 0.16
