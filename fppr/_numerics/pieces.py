@@ -56,20 +56,18 @@ def power_sums(points: Placed, weights: Floats) -> Floats:
     """Sum `weights`, (c, n), times each power in each piece. Return (c, pieces * 4)."""
     if weights.shape[1:] != points.pieces.shape:
         raise ValueError("the weights do not fit the points")
-    out = np.zeros((points.size, len(weights) * 4))
+    out = np.zeros((len(weights), points.size * 4))
     _add_powers(points.pieces, points.powers, _plain(weights), out)
-    return out.reshape(points.size, -1, 4).swapaxes(0, 1).reshape(len(weights), points.size * 4)
+    return out
 
 
 def power_products(one: Placed, other: Placed, weights: Floats) -> Floats:
     """The same for the product of two powers. Return (c, one's pieces * 4, other's * 4)."""
     if not weights.shape[1:] == one.pieces.shape == other.pieces.shape:
         raise ValueError("the weights do not fit the points")
-    out = np.zeros((one.size * other.size, len(weights) * 16))
-    pairs = one.pieces * other.size + other.pieces
-    _add_products(pairs, one.powers, other.powers, _plain(weights), out)
-    by_weight = out.reshape(one.size, other.size, -1, 4, 4).transpose(2, 0, 3, 1, 4)
-    return by_weight.reshape(-1, one.size * 4, other.size * 4)
+    out = np.zeros((len(weights), one.size * 4, other.size * 4))
+    _add_products(one.pieces, one.powers, other.pieces, other.powers, _plain(weights), out)
+    return out
 
 
 def _plain(array: Floats) -> Floats:
@@ -120,19 +118,25 @@ def _place(knots: Floats, u: Floats, pieces: Positions, powers: Floats) -> None:
 def _add_powers(pieces: Positions, powers: Floats, weights: Floats, out: Floats) -> None:
     for i in range(pieces.size):
         own = load(powers, i, 0)
-        piece = pieces[i]
+        first = 4 * pieces[i]
         for c in range(weights.shape[0]):
-            store(out, piece, 4 * c, load(out, piece, 4 * c) + weights[c, i] * own)
+            store(out, c, first, load(out, c, first) + weights[c, i] * own)
 
 
 @kernel
 def _add_products(
-    pairs: Positions, left: Floats, right: Floats, weights: Floats, out: Floats
+    left_pieces: Positions,
+    left: Floats,
+    right_pieces: Positions,
+    right: Floats,
+    weights: Floats,
+    out: Floats,
 ) -> None:
-    for i in range(pairs.size):
-        pair = pairs[i]
-        for c in range(weights.shape[0]):
+    for c in range(weights.shape[0]):
+        totals = out[c]
+        for i in range(left_pieces.size):
             weighted = weights[c, i] * load(right, i, 0)
+            first = 4 * right_pieces[i]
             for power in range(4):
-                first = 16 * c + 4 * power
-                store(out, pair, first, load(out, pair, first) + left[i, power] * weighted)
+                row = 4 * left_pieces[i] + power
+                store(totals, row, first, load(totals, row, first) + left[i, power] * weighted)

@@ -17,6 +17,7 @@ from .test_ensemble import TRUE_DIRECTIONS, draw
 
 SMALL = {"base": "gam", "folds": 3, "repeats": 1}
 ONE_KIND = SMALL | {"configurations": [{"reweight": True}]}
+ADDITIVE = SMALL | {"configurations": [{"additive": True}]}
 
 
 @pytest.fixture(scope="module")
@@ -84,6 +85,43 @@ def test_normal_scores_win_where_the_truth_is_in_the_logs_of_the_columns():
     x, y = draw(300, 0)
     members = fppr.ppr_ensemble(np.exp(2 * x), y, **SMALL).members
     assert "normal_scores" in members.weight.idxmax()
+
+
+class TestManySmallEffects:
+    @pytest.fixture(scope="class")
+    def fit(self):
+        rng = np.random.default_rng(0)
+        x = rng.normal(size=(400, 15))
+        y = np.cos(2 * x).sum(axis=1) + rng.normal(size=400)
+        kinds = [{"additive": True}, {"max_terms": 2}]
+        return fppr.ppr_ensemble(x, y, **SMALL, configurations=kinds)
+
+    def test_the_additive_members_win(self, fit):
+        assert fit.members.weight["additive=True"] > 0.9
+
+    def test_they_explain_nearly_all_that_can_be(self, fit):
+        assert fit.r_squared > 0.75  # The truth explains 0.88.
+
+    def test_the_directions_are_from_members_that_searched(self, fit):
+        assert "directions are from configuration 2 (max_terms=2)" in str(fit.summary())
+
+    def test_a_saved_file_says_so_too(self, fit, tmp_path):
+        fit.save(tmp_path / "fit")
+        assert str(fppr.load(tmp_path / "fit").summary()) == str(fit.summary())
+
+
+def test_additive_members_find_the_strong_columns_of_a_wide_table():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(300, 80))
+    y = x[:, 79] ** 2 + x[:, 50] + rng.normal(0, 0.3, 300)
+    assert fppr.ppr_ensemble(x, y, **ADDITIVE).r_squared > 0.85
+
+
+def test_additive_members_take_constant_equal_and_wild_columns(xy):
+    x = xy[0][:, 0]
+    wild = np.append(1e9, xy[0][1:, 1])
+    table = np.column_stack([x, x, np.ones(100), x > 0, wild])
+    assert fppr.ppr_ensemble(table, np.sin(x), **ADDITIVE).r_squared > 0.95
 
 
 def test_normal_scores_are_near_the_logs_of_a_log_normal_column():
@@ -192,6 +230,7 @@ def test_the_estimator_gives_the_function_s_bits(ensemble):
         ("y ~ a", {"family": "poisson"}, "family goes with base='gam'"),
         ("y ~ a", {"base": "gam", "family": "poisson"}, "poisson"),
         ("y ~ a", {"base": "gam", "configurations": [{"bass": 2}]}, "not 'bass'"),
+        ("y ~ a", {"base": "gam", "configurations": [{"additive": True, "nterms": 2}]}, "drop n"),
         ("y ~ a + offset(b)", {"base": "gam"}, "takes no offset"),
         ("cbind(y, b) ~ a", {"base": "gam"}, "one response"),
     ],

@@ -80,8 +80,9 @@ def ppr_ensemble(
         Options for each kind of member, in place of those built in. For "ppr" they are those of
         `ppr`, and two flags: `shrink` confines the directions to those of ridge regression, and
         `extrapolate` lets the ridge functions go on beyond the training rows. For "gam" they are
-        `nterms`, `max_terms` and two flags: `reweight` gives the rows random weights, and
-        `normal_scores` replaces each column by its normal scores.
+        `nterms`, `max_terms` and three flags: `reweight` gives the rows random weights,
+        `normal_scores` replaces each column by its normal scores, and `additive` fits a curve of
+        each column in place of the search.
     folds : int or labels, default 5
         Each member is fitted to all folds but one. Labels give each row's fold, with no repeats.
     repeats : int, optional
@@ -136,6 +137,7 @@ def ppr_ensemble(
     sample = rng.permutation(rows.size)[:MOST_ROWS]
     mixed = (shares[:, None, None] * residuals).sum(axis=0)
     predicted = training.y[:, rows] - mixed
+    directed_by = max(range(len(kinds)), key=lambda kind: (kinds[kind].searches, shares[kind]))
     arguments = {**described, "folds": folds, "repeats": repeats}
     findings = Findings(
         configurations=[str(kind) for kind in kinds],
@@ -143,7 +145,7 @@ def ppr_ensemble(
         r_squared=r_squared,
         variables=[name for name, _ in training.predictors.groups],
         importance=permutation_importance(training, models, [test for _, test in splits], rng),
-        directions=match_directions([maker.terms(own[shares.argmax()]) for own in members]),
+        directions=match_directions([maker.terms(own[directed_by]) for own in members]),
         rows=len(training.x),
         left_out=training.left_out,
         formula=training.call.formula if training.call else None,
@@ -154,6 +156,7 @@ def ppr_ensemble(
             given.classes,
         ),
         remarks=task_remarks(task, given),
+        directed_by=directed_by,
     )
     return PPREnsemble(
         describe_call("ppr_ensemble", training, [f"{k}={v!r}" for k, v in arguments.items()]),

@@ -15,17 +15,19 @@ from ..._base.threads import one_blas_thread
 from ..._inputs.task import Task
 from ..gam.blueprint import draw_blueprint
 from ..gam.families import FAMILIES
-from ..gam.halves import bare_fit
 from ..gam.layout import Layout
-from ..gam.posterior import in_units_of_y
+from ..gam.posterior import bare, in_units_of_y
 from ..gam.reading import checked_family
 from ..gam.sample import Sample, standardise
+from ..gam.search.additive import fit_additive
+from ..gam.search.growth import find_model
 from .blend import Blend, GamMember, NormalScores
 from .insight import Terms
 
 DEFAULTS: Configurations = (
     {},
     {"reweight": True, "normal_scores": True},
+    {"reweight": True, "normal_scores": True, "additive": True},
     {"nterms": 1},  # A signal that is too weak to pass the guard can still help to predict.
 )
 
@@ -35,6 +37,7 @@ class GamConfiguration(NamedTuple):
     max_terms: int = 8
     reweight: bool = False  # Whether rows get random weights, so that members differ more.
     normal_scores: bool = False  # Whether the pursuit sees those in place of the columns.
+    additive: bool = False  # Whether each column gets a term, in place of the search.
 
     @classmethod
     def read(cls, given: dict[str, Any]) -> GamConfiguration:
@@ -43,13 +46,21 @@ class GamConfiguration(NamedTuple):
                 f"with base='gam', configurations take {listing(cls._fields)}, "
                 f"not {listing(unknown)}"
             )
-        nterms, max_terms, reweight, normal_scores = cls(**given)
+        nterms, max_terms, reweight, normal_scores, additive = cls(**given)
+        if check_flag(additive, "additive") and given.keys() & {"nterms", "max_terms"}:
+            raise ValueError("additive=True gives each column a term: drop nterms and max_terms")
         return cls(
             None if nterms is None else check_whole(nterms, "nterms", 0),
             check_whole(max_terms, "max_terms", 0),
             check_flag(reweight, "reweight"),
             check_flag(normal_scores, "normal_scores"),
+            bool(additive),
         )
+
+    @property
+    def searches(self) -> bool:
+        """Whether its directions are found in the data."""
+        return not self.additive
 
     def __str__(self) -> str:
         usual = self._field_defaults
@@ -99,7 +110,11 @@ class GamMembers(NamedTuple):
             blueprint = draw_blueprint(
                 sample, self.layout, self.names, family, nterms, kind.max_terms
             )
-            predictor = in_units_of_y(bare_fit(sample, sample, blueprint), units)
+            if kind.additive:
+                outcome = fit_additive(sample, blueprint)
+            else:
+                outcome = find_model(sample, blueprint).outcome
+            predictor = in_units_of_y(bare(outcome, sample, sample), units)
         member = GamMember(scores, units.scaling, predictor)
         return Blend(self.family, self.responses, [member], np.ones(1))
 

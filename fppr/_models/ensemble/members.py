@@ -44,6 +44,10 @@ class Configuration(NamedTuple):
             raise ValueError("configurations cannot set standardize=False or optlevel=0")
         return cls(options, *flags)
 
+    @property
+    def searches(self) -> bool:
+        return True
+
     def __str__(self) -> str:
         extras = [f"{name}=True" for name in ("shrink", "extrapolate") if getattr(self, name)]
         return ", ".join(self.options._replace(standardize=False).as_arguments() + extras)

@@ -53,6 +53,7 @@ class Findings(NamedTuple):
     options: dict[str, Any] | None = None
     scores: Scores | None = None
     remarks: Sequence[str] = ()
+    directed_by: int | None = None  # The configuration of `directions`. None is the weightiest.
 
 
 class PPREnsemble(Result):
@@ -130,7 +131,8 @@ class PPREnsemble(Result):
     def directions(self) -> pd.DataFrame:
         """Up to three leading directions of the weightiest configuration, averaged over members.
 
-        They are for standardised predictors, so their entries can be compared.
+        They are for standardised predictors, so their entries can be compared. An additive
+        configuration is passed over, since its directions are only the columns.
         """
         return self._by_direction(self._findings.directions.means)
 
@@ -276,10 +278,11 @@ class PPREnsemble(Result):
 
     @property
     def _about_spreads(self) -> str:
-        number = int(self._findings.shares.argmax())
+        found = self._findings
+        number = int(found.shares.argmax()) if found.directed_by is None else found.directed_by
         return (
             f"The directions are from configuration {number + 1} "
-            f"({self._findings.configurations[number]}).\nSpreads are among members that "
+            f"({found.configurations[number]}).\nSpreads are among members that "
             "share most of their rows, and are not standard errors.\nFor those, use fppr.ppr_gam."
         )
 
@@ -345,6 +348,7 @@ def _check_loaded(ensemble: PPREnsemble) -> None:
     kinds = len(found.configurations)
     leading = len(found.directions.means)
     require_finite(found, least=0, shares=(kinds,))
+    require_that(found.directed_by in (None, *range(kinds)), "its directions have no configuration")
     require_doubles(found, r_squared=(kinds + 1,), importance=(count, len(found.variables)))
     require_doubles(
         found.directions, means=(leading, p), spreads=(leading, p), cosines=(leading, count)

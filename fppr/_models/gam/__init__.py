@@ -6,7 +6,7 @@ From the call down to the step:
     fit             the stages of a fit, in order
     sample          the rows, merged and standardised
     blueprint       the parts that the formula names, before any fitting
-    search/         adds ridge terms while the data support them
+    search/         adds ridge terms while the data support them, or one for each column
     solver/         fits any list of parts to any family
     parts/          what is fitted: a summand of the linear predictor, with its prior
     families/       the response's distribution, with its link

@@ -45,6 +45,12 @@ class Basis(NamedTuple):
         ]
         return Basis(-self.knots[::-1], np.stack(powers, axis=1)[::-1].copy())
 
+    def levelled(self, end: float) -> Basis:
+        """Return the basis that is constant from `end` on, which lies beyond the last knot."""
+        level = np.zeros((1, 4, self.size))
+        level[0, 0] = self.values(np.array([end]))[:, 0]
+        return Basis(np.append(self.knots, end), np.concatenate([self.table, level]))
+
     def moments(self, u: Floats, weights: Floats) -> Floats:
         """Return what `sums` and `products` need of the rows, for each row of weights, (c, n)."""
         return piece_moments(self.knots, u[None], weights)[0]

@@ -16,7 +16,7 @@ from ..._base.arrays import Floats
 from ..._numerics.pieces import Placed, place, power_products, power_sums
 from .basis import Basis
 
-_MANY = 1500  # Rows times rows of eta. With fewer, turning the totals costs more than it saves.
+_MANY = 1000  # Rows times rows of eta. With fewer, turning the totals costs more than it saves.
 
 
 class BasisAt(NamedTuple):
@@ -100,7 +100,10 @@ class _Curve(NamedTuple):
 
 
 def _weighted_square(columns: Floats, weights: Floats) -> Floats:
-    if weights.min(initial=0) < 0:
+    least = weights.min(initial=np.inf)
+    if least == weights.max(initial=0):
+        return least * (columns @ columns.T)
+    if least < 0:
         return columns * weights @ columns.T
     root = columns * np.sqrt(weights)  # A matrix times its own transpose takes half the work.
     return root @ root.T

@@ -11,7 +11,7 @@ from ..._base.threads import one_blas_thread
 from ..parallel import run_fits
 from .blueprint import Blueprint
 from .families import Family
-from .posterior import described, in_units_of_y
+from .posterior import bare, in_units_of_y
 from .sample import Sample, Units
 from .search.growth import find_model
 from .stored.predictor import Predictor
@@ -49,15 +49,9 @@ def _fit_half(whole: Whole, seed: int, number: int) -> tuple[Half, float, float]
     shares = 1 - shares if number % 2 else shares
     own = sample.subsample(shares, family)
     with one_blas_thread():
-        predictor = bare_fit(own, sample, whole.blueprint)
+        predictor = bare(find_model(own, whole.blueprint).outcome, own, sample)
         error, total = _held_out_error(sample, predictor, 1 - shares, family)
         return _paired(in_units_of_y(predictor, whole.units), own, whole), error, total
-
-
-def bare_fit(own: Sample, whole: Sample, blueprint: Blueprint) -> Predictor:
-    """Search `own` from nothing, and keep only what predicts. Curves are centred over `whole`."""
-    parts = find_model(own, blueprint, lambda: None).outcome.iterate.parts
-    return Predictor([described(part, own, whole).summand.collapsed() for part in parts])
 
 
 def _dealt(sample: Sample, rng: np.random.Generator) -> Floats:

@@ -77,13 +77,25 @@ class Jacobian:
         edges = shared + design.size * np.arange(self._k + 1)
         own = list(itertools.starmap(slice, itertools.pairwise(edges)))
         upper = np.zeros((edges[-1], edges[-1]))
+        upper[:shared, :shared] = self._among_shared(weight)
         for a in range(self._k):
-            weighted = self._shared_times(weight[a])
-            plain = np.concatenate([inputs * slopes[a] for _, inputs, slopes in self._summands])
-            upper[:shared, :shared] += weighted @ plain.T
-            upper[:shared, own[a]] = design.sums(weighted)
+            upper[:shared, own[a]] = design.sums(self._shared_times(weight[a]))
             upper[own[a], edges[a] :] = np.hstack(list(design.products(weight[a, a:])))
         return np.where(np.tri(len(upper), dtype=bool), upper.T, upper)
+
+    def _among_shared(self, weight: Floats) -> Floats:
+        """Return the upper triangle of J'WJ for the shared parameters, by pairs of summands."""
+        edges = np.cumsum([0, *(len(summand.inputs) for summand in self._summands)])
+        spans = itertools.starmap(slice, itertools.pairwise(edges))
+        pairs = zip(spans, self._summands, strict=True)
+        sharing = [(span, summand) for span, summand in pairs if len(summand.inputs)]
+        upper = np.zeros((edges[-1], edges[-1]))
+        for place, (rows, one) in enumerate(sharing):
+            pulls = np.einsum("abn,bn->an", weight, one.slopes)
+            for columns, other in sharing[place:]:
+                weights = np.einsum("an,an->n", pulls, other.slopes)
+                upper[rows, columns] = one.inputs * weights @ other.inputs.T
+        return upper
 
     def _shared_times(self, weights: Floats) -> Floats:
         rows = [inputs * np.einsum("an,an->n", s, weights) for _, inputs, s in self._summands]

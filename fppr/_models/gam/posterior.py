@@ -19,6 +19,9 @@ from .solver.quadratic import expand
 from .solver.settle import Outcome
 from .stored.predictor import Predictor
 from .stored.records import Posterior
+from .stored.summands import Ridge
+
+_MOST_RISE = 0.5  # Of a curve beyond the training rows, as a share of its range among them.
 
 
 def in_order(sample: Sample, outcome: Outcome) -> tuple[Iterate, Floats]:
@@ -38,6 +41,12 @@ def in_order(sample: Sample, outcome: Outcome) -> tuple[Iterate, Floats]:
     return iterate._replace(parts=parts, predictor=predictor), gamma
 
 
+def bare(outcome: Outcome, own: Sample, whole: Sample) -> Predictor:
+    """Keep only what predicts, of a fit to `own`. Curves are centred over `whole`."""
+    parts = outcome.iterate.parts
+    return Predictor([described(part, own, whole).summand.collapsed() for part in parts])
+
+
 def described(part: Part, own: Sample, whole: Sample) -> Part:
     """Fill in what a summand records of its training rows, which may be half of the whole."""
     if isinstance(part, RandomPart):
@@ -52,9 +61,26 @@ def described(part: Part, own: Sample, whole: Sample) -> Part:
             ridge = ridge.mirrored()
     u = ridge.project(own.x)
     ridge = replace(ridge, extent=np.array([u.min(), u.max()]))
+    most_rise = _MOST_RISE * np.linalg.norm(np.ptp(ridge.values(own.x), axis=1))
+    for _ in ("lower end", "upper end"):
+        ridge = _reined(ridge.mirrored(), float(most_rise))
     shares = whole.weights / whole.weights.sum()
     moments = ridge.basis.moments(ridge.clamped(ridge.project(whole.x)), shares[None])
     return replace(part, summand=replace(ridge, centres=ridge.basis.sums(moments)[0]))
+
+
+def _reined(ridge: Ridge, most_rise: float) -> Ridge:
+    """Level a curve off where it has risen so far beyond its greatest training projection.
+
+    Where the rows crowd at an edge so do the knots, and the last slope can be very steep.
+    """
+    knots, table = ridge.basis
+    slope = float(np.linalg.norm(ridge.coefficients @ table[-1, 1]))
+    edge = max(knots[-1], ridge.extent[1])
+    margin = ridge.clamped(np.array(np.inf)) - edge
+    if not 0 < most_rise < slope * margin:
+        return ridge
+    return replace(ridge, basis=ridge.basis.levelled(edge + most_rise / slope))
 
 
 def infer(sample: Sample, iterate: Iterate, gamma: Floats, units: Units, robust: bool) -> Posterior:

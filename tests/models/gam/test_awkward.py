@@ -37,6 +37,19 @@ def test_one_wild_predictor_leaves_the_fit(rng, wild, column, n):
     assert gam(x, y).predict([1, 0, 0]) == pytest.approx(1, abs=0.1)
 
 
+@pytest.mark.parametrize("side", [1, -1])
+def test_a_steep_edge_levels_off_near_the_data(rng, side):
+    x = rng.uniform(size=600)
+    y = np.exp(60 * (x - 1)) + rng.normal(0, 0.02, 600)
+    assert 1 < gam(side * x[:, None], y).predict([side * 1.1]) < 3  # Its slope would reach 7.
+
+
+def test_a_line_goes_on_for_a_tenth_of_its_range(rng):
+    x = rng.uniform(size=600)
+    fit = gam(x[:, None], x + rng.normal(0, 0.01, 600))
+    assert_allclose(fit.predict([[-5], [-0.05], [1.05], [5]]), [-0.1, -0.05, 1.05, 1.1], atol=0.01)
+
+
 @pytest.mark.parametrize("wild", [9999, -1e15])
 @pytest.mark.parametrize("family", ["t", "huber"])
 def test_one_outlier_leaves_a_robust_fit(rng, family, wild):

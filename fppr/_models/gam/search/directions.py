@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...._base.arrays import Floats
+from ...._base.arrays import Floats, Positions
 from ...._numerics.pieces import piece_moments
 from ..blocks import LONG_BLOCK, blocks
 from ..parts.space import Space
@@ -27,8 +27,7 @@ def best_lead(sample: Sample, space: Space, score: Floats, tried: Sequence[Float
     """Return the candidate along which a smooth curve explains most of the score."""
     x = sample.x if space.columns.size == len(sample.x) else sample.x[space.columns]
     weights = sample.tempered_shares
-    score = score * sample.tempering
-    score = score - score.sum(axis=1, keepdims=True) * weights
+    score = _centred(sample, score)
 
     # With several classes, the candidates come from the contrast that has most left to explain.
     leading = np.linalg.eigh(score / sample.weights @ score.T)[1][:, -1] @ score
@@ -45,6 +44,18 @@ def best_lead(sample: Sample, space: Space, score: Floats, tried: Sequence[Float
     degrees = coarse_basis().size
     excess = gains[best] - degrees * variances.sum()
     return Lead(candidates[best], excess / math.sqrt(2 * degrees) / math.hypot(*variances))
+
+
+def strongest_columns(sample: Sample, space: Space, score: Floats) -> Positions:
+    """Order the columns by how much of the score a smooth curve of each explains."""
+    axes = space.normalised(np.eye(space.columns.size))
+    gains = _gains(sample.x[space.columns], axes, sample.tempered_shares, _centred(sample, score))
+    return space.columns[np.argsort(-gains, kind="stable")]
+
+
+def _centred(sample: Sample, score: Floats) -> Floats:
+    tempered = score * sample.tempering
+    return tempered - tempered.sum(axis=1, keepdims=True) * sample.tempered_shares
 
 
 def _candidates(x: Floats, space: Space, residual: Floats) -> Floats:

@@ -20,9 +20,9 @@ from .knots import MOST_KNOTS, pressing, with_new_knots
 from .named import CONVERGING, curve_variance, fit_named
 
 _TURNING = Patience(steps=4)
-_GROWING = Patience(steps=10, least_steps=2, least_gain=0.01)
-_POLISHING = Patience(steps=15, least_steps=2, least_gain=0.01)
-_SHARPENING = Patience(steps=10)
+_GROWING = Patience(steps=10, least_steps=1, least_gain=0.2)
+_POLISHING = Patience(steps=15, least_steps=1, least_gain=0.05)
+_SHARPENING = Patience(steps=10, least_steps=2, least_gain=0.01, rounds=2)
 _WIDENING = Patience(steps=15, least_steps=2, least_gain=0.1)
 _WORTH_GROWING = 1.0  # In log evidence.
 _WORTH_KEEPING = 3.0  # The search gains a little even on noise.
@@ -38,7 +38,9 @@ class Found(NamedTuple):
     was_refused: bool  # Whether the evidence was for terms, but held-out rows were not.
 
 
-def find_model(sample: Sample, blueprint: Blueprint, tick: Callable[[], object]) -> Found:
+def find_model(
+    sample: Sample, blueprint: Blueprint, tick: Callable[[], object] = lambda: None
+) -> Found:
     """`tick` is called after each term that is tried."""
     base = fit_named(sample, blueprint)
     if blueprint.space.columns.size == 0 or blueprint.nterms == 0:

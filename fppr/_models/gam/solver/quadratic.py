@@ -11,6 +11,7 @@ from ...._base.arrays import Floats, Positions
 from ..blocks import LONG_BLOCK, blocks
 from ..cholesky import BorderedCholesky, Cholesky
 from ..sample import Sample
+from ..stored.predictor import Predictor
 from .iterate import Iterate
 
 
@@ -51,9 +52,25 @@ class Quadratic(NamedTuple):
 
 def expand(sample: Sample, iterate: Iterate, weight: Floats | None = None) -> Quadratic:
     """`weight` stands in for the family's W."""
-    predictor = iterate.predictor
     score, own_weight = iterate.family.derivatives(sample.observed, iterate.eta)
     weight = own_weight if weight is None else weight
+    gradient, information, levels = sum_over_rows(sample, iterate.predictor, score, weight)
+
+    charges = np.zeros(information.shape)
+    unpenalised = information.copy()
+    log_normaliser = 0.0
+    for part, own in zip(iterate.parts, iterate.predictor.spans, strict=True):
+        if extras := part.extras(information[own, own], sample.x, weight):
+            charges[own, own] = extras.charge
+            unpenalised[own, own] += extras.charge + extras.restraint
+            log_normaliser += extras.log_normaliser
+    return Quadratic(gradient, information, charges, unpenalised, levels, log_normaliser)
+
+
+def sum_over_rows(
+    sample: Sample, predictor: Predictor, score: Floats, weight: Floats
+) -> tuple[Floats, Floats, Levels | None]:
+    """Return J'score, and J'WJ with any absorbed levels apart."""
     size = predictor.dense_size
     absorbed = predictor.absorbed
 
@@ -68,21 +85,12 @@ def expand(sample: Sample, iterate: Iterate, weight: Floats | None = None) -> Qu
             weighted = jacobian.times(weight[0, :, rows])
             _add_by_level(border, absorbed.codes(sample.x[:, rows]), weighted.T)
 
-    levels = None
-    if absorbed:
-        codes = absorbed.codes(sample.x)
-        gradient = np.append(gradient, np.bincount(codes, score[0], absorbed.levels))
-        levels = Levels(border, np.bincount(codes, weight[0, 0], absorbed.levels).astype(float))
-
-    charges = np.zeros((size, size))
-    unpenalised = information.copy()
-    log_normaliser = 0.0
-    for part, own in zip(iterate.parts, predictor.spans, strict=True):
-        if extras := part.extras(information[own, own], sample.x, weight):
-            charges[own, own] = extras.charge
-            unpenalised[own, own] += extras.charge + extras.restraint
-            log_normaliser += extras.log_normaliser
-    return Quadratic(gradient, information, charges, unpenalised, levels, log_normaliser)
+    if not absorbed:
+        return gradient, information, None
+    codes = absorbed.codes(sample.x)
+    gradient = np.append(gradient, np.bincount(codes, score[0], absorbed.levels))
+    diagonal = np.bincount(codes, weight[0, 0], absorbed.levels).astype(float)
+    return gradient, information, Levels(border, diagonal)
 
 
 def _add_by_level(totals: Floats, codes: Positions, rows: Floats) -> None:

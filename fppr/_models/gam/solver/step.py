@@ -11,7 +11,7 @@ from ...._base.arrays import Floats
 from ..cholesky import BorderedCholesky, Cholesky
 from ..sample import Sample
 from .iterate import Iterate
-from .quadratic import Quadratic, expand, freedoms, objective
+from .quadratic import Quadratic, freedoms, objective, sum_over_rows
 
 LEAST_DAMPING = 1e-10
 _GREATEST_CHANGE = 5  # Of a precision in one step, as a factor.
@@ -37,10 +37,12 @@ def descend(sample: Sample, iterate: Iterate, near: Quadratic) -> tuple[Iterate,
 
 def refit_coefficients(sample: Sample, iterate: Iterate) -> Iterate:
     """Take a step on the parameters in which eta is linear, with the others held."""
-    near = expand(sample, iterate)
+    score, weight = iterate.family.derivatives(sample.observed, iterate.eta)
+    gradient, information, levels = sum_over_rows(sample, iterate.predictor, score, weight)
     is_held = ~np.concatenate([part.summand.is_coefficient for part in iterate.parts])
-    clamps = np.diag(1e15 * is_held[: len(near.information)] * (1 + near.information.diagonal()))
-    plain = near._replace(charges=0 * near.charges, unpenalised=near.information + clamps)
+    clamps = np.diag(1e15 * is_held[: len(information)] * (1 + information.diagonal()))
+    no_charges = np.zeros(information.shape)
+    plain = Quadratic(gradient, information, no_charges, information + clamps, levels, 0.0)
     refitted, _ = descend(sample, iterate._replace(damping=LEAST_DAMPING), plain)
     return refitted._replace(damping=iterate.damping)
 
