@@ -137,7 +137,8 @@ def ppr_ensemble(
     sample = rng.permutation(rows.size)[:MOST_ROWS]
     mixed = (shares[:, None, None] * residuals).sum(axis=0)
     predicted = training.y[:, rows] - mixed
-    directed_by = max(range(len(kinds)), key=lambda kind: (kinds[kind].searches, shares[kind]))
+    searching = [number for number, kind in enumerate(kinds) if kind.searches]
+    directed_by = max(searching or range(len(kinds)), key=lambda number: shares[number])
     arguments = {**described, "folds": folds, "repeats": repeats}
     findings = Findings(
         configurations=[str(kind) for kind in kinds],

@@ -46,6 +46,7 @@ class Configuration(NamedTuple):
 
     @property
     def searches(self) -> bool:
+        """Whether its directions are found in the data, as `ppr`'s always are."""
         return True
 
     def __str__(self) -> str:

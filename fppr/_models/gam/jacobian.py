@@ -13,6 +13,12 @@ from ..._base.arrays import Floats, Positions
 from .columns import Block, Columns, width, worked_out
 
 
+def end_to_end(sizes: Sequence[int]) -> list[slice]:
+    """Return where runs of parameters of these sizes stand, one after another."""
+    edges = itertools.accumulate(sizes, initial=0)
+    return list(itertools.starmap(slice, itertools.pairwise(edges)))
+
+
 class Factors(NamedTuple):
     """One summand's derivatives at some rows. Its shared parameters come before its coefficients.
 
@@ -54,6 +60,10 @@ class Jacobian:
         return self._information_by_class(weight)[np.ix_(self._order, self._order)]
 
     @cached_property
+    def _shared_sizes(self) -> list[int]:
+        return [len(summand.inputs) for summand in self._summands]
+
+    @cached_property
     def _designs(self) -> list[Floats]:
         return [worked_out(summand.design) for summand in self._summands]
 
@@ -73,23 +83,21 @@ class Jacobian:
     def _information_by_class(self, weight: Floats) -> Floats:
         """Return J'WJ with all shared parameters first, and then each row of eta's coefficients."""
         design = self._of_each_class
-        shared = sum(len(summand.inputs) for summand in self._summands)
-        edges = shared + design.size * np.arange(self._k + 1)
-        own = list(itertools.starmap(slice, itertools.pairwise(edges)))
-        upper = np.zeros((edges[-1], edges[-1]))
-        upper[:shared, :shared] = self._among_shared(weight)
+        shared, *own = end_to_end([sum(self._shared_sizes)] + [design.size] * self._k)
+        size = own[-1].stop
+        upper = np.zeros((size, size))
+        upper[shared, shared] = self._among_shared(weight)
         for a in range(self._k):
-            upper[:shared, own[a]] = design.sums(self._shared_times(weight[a]))
-            upper[own[a], edges[a] :] = np.hstack(list(design.products(weight[a, a:])))
-        return np.where(np.tri(len(upper), dtype=bool), upper.T, upper)
+            upper[shared, own[a]] = design.sums(self._shared_times(weight[a]))
+            upper[own[a], own[a].start :] = np.hstack(list(design.products(weight[a, a:])))
+        return np.where(np.tri(size, dtype=bool), upper.T, upper)
 
     def _among_shared(self, weight: Floats) -> Floats:
         """Return the upper triangle of J'WJ for the shared parameters, by pairs of summands."""
-        edges = np.cumsum([0, *(len(summand.inputs) for summand in self._summands)])
-        spans = itertools.starmap(slice, itertools.pairwise(edges))
-        pairs = zip(spans, self._summands, strict=True)
+        pairs = zip(end_to_end(self._shared_sizes), self._summands, strict=True)
         sharing = [(span, summand) for span, summand in pairs if len(summand.inputs)]
-        upper = np.zeros((edges[-1], edges[-1]))
+        size = sum(self._shared_sizes)
+        upper = np.zeros((size, size))
         for place, (rows, one) in enumerate(sharing):
             pulls = np.einsum("abn,bn->an", weight, one.slopes)
             for columns, other in sharing[place:]:
@@ -104,7 +112,7 @@ class Jacobian:
     @cached_property
     def _order(self) -> Positions:
         """Where each parameter stands in `_information_by_class`."""
-        shared = [len(summand.inputs) for summand in self._summands]
+        shared = self._shared_sizes
         widths = [width(summand.design) for summand in self._summands]
         of_shared = np.split(np.arange(sum(shared)), np.cumsum(shared)[:-1])
         by_class = sum(shared) + np.arange(self._k * sum(widths)).reshape(self._k, -1)

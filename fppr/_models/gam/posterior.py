@@ -61,9 +61,10 @@ def described(part: Part, own: Sample, whole: Sample) -> Part:
             ridge = ridge.mirrored()
     u = ridge.project(own.x)
     ridge = replace(ridge, extent=np.array([u.min(), u.max()]))
-    most_rise = _MOST_RISE * np.linalg.norm(np.ptp(ridge.values(own.x), axis=1))
-    for _ in ("lower end", "upper end"):
-        ridge = _reined(ridge.mirrored(), float(most_rise))
+    height = float(np.linalg.norm(np.ptp(ridge.values(own.x), axis=1)))
+    most_rise = _MOST_RISE * height
+    ridge = _reined(ridge.mirrored(), most_rise).mirrored()  # The lower end.
+    ridge = _reined(ridge, most_rise)
     shares = whole.weights / whole.weights.sum()
     moments = ridge.basis.moments(ridge.clamped(ridge.project(whole.x)), shares[None])
     return replace(part, summand=replace(ridge, centres=ridge.basis.sums(moments)[0]))

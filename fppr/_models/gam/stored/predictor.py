@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import itertools
 from collections.abc import Sequence
 from typing import NamedTuple, TypeVar
 
@@ -10,7 +9,7 @@ import numpy as np
 
 from ...._base.arrays import Floats
 from ..blocks import LONG_BLOCK, blocks
-from ..jacobian import Jacobian
+from ..jacobian import Jacobian, end_to_end
 from .summands import Random, Ridge, Summand
 
 _Kind = TypeVar("_Kind", bound=Summand)
@@ -32,8 +31,7 @@ class Predictor(NamedTuple):
     @property
     def spans(self) -> list[slice]:
         """Where each summand's parameters stand in theta."""
-        edges = itertools.accumulate([summand.size for summand in self.summands], initial=0)
-        return list(itertools.starmap(slice, itertools.pairwise(edges)))
+        return end_to_end([summand.size for summand in self.summands])
 
     @property
     def absorbed(self) -> Random | None:
