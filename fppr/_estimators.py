@@ -41,6 +41,7 @@ from ._base.hints import (
     Weighting,
 )
 from ._base.tables import Table, as_table, as_vector, check_lengths
+from ._inputs.classes import sorting
 from ._models.classification import ppr_classify
 from ._models.cross_validation.fit import ppr_cv
 from ._models.ensemble.fit import ppr_ensemble
@@ -96,6 +97,15 @@ def _class_weights(class_weight: ClassWeights, y: NDArray[Any], weights: Floats)
     ]
 
 
+def _labelled_loss(loss: Data | None, classes: NDArray[Any]) -> Data | None:
+    """Take a plain matrix in the order of `classes_`, which for text is not always R's."""
+    if loss is None or isinstance(loss, pd.DataFrame):
+        return loss
+    matrix = as_table(loss, "loss").values
+    is_square = matrix.shape == (len(classes), len(classes))  # If not, the fit says so.
+    return pd.DataFrame(matrix, classes, classes) if is_square else loss
+
+
 def _for_family(tags: Tags, family: str | None) -> Tags:
     """Say what responses a penalised fit takes."""
     tags.target_tags.multi_output = False
@@ -131,8 +141,9 @@ class _Classifier(ClassifierMixin, _Estimator):
     decision: Decision
 
     def _data(self, X: Data, y: Any, sample_weight: SampleWeights) -> dict[str, Any]:
-        declared = getattr(getattr(y, "dtype", None), "categories", None)
-        X, y = self._training(X, y)
+        is_declared = isinstance(getattr(y, "dtype", None), pd.CategoricalDtype)
+        declared = pd.Categorical(y) if is_declared else None
+        X, y = self._training(X, np.asarray(y) if is_declared else y)
         check_classification_targets(y)
         self.classes_ = np.unique(y)
         weights = _by_position(sample_weight, len(y))
@@ -140,11 +151,10 @@ class _Classifier(ClassifierMixin, _Estimator):
             weights = np.ones(len(y)) if weights is None else weights
             check_lengths({"X": y, "sample_weight": weights})
             weights = weights * _class_weights(self.class_weight, y, weights)
-        loss = getattr(self, "loss", None)
-        is_by_position = loss is not None and not isinstance(loss, pd.DataFrame)
-        if is_by_position and declared is not None:
-            y = pd.Categorical(y, declared)  # The losses are in this order, as in `ppr_classify`.
-        return {"x": X, "y": y, "weights": weights, **self._parameters()}
+        arguments = {"x": X, "y": y, "weights": weights, **self._parameters()}
+        if is_declared:  # The classes and the losses are in this order, as in `ppr_classify`.
+            return arguments | {"y": declared}
+        return arguments | {"loss": _labelled_loss(arguments["loss"], self.classes_)}
 
     def predict(self, X: Data) -> NDArray[Any]:
         """Predict the classes of X, by the rule that `decision` names."""
@@ -235,6 +245,8 @@ class PPRClassifier(_Classifier, _Projector):
         Multiplies the case weights of each class.
     decision : {"risk", "argmax"}, default "risk"
         The rule of `predict`.
+    loss : array_like or DataFrame, optional
+        A plain matrix is in the order of `classes_`, or of the categories if y has any.
 
     Attributes
     ----------
@@ -540,7 +552,10 @@ class PPRGamClassifier(_Classifier):
     ) -> Self:
         """Fit the class labels y."""
         data = self._data(X, y, sample_weight)
-        self.model_ = ppr_gam(**data | {"y": pd.Categorical(data["y"])}, groups=groups)
+        if not isinstance(data["y"], pd.Categorical):  # Or numbers would not be classes.
+            classes = pd.Index(self.classes_)
+            data["y"] = pd.Categorical(data["y"], classes[sorting(classes)])
+        self.model_ = ppr_gam(**data, groups=groups)
         return self
 
 

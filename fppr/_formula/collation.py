@@ -3,23 +3,27 @@
 from __future__ import annotations
 
 import functools
-import re
-from collections.abc import Collection
-from typing import Any
+import string
+from collections.abc import Callable, Collection
 
-# Among these characters, Unicode's order is that of the code points once case is set aside.
-_SIMPLE = re.compile(r"[ \-./\da-z]*", re.ASCII)
+_ASCII_IN_ORDER = " _-,;:!?.'\"()[]{}@*/\\&#%`^+<=>|~$" + string.digits + string.ascii_lowercase
+_ASCII_RANKS = {ord(character): rank for rank, character in enumerate(_ASCII_IN_ORDER)}
 
 
 def collated(texts: Collection[str]) -> list[str]:
-    lowered = {text.lower() for text in texts}
-    if len(lowered) == len(texts) and _SIMPLE.fullmatch("".join(lowered)):
-        return sorted(texts, key=str.lower)  # Spares loading Unicode's table.
-    return sorted(sorted(texts), key=_collator().sort_key)
+    together = "".join(texts)
+    if together.isascii() and together.isprintable():  # Spares loading Unicode's table.
+        return sorted(texts, key=_ascii_key)
+    return sorted(sorted(texts), key=_unicode_key())
+
+
+def _ascii_key(text: str) -> tuple[str, str]:
+    """Case only breaks ties, with the small letter first."""
+    return text.lower().translate(_ASCII_RANKS), text.swapcase()
 
 
 @functools.cache
-def _collator() -> Any:
+def _unicode_key() -> Callable[[str], tuple[int, ...]]:
     from pyuca import Collator
 
-    return Collator()
+    return Collator().sort_key

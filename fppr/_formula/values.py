@@ -17,6 +17,7 @@ from .._base.arrays import Floats, Mask, Positions
 from .._base.tables import column_values, without_dictionary
 from .._base.text import listing, number_label
 from .._numerics.decimals import read_number
+from .collation import collated
 
 DAY = 86_400.0  # Seconds.
 
@@ -54,7 +55,6 @@ class Factor(NamedTuple):
     levels: list[str]
     ordered: bool = False
     is_text: bool = False  # Text has no levels of its own: it gets those of the fitted rows.
-    sorted_texts: tuple[list[str], ...] = ()  # What was put in code-point order to make the levels.
     coding: Coding | None = None
 
     def labels(self) -> NDArray[np.object_]:
@@ -64,7 +64,7 @@ class Factor(NamedTuple):
         """Return the factor with other levels. Values that are not among them become missing."""
         position = {level: code for code, level in enumerate(levels)}
         codes = np.array([*(position.get(level, -1) for level in self.levels), -1])
-        return Factor(codes[self.codes], levels, self.ordered, False, self.sorted_texts)
+        return Factor(codes[self.codes], levels, self.ordered)
 
     def merged(self) -> Factor:
         """Return the factor with one level for each set that is spelled alike."""
@@ -88,9 +88,9 @@ def level_label(level: Any) -> str:
 
 def from_texts(texts: NDArray[np.object_]) -> Factor:
     """Read strings, with None or NaN where one is missing."""
-    codes, found = pd.factorize(texts.ravel(), sort=True)
-    levels = [str(text) for text in found]
-    return Factor(codes.reshape(texts.shape), levels, is_text=True, sorted_texts=(levels,))
+    codes, found = pd.factorize(texts.ravel())
+    unsorted = Factor(codes.reshape(texts.shape), [str(text) for text in found])
+    return unsorted.recoded(collated(unsorted.levels))._replace(is_text=True)
 
 
 def from_column(column: pd.Series, name: str) -> Value:

@@ -17,6 +17,7 @@ from .._base.text import listing
 from .._base.warnings import collect_warnings
 from .._formula.design import Design
 from .._formula.syntax import parse
+from .classes import sorting
 from .formula_call import FormulaCall
 from .model_frame import model_frame
 from .training import Columns, Predictors, Training, near_one
@@ -72,7 +73,8 @@ class Background(NamedTuple):
         A formula accepts any observed value, also in ``factor(k)`` or ``log(x)``.
         """
         self._check_name(name)
-        values = pd.Index(self.frame[name].dropna().unique()).sort_values()
+        values = pd.Index(self.frame[name].dropna().unique())
+        values = values[sorting(values)]
         if len(values) <= points or self.is_factor(name):
             return values
         shares = (values - values[0]).to_numpy() / (values[-1] - values[0])

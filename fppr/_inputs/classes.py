@@ -15,6 +15,7 @@ from .._base.limits import check_memory
 from .._base.tables import Table, as_table, check_finite
 from .._base.text import listing
 from .._base.warnings import warn
+from .._formula.collation import collated
 from .screening import screen_classes
 from .training import Training
 
@@ -104,7 +105,7 @@ def encode(labels: pd.Series, name: str, loss: object, weighting: str) -> tuple[
         codes, found = pd.factorize(labels)
     except TypeError as error:
         raise ValueError(f"{name} must hold one hashable label for each row") from error
-    order = _sorting(found)
+    order = sorting(found)
     k = len(found)
     if k < 2:
         raise ValueError(
@@ -117,7 +118,10 @@ def encode(labels: pd.Series, name: str, loss: object, weighting: str) -> tuple[
     return classes, Table(indicators, classes.labels.to_list(), None, False)
 
 
-def _sorting(labels: pd.Index) -> NDArray[np.intp]:
+def sorting(labels: pd.Index) -> NDArray[np.intp]:
+    """Return the positions that put distinct labels in R's order. Categories have their own."""
+    if labels.inferred_type == "string":
+        return labels.get_indexer(collated(labels.to_list()))
     try:
         return labels.argsort()
     except TypeError:  # Labels that cannot be compared go by type, and then by text.

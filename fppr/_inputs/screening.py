@@ -13,7 +13,6 @@ import pandas as pd
 
 from .._base.text import listing
 from .._base.warnings import warn
-from .._formula.collation import collated
 from .._formula.values import Factor
 
 _MANY = 20  # Levels. Fewer, even if they are digits, make an ordinary factor.
@@ -28,14 +27,13 @@ _NO_VALUE = re.compile(r"[-\u2013\u2014?.*]*|#.*|n/?a|n\.a\.|nan|null|missing", 
 
 
 def screen_factor(name: str, factor: Factor) -> None:
-    """Warn of a predictor whose levels do not look like categories, or not like R's."""
+    """Warn of a predictor whose levels do not look like categories."""
     levels = factor.used_levels()
     complaint = (
         numbers_as_text(levels, factor.is_text)
         or _dates_as_text(levels)
         or _identifier(levels, factor.codes.size)
         or _spelling(levels)
-        or _order(factor, set(levels))
     )
     if complaint:
         warn(f"{name} {complaint}")
@@ -143,17 +141,4 @@ def _spelling(levels: list[str]) -> str | None:
         if seen.get(key, level) != level:
             return f"has both {seen[key]!r} and {level!r} as levels. If they are one, mend them."
         seen[key] = level
-    return None
-
-
-def _order(factor: Factor, used: set[str]) -> str | None:
-    for texts in factor.sorted_texts:
-        ours = [text for text in texts if text in used] if factor.is_text else texts
-        for one, other in zip(ours, collated(ours), strict=True):
-            if one != other:
-                return (
-                    f"has text sorted by code point, with {one!r} before {other!r}, where R "
-                    "usually has them the other way round and so gets another model. For R's "
-                    "order, pass the column through fppr.factor."
-                )
     return None

@@ -23,10 +23,9 @@ NUMBERS = [f"{k / 8}" for k in range(100)]
         ([text.replace(".", ",") for text in NUMBERS], "'0,0'.*decimal=','"),
         ([f"id{k}" for k in range(100)], "'id0'.*identifier"),
         (pd.date_range("2020", periods=100).astype(str), "dates as text.*parse_dates"),
-        (["north", "North", "south"], "'North' and 'north'"),
+        (["north", "North", "south"], "'north' and 'North'"),
         (["north", "north ", "south"], "'north' and 'north '"),
         (["north", "", "south"], "empty level"),
-        (["USA", "non-USA"], "'USA' before 'non-USA'.*fppr.factor"),
         (["late", "lost"] + [None] * 18, "missing in 90, first at row 'r2'"),
     ],
 )

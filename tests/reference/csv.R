@@ -1,10 +1,7 @@
 # R's reading of CSV files, with text sorted as it is outside the C locale.
 
 read_as_usual <- function(path, ...) {
-  invisible(Sys.setlocale("LC_CTYPE", "C.UTF-8"))
-  invisible(Sys.setlocale("LC_COLLATE", "C.UTF-8"))
-  icuSetCollate(locale = "root")
-  stopifnot(identical(sort(c("B", "a")), c("a", "B")))
+  sort_as_usual()
   read.csv(path, stringsAsFactors = TRUE, encoding = "UTF-8", ...)
 }
 

@@ -117,6 +117,19 @@ as_data_frame <- function(columns, kinds) {
   data.frame(columns, check.names = FALSE)
 }
 
+# Sort text as R does outside the C locale, whichever locales are installed.
+sort_as_usual <- function() {
+  invisible(Sys.setlocale("LC_CTYPE", "C.UTF-8"))
+  invisible(Sys.setlocale("LC_COLLATE", "C.UTF-8"))
+  icuSetCollate(locale = "root")
+  stopifnot(identical(sort(c("B", "a")), c("a", "B")))
+}
+
+sort_texts <- function(texts) {
+  sort_as_usual()
+  levels(factor(texts))
+}
+
 # The subset and the weights are R expressions, given as text.
 formula_call <- function(function_, formula, options) {
   quoted <- names(options) %in% c("subset", "weights")
@@ -126,7 +139,7 @@ formula_call <- function(function_, formula, options) {
 }
 
 fit_formula <- function(formula, data, kinds, options, new = NULL) {
-  invisible(Sys.setlocale("LC_COLLATE", "C"))
+  sort_as_usual()
   data <- as_data_frame(data, kinds)
   d <<- data
   X <<- as.matrix(data[c("a", "b")])
@@ -142,7 +155,7 @@ fit_formula <- function(formula, data, kinds, options, new = NULL) {
 
 # The matrix that ppr would fit, after an update if there is one.
 formula_matrix <- function(formula, data, kinds, options) {
-  invisible(Sys.setlocale("LC_COLLATE", "C"))
+  sort_as_usual()
   data <- as_data_frame(data, kinds)
   formula <- as.formula(formula, env = globalenv())
   if (!is.null(options$update)) formula <- update(formula(terms(formula, data = data)), options$update)

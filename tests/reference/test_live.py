@@ -2,8 +2,10 @@
 
 import io
 import re
+import string
 import warnings
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -94,3 +96,10 @@ def test_a_fit_made_inside_a_function_opens(r, seed, code, tmp_path):
 )
 def test_quotes_and_names_in_a_file(r, seed, text):
     check_csv(fppr.read_csv(io.StringIO(text)), r.call("read_text", text=text, options={}))
+
+
+def test_text_sorts_as_in_r(r, seed):
+    rng = np.random.default_rng(seed)
+    for alphabet in (string.printable[:95], "aAbB _-1", "aAäÄeéÉoØøßs zZ_1αБ"):
+        texts = ["".join(rng.choice(list(alphabet), rng.integers(1, 5))) for _ in range(500)]
+        assert list(fppr.factor(texts).categories) == r.call("sort_texts", texts=texts)

@@ -84,7 +84,7 @@ def _factor(
             raise ValueError("its levels are repeated or missing")
         if isinstance(x, Whole) and isinstance(levels, np.ndarray):
             factor = _without_unused(x.values)  # So that 100000 is spelled as in the levels.
-        factor = factor.recoded(given)._replace(sorted_texts=())
+        factor = factor.recoded(given)
     elif labels is not None:
         factor = _as_trained(factor, site, "levels")
     if labels is not None:
@@ -167,8 +167,7 @@ def _interaction(*values: Value, drop: Value | None = None, sep: Value | None = 
     levels = [separator.join(reversed(cell)) for cell in cells]
     codes = sum(factor.codes * math.prod(sizes[:k]) for k, factor in enumerate(factors))
     missing = np.any([is_missing(factor) for factor in factors], axis=0)
-    texts = tuple(text for factor in factors for text in factor.sorted_texts)
-    crossed = _relabelled(Factor(np.where(missing, -1, codes), levels, sorted_texts=texts), levels)
+    crossed = _relabelled(Factor(np.where(missing, -1, codes), levels), levels)
     return _without_unused(crossed) if is_true(drop) else crossed
 
 
