@@ -73,6 +73,8 @@ class Canvas(NamedTuple):
 
     def finish(self, main: AxesArray | Axes) -> Figure:
         """Apply the title, and the limits to the main panels. Return the figure."""
+        from .ticks import keep_ticks_apart
+
         axes = np.asarray(main, object).ravel()
         for ax in axes:
             if self.xlim is not None:
@@ -80,6 +82,8 @@ class Canvas(NamedTuple):
             if self.ylim is not None:
                 ax.set_ylim(self.ylim)
         figure = axes[0].get_figure(root=True)
+        for ax in figure.axes if self.ax is None else np.ravel(self.ax):
+            keep_ticks_apart(ax)
         if self.title is not None:
             set_title = axes[0].set_title if self.has_only(1) else holder(axes).suptitle
             set_title(self.title)

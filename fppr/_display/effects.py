@@ -72,8 +72,6 @@ def _draw_effect(ax: Axes, effect: Effect, outcome: int, colour: ColorType) -> A
     band = np.array(bounds) if bounds else None
     if not effect.are_factors[0]:
         are_dates = grid.dtype.kind == "M"
-        if are_dates:
-            ax.tick_params(axis="x", labelrotation=45)
         return draw_curve(ax, grid.to_numpy(None if are_dates else float), mean, band, colour)
     whiskers = None if band is None else np.abs(band - mean)
     name_levels(ax.xaxis, grid)
@@ -132,6 +130,7 @@ def _colormap(canvas: Canvas) -> Colormap | str | None:
     given = canvas.color
     if given is None or isinstance(given, colors.Colormap):
         return given
-    if colors.is_color_like(given):
-        return colors.LinearSegmentedColormap.from_list("", ["white", given])
-    return given if isinstance(given, str) else colors.LinearSegmentedColormap.from_list("", given)
+    if isinstance(given, str) and not colors.is_color_like(given):
+        return given  # A colormap's name.
+    listed = list(colors.to_rgba_array(given))
+    return colors.LinearSegmentedColormap.from_list("", ["white"] * (len(listed) == 1) + listed)

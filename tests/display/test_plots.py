@@ -1,5 +1,7 @@
 """Plots show the model's own numbers, on the user's axes, with names as plain text."""
 
+import itertools
+
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
@@ -40,7 +42,7 @@ def test_gofn_and_residuals_on_given_axes(frame):
 
 
 def test_names_are_not_mathematics(xy):
-    names = [r"$\broken{$", "_hidden", "cost in $ or US$"]
+    names = ["_hidden", r"$\broken{$", "cost in $ or US$"]
     x, labels = pd.DataFrame(xy[0], columns=names), np.array(names)[xy[0].argmax(axis=1)]
     classifier = fppr.ppr_classify(x, labels, nterms=2)
     figures = [classifier.regression.plot(kind) for kind in ("terms", "residuals")]
@@ -62,3 +64,25 @@ def test_cross_validation(xy):
     cv = fppr.ppr_cv(*xy, max_terms=3, grid={"bass": [0, 9]})
     curves = [container.lines[0].get_ydata() for container in cv.plot().axes[0].containers]
     assert np.ravel(curves).tolist() == cv.table.error.tolist()
+
+
+@pytest.mark.parametrize("color", ["red", ["red"], ("#f00",), [(1, 0, 0)], (1, 0, 0), ["w", "r"]])
+def test_a_surface_takes_one_colour_in_any_form(frame, color):
+    figure = fppr.ppr("y ~ a + b", data=frame, nterms=1).plot("surface", color=color)
+    assert figure.axes[0].collections[0].cmap([0.0, 1.0]).tolist() == [[1, 1, 1, 1], [1, 0, 0, 1]]
+
+
+@pytest.mark.filterwarnings("ignore:.*dwarfs")
+@pytest.mark.parametrize("kind", ["effects", "surface", "terms", "residuals"])
+@pytest.mark.parametrize(("low", "high"), [(-93.693, -93.577), (-2e5, 7e5), (0.00011, 0.00083)])
+def test_long_tick_labels_do_not_overlap(frame, kind, low, high):
+    data = frame.assign(far=np.linspace(low, high, 100))
+    fit = fppr.ppr("I(far + 0) ~ far + a + b", data=data, nterms=1)
+    figure = fit.plot(kind)
+    figure.canvas.draw()
+    for ax in figure.axes:
+        start, end = ax.get_xlim()
+        shown = [label for label in ax.get_xticklabels() if start <= label.get_position()[0] <= end]
+        boxes = [label.get_window_extent() for label in shown]
+        assert not any(one.overlaps(other) for one, other in itertools.pairwise(boxes))
+    assert len(figure.axes[0].get_xticks()) > 2
