@@ -10,6 +10,7 @@ from ._base.warnings import PPRWarning
 from ._display.summary import Summary
 from ._from_r.rds import read_rds
 from ._inputs.csv import read_csv
+from ._inputs.evaluate import evaluate
 from ._inputs.factor import factor
 from ._inputs.rock import load_rock
 from ._models.classification import PPRClassification, ppr_classify
@@ -36,6 +37,7 @@ __all__ = [
     "Sensitivity",
     "Smooth",
     "Summary",
+    "evaluate",
     "factor",
     "load",
     "load_rock",

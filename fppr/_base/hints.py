@@ -88,7 +88,6 @@ class DataChanges(TypedDict, total=False):
     x: Data
     y: Data
     weights: PerRow | None
-    formula: str
     data: Frame
     subset: Subset | None
     na_action: NaAction

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -59,21 +59,31 @@ def is_random_intercept(node: Node) -> bool:
     return node.is_operator("|") and node.arguments[0].text in ("1", "1L")
 
 
-def is_part(node: Node, outside: Mapping[str, object]) -> bool:
-    """A caller's own function of the same name comes first."""
-    if node.kind == "call":
-        return node.value in PARTS and not callable(outside.get(node.value))
-    return is_random_intercept(node)
+def is_part(node: Node) -> bool:
+    return node.value in PARTS if node.kind == "call" else is_random_intercept(node)
 
 
-def columns_of_parts(right: Node, outside: Mapping[str, object]) -> set[str]:
+def is_random_effect(node: Node, evaluator: Evaluator) -> bool:
+    """Tell a bar as lme4 writes it from a logical or, which stands between two conditions."""
+    if not node.is_operator("|"):
+        return False
+    left, right = node.arguments
+    if left.kind in ("sum", "number", "whole") or right.is_operator(":", "/"):
+        return True
+    values = [evaluator.evaluate(left), evaluator.evaluate(right)]
+    if any(isinstance(value, Factor) for value in values):
+        return True
+    return not all(np.isin(np.nan_to_num(array_of(value)), (0, 1)).all() for value in values)
+
+
+def columns_of_parts(right: Node) -> set[str]:
     """Return the names that a dot leaves out."""
-    parts = (node for node in right.walk() if is_part(node, outside))
+    parts = filter(is_part, right.walk())
     return {name for part in parts for node in _subjects(part) for name in node.names}
 
 
 def read_parts(left: Node, right: Node, evaluator: Evaluator) -> Layout:
-    taken = columns_of_parts(right, evaluator.outside)
+    taken = columns_of_parts(right)
     free = [name for name in evaluator.source.names() if name not in taken]
     plain, calls = _separated(expand(left, right, free), evaluator)
     layout = Layout(*plain, [])
@@ -103,7 +113,7 @@ def read_parts(left: Node, right: Node, evaluator: Evaluator) -> Layout:
 
 def _separated(whole: Expansion, evaluator: Evaluator) -> tuple[Expansion, list[Node]]:
     """Return the plain terms, and the calls of the parts."""
-    are_parts = [is_part(node, evaluator.outside) for node in whole.variables]
+    are_parts = list(map(is_part, whole.variables))
     plain = [v for v, flag in enumerate(are_parts) if not flag]
     numbers = {v: number for number, v in enumerate(plain)}
     for v in plain:
@@ -220,20 +230,12 @@ def _shape(call: Node, options: dict[str, object]) -> int:
 
 
 def _refuse_random_slope(node: Node, evaluator: Evaluator) -> None:
-    """Between two conditions, the bar is still a logical or."""
-    if not node.is_operator("|"):
-        return
-    left, right = node.arguments
-    if left.kind != "sum":
-        values = [evaluator.evaluate(left), evaluator.evaluate(right)]
-        numbers = [np.nan_to_num(array_of(v)) for v in values if not isinstance(v, Factor)]
-        if len(numbers) == 2 and all(np.isin(side, (0, 1)).all() for side in numbers):
-            return
-    raise ValueError(
-        f"({node}) is a random slope, which is not supported. Use (1 | {right}) with the slope in "
-        f"linear(), and pass groups= so that its error allows for slopes that differ. For a "
-        f"logical or, write I({node})."
-    )
+    if is_random_effect(node, evaluator):
+        raise ValueError(
+            f"({node}) is a random slope, which is not supported. Use (1 | {node.arguments[1]}) "
+            "with the slope in linear(), and pass groups= so that its error allows for slopes "
+            f"that differ. For a logical or, write I({node})."
+        )
 
 
 def _refuse_dropped_intercept(node: Node) -> None:

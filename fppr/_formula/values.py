@@ -30,6 +30,7 @@ class Whole(NamedTuple):
     """R's integers. They differ from other numbers only in how they are spelled as levels."""
 
     values: Floats
+    digits: NDArray[np.object_] | None = None  # As text, if doubles could not tell them apart.
 
 
 class Dates(NamedTuple):
@@ -76,6 +77,29 @@ class Factor(NamedTuple):
         return list(itertools.compress(self.levels, counts[1:].tolist()))
 
 
+class KnownLevels(NamedTuple):
+    """The levels that a variable had in a fit of R's."""
+
+    levels: list[str]
+    kind: str  # R's class: "character", "factor" or "ordered".
+
+    def imposed_on(self, value: Value, name: str) -> Factor:
+        """Return a factor with these levels first. Text with a new level sorts anew, as in R."""
+        own = as_factor(value)
+        known = conformed(own, self.levels, name, allows_new=True)
+        new = own._replace(codes=own.codes[known.codes < 0]).used_levels()
+        if new and (self.kind == "character" or new == own.used_levels()):
+            return own
+        if new and self.kind == "ordered":
+            raise ValueError(
+                f"{name} has levels with no place in the order that R's fit has: {listing(new)}. "
+                "Make it an ordered factor, and fit it with fppr.ppr."
+            )
+        return conformed(own, self.levels + new, name)._replace(
+            ordered=self.kind == "ordered", is_text=self.kind == "character", coding=own.coding
+        )
+
+
 Value = Floats | Whole | Logical | Dates | Factor | Matrix
 
 
@@ -96,7 +120,7 @@ def from_texts(texts: NDArray[np.object_]) -> Factor:
 def from_column(column: pd.Series, name: str) -> Value:
     dtype = column.dtype
     if isinstance(dtype, np.dtype) and dtype.kind in "fiub":
-        return _from_numbers(column.to_numpy(np.float64), dtype.kind)
+        return _from_numbers(column, column.to_numpy(np.float64), dtype.kind)
     column = without_dictionary(column)
     if isinstance(column.dtype, pd.CategoricalDtype):
         categorical = column.array
@@ -113,11 +137,15 @@ def from_column(column: pd.Series, name: str) -> Value:
     if dtype.kind == "M" or kind in ("date", "datetime", "datetime64"):
         return _from_dates(column)
     values = column_values(column, f"column {name!r}")
-    return _from_numbers(values, {"boolean": "b", "integer": "i"}.get(kind, "f"))
+    return _from_numbers(column, values, {"boolean": "b", "integer": "i"}.get(kind, "f"))
 
 
-def _from_numbers(values: Floats, kind: str) -> Value:
-    return values if kind == "f" else Logical(values) if kind == "b" else Whole(values)
+def _from_numbers(column: pd.Series, values: Floats, kind: str) -> Value:
+    if kind in "fb":
+        return values if kind == "f" else Logical(values)
+    if (np.abs(values) >= 2**53).any():
+        return Whole(values, np.array(list(map(str, column.tolist())), object))
+    return Whole(values)
 
 
 def _from_dates(column: pd.Series) -> Dates:
@@ -154,12 +182,20 @@ def to_python(value: Value | None) -> Any:
     return numbers
 
 
+def as_categorical(factor: Factor) -> pd.Categorical:
+    return pd.Categorical.from_codes(
+        factor.codes, pd.Index(factor.levels, dtype=str), factor.ordered
+    )
+
+
 def array_of(value: Value) -> NDArray[Any]:
     return np.asarray(value[0] if isinstance(value, tuple) else value)
 
 
 def rows_of(value: Value, rows: Any) -> Value:
     picked = np.asarray(array_of(value)[rows])
+    if isinstance(value, Whole) and value.digits is not None:
+        return Whole(picked, np.asarray(value.digits[rows], object))
     return type(value)(picked, *value[1:]) if isinstance(value, tuple) else picked  # type: ignore[arg-type]
 
 
@@ -188,6 +224,9 @@ def as_factor(value: Value) -> Factor:
     if isinstance(value, Logical):
         return Factor(np.where(np.isnan(numbers), -1, numbers).astype(np.intp), ["FALSE", "TRUE"])
     missing = np.isnan(numbers)
+    if isinstance(value, Whole) and value.digits is not None:
+        texts = from_texts(np.where(missing, None, value.digits))  # type: ignore[call-overload]
+        return texts.recoded(sorted(texts.levels, key=int))
     distinct = np.unique(numbers[~missing])
     codes = np.where(missing, -1, distinct.searchsorted(numbers))
     if isinstance(value, Dates):
@@ -198,13 +237,20 @@ def as_factor(value: Value) -> Factor:
         labels = [str(int(number)) for number in distinct.tolist()]
     else:
         raise ValueError("its whole numbers pass 2^53, so levels could merge; make them text")
-    return Factor(codes, labels).merged()
+    factor = Factor(codes, labels).merged()
+    if len(factor.levels) < len(labels) and (distinct == np.floor(distinct)).all():
+        raise ValueError(
+            "its whole numbers have over 15 digits, so levels would merge; read that column as "
+            "integers or as text"
+        )
+    return factor
 
 
 def conformed(factor: Factor, levels: list[str], name: str, allows_new: bool = False) -> Factor:
     """Return a factor with the levels that training had. Others are refused, or become missing.
 
-    A number finds its level however it is spelled: 100000 in one data frame is 1e+05 in another.
+    A value finds its level however it is spelled: 100000 in one data frame is 1e+05 in another,
+    and pandas writes TRUE as True.
     """
     if factor.levels == levels:
         return factor
@@ -223,7 +269,9 @@ def conformed(factor: Factor, levels: list[str], name: str, allows_new: bool = F
 
 
 def _by_value(level: str) -> str:
-    """Spell a number one way, unless it is a code such as "007" or a long identifier."""
+    """Spell a value one way, unless it is a code such as "007" or a long identifier."""
+    if level.upper() in ("TRUE", "FALSE"):
+        return level.upper()
     number = read_number(level)
     is_code = number is None or re.fullmatch(r"0\d+|\d{16,}", level)
     return level if is_code else number_label(number)  # type: ignore[arg-type]

@@ -13,6 +13,7 @@ from .._formula.contrasts import contrast_matrix
 from .._formula.design import Design, Variable
 from .._formula.syntax import parse
 from .._formula.terms import Term, without_intercept
+from .._formula.values import KnownLevels
 from .code import expression, free_names
 from .predvars import Reader
 from .r_objects import RObject
@@ -67,6 +68,20 @@ def design_of(fit: dict[str, RObject], xnames: list[str]) -> Design:
             f"{listing(design.names)}"
         )
     return design
+
+
+def known_levels(fit: dict[str, RObject]) -> dict[str, KnownLevels]:
+    """Return the levels of each factor, by our spelling of its variable."""
+    terms = fit["terms"]
+    classes = terms.attribute("dataClasses")
+    levels = fit["xlevels"].members() if "xlevels" in fit else {}
+    codes = [code for _, code in terms.attribute("variables").arguments()]
+    variables = zip(codes, classes.attribute("names").texts(), classes.texts(), strict=False)
+    return {
+        parse(expression(code).text).text: KnownLevels(levels[name].texts(), kind)
+        for code, name, kind in variables
+        if name in levels
+    }
 
 
 def contrast_of(saved: RObject) -> Any:

@@ -17,7 +17,7 @@ from .._numerics.ridge_sum import RidgeSum
 from .._storage.records import check_records
 from ..smart import Solution
 from .code import constant_value, expression
-from .design import contrast_of, design_of
+from .design import contrast_of, design_of, known_levels
 from .files import find_fit
 from .r_objects import RObject
 
@@ -208,4 +208,5 @@ def _formula_call(
         contrasts=chosen or None,
         r_version=fit["terms"].origin.r_version,
         outside={},
+        levels=known_levels(fit) or None,
     )

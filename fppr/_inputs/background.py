@@ -19,7 +19,7 @@ from .._formula.design import Design
 from .._formula.syntax import parse
 from .classes import sorting
 from .formula_call import FormulaCall
-from .model_frame import model_frame
+from .model_frame import fitted_rows
 from .training import Columns, Predictors, Training, near_one
 
 _MOST_ROWS = 2000
@@ -186,4 +186,4 @@ def _fitted_variables(call: FormulaCall) -> pd.DataFrame:
             f"{table}${n}": source.table_column(table, names, k).array for k, n in enumerate(names)
         }
     with collect_warnings():  # The fit gave these.
-        return source.frame.assign(**beside).iloc[model_frame(call).rows]
+        return source.frame.assign(**beside).iloc[fitted_rows(call)]

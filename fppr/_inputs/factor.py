@@ -2,30 +2,43 @@
 
 from __future__ import annotations
 
+import numpy as np
 import pandas as pd
 
+from .._base.arguments import check_flag
 from .._base.hints import Data
 from .._base.tables import as_labels
-from .._formula.collation import collated
-from .._formula.values import as_factor, from_column
+from .._formula.functions.factors import with_labels, with_levels
+from .._formula.values import Value, Whole, as_categorical, from_column
 
 
-def factor(values: Data) -> pd.Categorical:
-    """Return a column as categories, with the levels that R's ``factor`` gives, in R's order.
+def factor(
+    x: Data,
+    levels: Data | None = None,
+    labels: Data | str | None = None,
+    ordered: bool | None = None,
+) -> pd.Categorical:
+    """Return a column as categories, as R's ``factor`` does.
 
     The order of the levels is that of a model matrix's columns, and so can change the fit.
 
     Parameters
     ----------
-    values : array_like of shape (n,)
+    x : array_like of shape (n,)
         Text, numbers, booleans, dates or categories.
+    levels : array_like, optional
+        The values to keep, in order. As in R, any others become missing. By default, those that
+        occur: text in R's usual order, and numbers by value. Categories keep an order that
+        somebody chose.
+    labels : array_like or str, optional
+        A name for each level, or one stem to number. Levels with the same name merge.
+    ordered : bool, optional
+        Whether the levels are ranked, which gives polynomial contrasts. By default, if x's are.
 
     Returns
     -------
     pandas.Categorical
-        Its categories are text. Text sorts by the Unicode Collation Algorithm, as in R outside
-        the C locale. Numbers sort by value, and are spelled to 15 significant digits. Categories
-        keep an order that somebody chose, and lose those that are not used.
+        Its categories are text. Fractions are spelled to 15 significant digits.
 
     Examples
     --------
@@ -34,15 +47,30 @@ def factor(values: Data) -> pd.Categorical:
     ['Ärzte', 'non-USA', 'USA']
     >>> list(fppr.factor([100000.0, 0.3, 0.1 + 0.2]).categories)
     ['0.3', '1e+05']
+    >>> list(fppr.factor([0, 1, 1], levels=[1, 0], labels=["manual", "automatic"]))
+    ['automatic', 'manual', 'manual']
     """
-    column = as_labels(values, "values")
+    column = as_labels(x, "x")
     is_unordered = isinstance(column.dtype, pd.CategoricalDtype) and not column.cat.ordered
     if is_unordered and column.cat.categories.is_monotonic_increasing:
         column = column.astype(object).infer_objects()  # Nobody chose pandas' own order.
     try:
-        found = as_factor(from_column(column, "values"))
+        values = from_column(column, "x")
+        found = with_levels(values, None if levels is None else _levels_for(values, levels))
+        if labels is not None:
+            found = with_labels(found, _as_value(labels, "labels"))
     except ValueError as error:
-        raise ValueError(f"values cannot be a factor: {error}") from error
-    levels = found.used_levels()
-    found = found.recoded(collated(levels) if found.is_text else levels)
-    return pd.Categorical.from_codes(found.codes, pd.Index(found.levels, dtype=str), found.ordered)
+        raise ValueError(f"x cannot be a factor: {error}") from error
+    if ordered is not None:
+        found = found._replace(ordered=check_flag(ordered, "ordered"))
+    return as_categorical(found)
+
+
+def _as_value(given: Data | str, name: str) -> Value:
+    return from_column(as_labels(given, name), name)
+
+
+def _levels_for(values: Value, levels: Data) -> Value:
+    """Python writes 100000 where R would have a double, whose level is "1e+05"."""
+    given = _as_value(levels, "levels")
+    return given.values if isinstance(given, Whole) and isinstance(values, np.ndarray) else given

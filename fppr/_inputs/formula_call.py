@@ -13,16 +13,15 @@ from .._base.arguments import check_choice
 from .._base.arrays import Positions
 from .._base.hints import Contrasts, PerRow, Subset
 from .._base.tables import align, as_frame, as_labels, check_lengths, from_other_library
-from .._base.warnings import calling_frame
 from .._formula.expressions import Evaluator
-from .._formula.functions import FIRST_FUNCTIONS
 from .._formula.parts import columns_of_parts
 from .._formula.source import Source
 from .._formula.syntax import Node, parse
 from .._formula.terms import sides, updated
+from .._formula.values import KnownLevels
+from .scope import evaluator_of, outside_values
 
 FORMULA_ARGUMENTS = ("formula", "data", "subset", "na_action", "contrasts")
-_ARRAYS = (list, tuple, np.ndarray, pd.Series, pd.Categorical, pd.DataFrame)
 
 
 class FormulaCall(NamedTuple):
@@ -38,6 +37,7 @@ class FormulaCall(NamedTuple):
     outside: Mapping[str, Any]  # What the formula takes from where it was written.
     has_parts: bool = False  # Whether linear(), s(), index() and (1 | g) are understood.
     gaps: Mapping[str, Positions] | None = None  # Where arguments such as `groups` are missing.
+    levels: Mapping[str, KnownLevels] | None = None  # Of a fit from R, by variable.
 
     @classmethod
     def capture(
@@ -51,6 +51,7 @@ class FormulaCall(NamedTuple):
         r_version: str,
         outside: Mapping[str, Any] | None = None,
         has_parts: bool = False,
+        levels: Mapping[str, KnownLevels] | None = None,
     ) -> FormulaCall:
         """Copy the arguments, and whatever the formula names that the data lack."""
         if isinstance(na_action, str):
@@ -62,19 +63,14 @@ class FormulaCall(NamedTuple):
         frame = given.frame.copy()
         trees = [*sides(formula)]
         trees += [as_expression(text, given) for text in (weights, subset) if isinstance(text, str)]
-        found = {**(outside or {}), **_look_outside(trees, given), **copy.deepcopy(given.tables)}
-        # A column hides a variable of its name, but not a function.
-        found = {
-            name: value for name, value in found.items() if callable(value) or name not in given
-        }
+        found = outside_values(trees, given, outside or {})
         if data is None:
             frame = _rows_of_outside(found.values())
         weights = copy.deepcopy(from_other_library(weights))
         subset = copy.deepcopy(from_other_library(subset))
         contrasts = copy.deepcopy(contrasts)
-        return cls(
-            formula, frame, weights, subset, na_action, contrasts, r_version, found, has_parts
-        )
+        call = cls(formula, frame, weights, subset, na_action, contrasts, r_version, found)
+        return call._replace(has_parts=has_parts, levels=levels)
 
     @property
     def frame(self) -> pd.DataFrame:
@@ -90,10 +86,11 @@ class FormulaCall(NamedTuple):
             columns = list(map(str, data.columns))
             formula = updated(self.formula, changes["formula"], columns)
             if self.has_parts:  # Again, now that it is known which columns a dot leaves out.
-                taken = columns_of_parts(sides(formula)[1], self.outside)
+                taken = columns_of_parts(sides(formula)[1])
                 columns = [name for name in columns if name not in taken]
                 formula = updated(self.formula, changes["formula"], columns)
-            changes = changes | {"formula": formula}
+            changes = {"contrasts": _still_used(self.contrasts, formula)} | changes
+            changes["formula"] = formula
         arguments = self._replace(**changes)._asdict()
         del arguments["gaps"]  # They come from the new fit's own arguments.
         return FormulaCall.capture(**arguments)
@@ -115,20 +112,14 @@ class FormulaCall(NamedTuple):
         return self._replace(gaps={name: rows for name, rows in gaps.items() if rows.size} or None)
 
     def evaluator(self) -> Evaluator:
-        """Treat what is outside, with a value for each row, as data, which new rows must have."""
-        data = self.frame
-        vectors = {}
-        tables = {}
-        constants = {}
-        for name, value in self.outside.items():
-            is_single = callable(value) or np.ndim(value) == 0
-            if is_single or len(value) != len(data):
-                constants[name] = value
-            elif np.ndim(value) == 1:
-                vectors[name] = pd.Series(align(value, name, data)).array
-            else:
-                tables[name] = align(value, name, data)
-        return Evaluator(Source(data, vectors, tables), constants, self.r_version)
+        return evaluator_of(self.frame, self.outside, self.r_version)
+
+
+def _still_used(contrasts: Contrasts | None, formula: str) -> Contrasts | None:
+    """Forget the contrasts of factors that have left the formula."""
+    texts = {node.text for node in sides(formula)[1].walk()}
+    spellings = {key: {key, Node("name", str(key)).text} for key in contrasts or {}}
+    return {key: own for key, own in (contrasts or {}).items() if spellings[key] & texts} or None
 
 
 def as_expression(text: str, source: Source) -> Node:
@@ -145,23 +136,3 @@ def _rows_of_outside(values: Iterable[Any]) -> pd.DataFrame:
     return pd.DataFrame(
         index=longest.index if isinstance(longest, pd.DataFrame) else range(len(longest))
     )
-
-
-def _look_outside(trees: list[Node], source: Source) -> dict[str, Any]:
-    """Find, among the caller's variables, the functions and values that the trees name."""
-    functions = {name for tree in trees for name in tree.calls} - FIRST_FUNCTIONS
-    names = {name for tree in trees for name in tree.names if name not in source}
-    frame = calling_frame()[0] if functions or names else None
-    scope = {**frame.f_globals, **frame.f_locals} if frame else {}
-    found = {}
-    for name in functions | names:
-        head, *attributes = name.split(".")
-        value = scope.get(head)
-        for attribute in attributes:
-            value = getattr(value, attribute, None)
-        is_data = np.isscalar(value) or isinstance(value, _ARRAYS)
-        if name in functions and callable(value):
-            found[name] = value
-        elif name in names and is_data:
-            found[name] = copy.deepcopy(value)
-    return dict(sorted(found.items()))

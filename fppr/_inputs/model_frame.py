@@ -15,11 +15,11 @@ from .._base.text import listing
 from .._base.warnings import warn
 from .._formula.design import Design, check_width, describe, describe_grouping, total_offset
 from .._formula.expressions import Evaluator
-from .._formula.parts import Layout, is_random_intercept, read_parts
+from .._formula.parts import Layout, is_random_effect, read_parts
 from .._formula.source import Source
 from .._formula.syntax import Node
 from .._formula.terms import expand, is_offset, sides, with_contrasts
-from .._formula.values import Factor, Logical, Matrix, Value, array_of, rows_of
+from .._formula.values import Factor, Logical, Matrix, Value, array_of, as_categorical, rows_of
 from .formula_call import FormulaCall, as_expression
 from .screening import screen_factor
 from .training import LeftOut
@@ -48,10 +48,20 @@ class ModelFrame(NamedTuple):
         if isinstance(response, Matrix):
             raise ValueError(f"the response {self.response_name} must be one label for each row")
         if isinstance(response, Factor):
-            return pd.Series(pd.Categorical.from_codes(response.codes, pd.Index(response.levels)))
+            return pd.Series(as_categorical(response))
         return pd.Series(
             response.values == 1 if isinstance(response, Logical) else array_of(response)
         )
+
+
+class _Rows(NamedTuple):
+    chosen: Positions  # By the subset.
+    complete: Mask  # Of those.
+    gaps: dict[str, Mask]  # Where each variable is missing, among those.
+
+    @property
+    def fitted(self) -> Positions:
+        return self.chosen[self.complete]
 
 
 def model_frame(call: FormulaCall) -> ModelFrame:
@@ -60,33 +70,25 @@ def model_frame(call: FormulaCall) -> ModelFrame:
     source = evaluator.source
     left, right = sides(call.formula)
     nodes, sets, parts = _predictors(left, right, evaluator, call.has_parts)
+    if not call.has_parts:
+        _refuse_random_effects(nodes, evaluator)
     used = sorted(set().union(*sets))
     offsets = [node for node in nodes if is_offset(node)]
     response, *values = evaluator.variables([left, *(nodes[v] for v in used)])
     response = _named_response(left, response)
     weights = _weights(call.weights, evaluator)
-
-    # As in R, a variable that "-" removed still loses its missing rows.
-    missing = {node.text: evaluator.missing(node) for node in (left, *nodes)}
-    if weights is not None:
-        missing["the weights"] = np.isnan(weights)
-    for name, positions in (call.gaps or {}).items():
-        missing[f"the {name}"] = np.isin(np.arange(len(source)), positions)
-    chosen, missing["the subset"] = _chosen_rows(call.subset, evaluator)
-    gaps = _gaps(missing, chosen)
-    complete = _complete_rows(call, gaps, chosen)
-    rows = chosen[complete]
-    _warn_of_undefined([left, *nodes], source, gaps, chosen)
+    found = _choose_rows(call, evaluator, [left, *nodes], weights)
+    rows = found.fitted
 
     values = [rows_of(value, rows) for value in values]
     numbers = {v: k for k, v in enumerate(used)}
     sets = [frozenset(map(numbers.__getitem__, term)) for term in sets]
-    design = _design(
-        call, evaluator, Layout([nodes[v] for v in used], sets, parts), values, offsets
-    )
-    is_whole = call.subset is None and not gaps
+    layout = Layout([nodes[v] for v in used], sets, parts)
+    values = _with_known_levels(call, layout.variables, values)
+    design = _design(call, evaluator, layout, values, offsets)
+    is_whole = call.subset is None and not found.gaps
     labels = source.frame.index if is_whole else source.frame.index.take(rows)
-    excludes = call.na_action == "exclude" and bool(gaps)
+    excludes = call.na_action == "exclude" and bool(found.gaps)
     is_column = left.kind == "name" and left.value in source
     return ModelFrame(
         x=Table(design.matrix(values), design.names, labels, False),
@@ -97,13 +99,41 @@ def model_frame(call: FormulaCall) -> ModelFrame:
         weights=None if weights is None else weights[rows],
         offset=total_offset(evaluator, offsets)[rows] if offsets else None,
         rows=rows,
-        shown=source.frame.index[chosen] if excludes else labels,
-        kept=complete if excludes else None,
-        left_out=LeftOut(
-            outside_subset=0 if call.subset is None else len(source) - np.unique(chosen).size,
-            incomplete=chosen.size - rows.size,
-            missing_in={name: int(np.count_nonzero(mask)) for name, mask in gaps.items()},
-        ),
+        shown=source.frame.index[found.chosen] if excludes else labels,
+        kept=found.complete if excludes else None,
+        left_out=_left_out(call, found),
+    )
+
+
+def fitted_rows(call: FormulaCall) -> Positions:
+    """Return where the rows of a model that has been fitted stand in its data."""
+    evaluator = call.evaluator()
+    left, right = sides(call.formula)
+    nodes = _predictors(left, right, evaluator, call.has_parts).variables
+    return _choose_rows(call, evaluator, [left, *nodes], _weights(call.weights, evaluator)).fitted
+
+
+def _choose_rows(
+    call: FormulaCall, evaluator: Evaluator, nodes: list[Node], weights: Floats | None
+) -> _Rows:
+    # As in R, a variable that "-" removed still loses its missing rows.
+    missing = {node.text: evaluator.missing(node) for node in nodes}
+    if weights is not None:
+        missing["the weights"] = np.isnan(weights)
+    for name, positions in (call.gaps or {}).items():
+        missing[f"the {name}"] = np.isin(np.arange(len(evaluator.source)), positions)
+    chosen, missing["the subset"] = _chosen_rows(call.subset, evaluator)
+    gaps = _gaps(missing, chosen)
+    complete = _complete_rows(call, gaps, chosen)
+    _warn_of_undefined(nodes, evaluator.source, gaps, chosen)
+    return _Rows(chosen, complete, gaps)
+
+
+def _left_out(call: FormulaCall, rows: _Rows) -> LeftOut:
+    return LeftOut(
+        outside_subset=0 if call.subset is None else len(call.frame) - np.unique(rows.chosen).size,
+        incomplete=int(np.count_nonzero(~rows.complete)),
+        missing_in={name: int(np.count_nonzero(mask)) for name, mask in rows.gaps.items()},
     )
 
 
@@ -127,14 +157,26 @@ def _predictors(left: Node, right: Node, evaluator: Evaluator, has_parts: bool) 
         if node.text == left.text and frozenset([v]) in layout.sets:
             warn(f"the response {left} was dropped from the right side. Remove it from there.")
             layout = layout.without(frozenset([v]))
-        if is_random_intercept(node):
-            warn(
-                f"({node}) is a logical or here, as in R's ppr, and not a random intercept. "
-                "For that, use fppr.ppr_gam."
-            )
     if not layout.sets:
         raise ValueError("the formula has no predictors")
     return layout
+
+
+def _refuse_random_effects(nodes: list[Node], evaluator: Evaluator) -> None:
+    for node in nodes:
+        if is_random_effect(node, evaluator):
+            raise ValueError(
+                f"({node}) is a random effect, which only fppr.ppr_gam fits. R's ppr takes the bar "
+                f"for a logical or: for that fit, write I({node})."
+            )
+
+
+def _with_known_levels(call: FormulaCall, nodes: list[Node], values: list[Value]) -> list[Value]:
+    known = call.levels or {}
+    return [
+        known[node.text].imposed_on(value, node.text) if node.text in known else value
+        for node, value in zip(nodes, values, strict=True)
+    ]
 
 
 def _named_response(left: Node, response: Value) -> Value:
@@ -163,7 +205,7 @@ def _design(
     plain = len(layout.sets) - sum(len(part.terms) for part in layout.parts)
     terms = with_contrasts(layout.sets, are_factors, plain)
     for name, value in zip(names, shapes, strict=True):
-        if isinstance(value, Factor):
+        if isinstance(value, Factor) and name not in (call.levels or ()):
             screen_factor(name, value)
     check_width(shapes, terms)
     contrasted = {v for term in terms for v, flag in term if flag}

@@ -7,7 +7,7 @@ from typing import Any
 
 from .._base.arguments import check_choice, check_flag, check_number, check_span, check_whole
 from .._base.text import listing
-from .._numerics.constants import generation
+from .._numerics.constants import version_number
 from .._numerics.options import Options
 from ..smart import SMOOTHERS
 
@@ -27,7 +27,6 @@ def read_options(given: Mapping[str, Any], base: Options | None = None) -> Optio
             raise ValueError(f"max_terms ({max_terms}) must be at least nterms ({nterms})")
     if check_number(options.df, "df", 0) == 0:
         raise ValueError("df must be positive, not 0")
-    generation(options.r_version)
     return options._replace(
         nterms=nterms,
         max_terms=max_terms,
@@ -39,7 +38,7 @@ def read_options(given: Mapping[str, Any], base: Options | None = None) -> Optio
         gcvpen=check_number(options.gcvpen, "gcvpen", 0),
         degree=check_whole(options.degree, "degree", 1, 30),
         standardize=check_flag(options.standardize, "standardize"),
-        r_version=str(options.r_version),
+        r_version=version_number(options.r_version),
     )
 
 

@@ -1,6 +1,6 @@
-"""Notices tables that R would fit without a word, though they cannot be what was meant.
+"""Notices tables that R would fit without a word, though they may not be what was meant.
 
-The fit stays R's. Each message names the column, shows a cell and says what to do.
+What cannot be meant is refused. Each message names the column, shows a cell and says what to do.
 """
 
 from __future__ import annotations
@@ -27,15 +27,19 @@ _NO_VALUE = re.compile(r"[-\u2013\u2014?.*]*|#.*|n/?a|n\.a\.|nan|null|missing", 
 
 
 def screen_factor(name: str, factor: Factor) -> None:
-    """Warn of a predictor whose levels do not look like categories."""
+    """Refuse or warn of a predictor whose levels do not look like categories."""
     levels = factor.used_levels()
-    complaint = (
-        numbers_as_text(levels, factor.is_text)
-        or _dates_as_text(levels)
-        or _identifier(levels, factor.codes.size)
-        or _spelling(levels)
-    )
-    if complaint:
+    if factor.is_text:  # Otherwise somebody said that these are the levels.
+        dates = _dates_as_text(levels)
+        identifier = _identifier(levels, factor.codes.size)
+        if fault := numbers_as_text(levels, True) or (identifier and (dates or identifier)):
+            raise ValueError(
+                f"{name} {fault} If the levels are meant, as R would take them, write "
+                f"factor({name}) or make it a Categorical."
+            )
+        if dates:
+            warn(f"{name} {dates}")
+    if complaint := _spelling(levels):
         warn(f"{name} {complaint}")
 
 
@@ -43,23 +47,21 @@ def screen_classes(name: str, labels: pd.Index, n: int) -> None:
     """Refuse or warn of a response whose values do not look like classes."""
     levels = [str(label) for label in labels]
     are_many = len(labels) >= _MANY
-    has_fractions = labels.dtype.kind == "f" and (labels % 1 != 0).any()
-    if are_many and has_fractions:
-        complaint = (
+    if are_many and labels.dtype.kind == "f" and (labels % 1 != 0).any():
+        fault: str | None = (
             f"holds measurements, such as {levels[0]}. Fit a regression, or cut them into classes."
         )
     else:
-        complaint = numbers_as_text(levels, False) or _spelling(levels) or ""
+        fault = numbers_as_text(levels, labels.inferred_type == "string")
     if are_many and 2 * len(labels) > n:
-        advice = (
-            f"It {complaint}"
-            if complaint
-            else "If it is a measurement, make it numeric and fit a regression."
-        )
+        usual = "If it is a measurement, make it numeric and fit a regression."
         raise ValueError(
-            f"{name} would give {len(labels)} classes for {n} rows, such as {levels[0]!r}. {advice}"
+            f"{name} would give {len(labels)} classes for {n} rows, such as {levels[0]!r}. "
+            + (f"It {fault}" if fault else usual)
         )
-    if complaint:
+    if fault and not isinstance(labels, pd.CategoricalIndex):
+        raise ValueError(f"{name} {fault} If the classes are meant, make it a Categorical.")
+    if complaint := _spelling(levels):
         warn(f"{name} {complaint}")
 
 
@@ -103,7 +105,7 @@ def numbers_as_text(levels: Sequence[str], is_text: bool) -> str | None:
         cell = next(level for level in others if level not in dressed)
         return f"{opening}, because of {cell!r}. {_if_missing(cell)}"
     if is_text and plain >= _MANY:
-        return f"{opening} such as {levels[0]!r}. Use as.numeric, or for codes fppr.factor."
+        return f"{opening} such as {levels[0]!r}. Use as.numeric."
     return None
 
 

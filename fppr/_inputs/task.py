@@ -23,7 +23,6 @@ from .._base.hints import (
     Weighting,
 )
 from .._base.tables import Table, align, as_labels, as_table, check_lengths, is_pandas
-from .._base.warnings import warn
 from .._formula.values import Factor, Matrix, array_of
 from .classes import Classes, encode, holds_categories
 from .formula_call import FormulaCall
@@ -87,6 +86,11 @@ def read_task(
         source: _Arrays | _Formula = _Formula(call._replace(has_parts=has_parts))
     else:
         source = _Arrays(x, y, weights)
+    if source.offset is not None and not uses_offset:
+        raise ValueError(
+            "the formula has an offset(), which R's ppr ignores. Subtract it from the response, or "
+            "use fppr.ppr_gam. For R's fit, remove it, and any rows where it is missing."
+        )
 
     labels = _class_labels(source, task, are_classes)
     if labels is None:
@@ -103,8 +107,6 @@ def read_task(
         training = training.reweighted(training.weights, classes.response_weights(training))
     if training.x.shape[1] >= len(training.x):
         warn_of_width(len(training.x), training.predictors.names)
-    if source.offset is not None and not uses_offset:
-        warn("the formula's offset is ignored, as it is by R's ppr. Subtract it from the response.")
     read = Task(training, classes, None, source.offset, partial(source.per_row, data=training))
     return read if groups is None else read._replace(groups=read.numbered(groups, "groups"))
 

@@ -33,10 +33,10 @@ from .._inputs.options import read_options
 from .._inputs.task import read_task
 from .._storage.checks import require_that
 from .._storage.records import register
+from .calls import describe_call, response_arguments
 from .effects import Outcomes
 from .fitting import fit_one
 from .regression import PPRModel
-from .result import describe_call
 from .scores import Scores, score, training_sections
 from .with_terms import Wrapper
 
@@ -220,10 +220,10 @@ class PPRClassification(Wrapper):
         sections = [
             *model._sections(),
             vector_section(ww_title, model.ynames, self.ww),
-            *training_sections(model._data, self._scores()),
+            *training_sections(model._data, self._scores(), model._follows()),
         ]
-        call = describe_call("ppr_classify", model._data, model._options.as_arguments())
-        return Summary(call, sections)
+        arguments = model._options.as_arguments() + response_arguments(model._data, self._classes)
+        return Summary(describe_call("ppr_classify", model._data, arguments), sections)
 
     @property
     def _inner(self) -> PPRModel:

@@ -8,9 +8,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from .._base.arrays import Floats
 from .._base.limits import check_memory
 from .._base.text import listing
 from .._base.warnings import warn, warn_of_tiny_weights
+from .._formula.arithmetic import column_mean, root_mean_square
 from .._inputs.training import Training
 from .._numerics.options import Options
 from .._numerics.scaling import Scaling
@@ -23,12 +25,20 @@ _DWARFING_RATIO = 2e3
 
 
 def fit_path(
-    data: Training, options: Options, sizes: Sequence[int], trace: bool = False
+    data: Training,
+    options: Options,
+    sizes: Sequence[int],
+    trace: bool = False,
+    scaling: Scaling | None = None,
 ) -> list[Solution]:
-    """Fit once, and return the model at each of the falling `sizes`."""
+    """Fit once, and return the model at each of the falling `sizes`.
+
+    `scaling` takes the place of the one that ``standardize=True`` would learn.
+    """
     _check_size(data, options)
     _warn_before(data, options)
-    scaling = Scaling.learn(data.x, data.weights) if options.standardize else None
+    if options.standardize and scaling is None:
+        scaling = _scaling(data)
     x = scaling.apply(data.x) if scaling else data.x
     # Arrays that were unpickled or memory-mapped can be read-only, which would compile anew.
     y, weights, ww = (
@@ -45,6 +55,21 @@ def fit_one(data: Training, options: Options, trace: bool = False) -> Solution:
     (solution,) = fit_path(data, options, [options.nterms], trace)
     warn_of_result(data, options, solution)
     return solution
+
+
+def _scaling(data: Training) -> Scaling:
+    """Without weights, do the arithmetic of R's ``scale``. A constant column becomes zero."""
+    if data.is_weighted:
+        return Scaling.learn(data.x, data.weights)
+    return Scaling(*np.array(list(map(_centre_and_scale, data.x.T))).T.copy())
+
+
+def _centre_and_scale(column: Floats) -> tuple[float, float]:
+    size = math.ldexp(0.5, math.frexp(np.abs(column).max())[1])  # Moves no bit; squares fit.
+    centre = column_mean(column / size)
+    scale = root_mean_square(column / size - centre) * size
+    varies = (column != column[0]).any() and 0 < scale < math.inf
+    return (centre * size, scale) if varies else (column[0], 1.0)
 
 
 def _print(event: str) -> None:

@@ -85,13 +85,14 @@ def ppr(
     degree : int, default 3
         For "poly": the degree of each ridge function, from 1 to 30.
     standardize : bool, default False
-        Whether to centre and scale the predictors inside the model (not in R). The model
-        still takes, and reports its directions in, the original units.
+        Whether to centre and scale the predictors inside the model. Without weights, this is
+        R's ``ppr(scale(x), y)``. The model still takes, and reports its directions in, the
+        original units.
     trace : bool, default False
         Whether to print a line as each term is added or dropped.
     r_version : str, default "4.6"
-        The version of R whose results to reproduce. They changed in R 4.6. The default
-        will not change.
+        The version of R whose results to reproduce, such as "4.4.1" or all of R's
+        ``R.version.string``. They changed in R 4.3 and 4.6. The default will not change.
     data : DataFrame or dict, optional
         The variables of a formula.
     subset : array_like or str, optional

@@ -12,6 +12,7 @@ from .._formula.design import Design, Variable
 from .._formula.functions import DOCUMENTED, PARTS, unknown_functions
 from .._formula.parts import Declared
 from .._formula.syntax import parse
+from .._formula.values import KnownLevels
 from .._inputs.classes import Classes
 from .._inputs.formula_call import FormulaCall
 from .._inputs.options import read_options
@@ -150,6 +151,7 @@ def register_parts() -> None:
     register("variable", Variable, check=_check_variable, prepare=_without_code)
     register("declared-part", Declared)
     register("formula-call", FormulaCall, check=_without_code, prepare=_without_code)
+    register("known-levels", KnownLevels)
     register("left-out", LeftOut)
     register("scores", Scores)
     register("classes", Classes, check=_check_classes)

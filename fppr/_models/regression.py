@@ -32,12 +32,12 @@ from .._storage.records import register
 from .._to_r.fit import write_fit
 from ..smart import Solution
 from ..supsmu import Smooth
+from .calls import describe_call, response_arguments
 from .effects import Outcomes
 from .fitting import fit_one
-from .result import describe_call
-from .scores import Scores, score, training_sections
+from .scores import Scores, follows_r, score, training_sections
 from .sensitivity import Sensitivity, measure_sensitivity
-from .updating import DATA_ARGUMENTS, check_supplied, plan_refit
+from .updating import DATA_ARGUMENTS, check_supplied, plan_refit, with_formula
 from .with_terms import TermResult, by_term, term_names
 
 if TYPE_CHECKING:
@@ -256,14 +256,15 @@ class PPRModel(TermResult):
         values = np.ascontiguousarray(((projections + shift) * stretch).T)
         return by_term(values, labels)
 
-    def update(self, **changes: Unpack[Changes]) -> PPRModel:
+    def update(self, formula: str | None = None, **changes: Unpack[Changes]) -> PPRModel:
         """Fit again with some arguments of `fppr.ppr` changed, and return the new model.
 
         Parameters
         ----------
+        formula : str, optional
+            A dot in it stands for that side of the old one.
         **changes
-            Any arguments of `fppr.ppr`. A formula is given as ``formula=``, and a dot in it
-            stands for that side of the old one.
+            Any other arguments of `fppr.ppr`. A model from R keeps the levels that it had there.
 
         Returns
         -------
@@ -273,10 +274,10 @@ class PPRModel(TermResult):
         --------
         >>> import fppr
         >>> fit = fppr.ppr("log(perm) ~ area + peri", data=fppr.load_rock(), nterms=1)
-        >>> fit.update(formula=". ~ . + shape", sm_method="spline").xnames
+        >>> fit.update(". ~ . + shape", sm_method="spline").xnames
         ['area', 'peri', 'shape']
         """
-        rest: dict[str, Any] = dict(changes)
+        rest = with_formula(changes, formula)
         check_supplied(self._data, rest)
         trace = check_flag(rest.pop("trace", False), "trace")
         ww = rest.pop("ww", self._given_ww)
@@ -347,11 +348,12 @@ class PPRModel(TermResult):
         <BLANKLINE>
         Rows: 3 used, 0 dropped.
         <BLANKLINE>
+        Follows R 4.6.
+        <BLANKLINE>
         Training rows: R-squared 0.964, residual spread 0.2357.
         """
-        return Summary(
-            self._call(), [*self._sections(), *training_sections(self._data, self._scores())]
-        )
+        about_rows = training_sections(self._data, self._scores(), self._follows())
+        return Summary(self._call(), [*self._sections(), *about_rows])
 
     def __repr__(self) -> str:
         return repr(Summary(self._call(), self._sections()[:1]))
@@ -479,10 +481,11 @@ class PPRModel(TermResult):
             yield (t, ridge(t) + (data.ww * loadings) @ residuals / size) if size > 0 else None
 
     def _call(self) -> str:
-        arguments = self._options.as_arguments()
-        if self._given_ww is not None:
-            arguments.insert(0, f"ww={self._data.ww_rule!r}" if self._data.ww_rule else "ww=...")
+        arguments = response_arguments(self._data, None) + self._options.as_arguments()
         return describe_call("ppr", self._data, arguments)
+
+    def _follows(self) -> Section:
+        return follows_r(self._options.r_version)
 
     def _sections(self) -> Sequence[Section]:
         first = self._options.nterms

@@ -24,7 +24,7 @@ from .._display.canvas import Canvas
 from .._display.effects import Effect, plot_effects, plot_surface
 from .._display.summary import Summary
 from .._inputs.background import Background, read_background, thinned
-from .._inputs.training import Predictors, Training
+from .._inputs.training import Predictors
 from .._storage.records import save_model
 from .effects import Outcomes, effect_table, partial_effect
 from .records import register_parts
@@ -333,14 +333,6 @@ def refuse_for_r(what: str) -> NoReturn:
     raise ValueError(
         f"R's ppr cannot hold {what}, so to_r cannot write it. Use save, or fit with fppr.ppr."
     )
-
-
-def describe_call(function: str, data: Training, arguments: list[str]) -> str:
-    """Return the call as it might have been typed, without its data."""
-    head = [repr(data.call.formula)] if data.call else ["x", "y"]
-    if data.is_weighted:
-        head.append("weights=...")
-    return f"{function}({', '.join(head + arguments)})"
 
 
 register_parts()

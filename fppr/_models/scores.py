@@ -49,9 +49,15 @@ def score(data: Training, fitted: Floats, classes: Classes | None, edf: float = 
     return Scores(r_squared, spreads, float(log_loss), float(accuracy), confusion)
 
 
-def training_sections(data: Training, scores: Scores) -> list[Section]:
+def training_sections(data: Training, scores: Scores, follows: Section) -> list[Section]:
     rows = describe_rows(data.nobs, data.left_out, data.call is not None)
-    return [Section(rows), *score_sections("Training rows", scores, data.responses.names)]
+    return [Section(rows), follows, *score_sections("Training rows", scores, data.responses.names)]
+
+
+def follows_r(r_version: str, has_ppr: bool = True) -> Section:
+    if has_ppr:
+        return Section(f"Follows R {r_version}.")
+    return Section(f"Follows R {r_version} in formulas and levels; R has no such fit.")
 
 
 def score_sections(rows: str, scores: Scores, names: Sequence[Hashable]) -> list[Section]:

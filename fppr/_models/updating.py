@@ -28,6 +28,10 @@ class Refit(NamedTuple):
         return data._replace(**self.carried)
 
 
+def with_formula(changes: Mapping[str, object], formula: str | None) -> dict[str, Any]:
+    return dict(changes) if formula is None else {**changes, "formula": formula}
+
+
 def check_supplied(data: Training, changes: Mapping[str, Any]) -> None:
     """A model without its rows needs them again, and any other argument that it did not keep."""
     if data.keeps_rows:

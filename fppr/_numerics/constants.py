@@ -14,6 +14,9 @@ def _single(value: float) -> float:
     return float(np.float32(value))
 
 
+_BEFORE_NUMBER = r'\s*(\[1\] )?"?((R|Rscript \(R\)) (version )?)?'  # As R may print it.
+_VERSION = re.compile(_BEFORE_NUMBER + r'(?P<number>\d+\.\d+(\.\d+)?)([\s"].*)?', re.DOTALL)
+
 HUGE = _single(1e20)
 TINY = 1.0 / HUGE
 LARGE_SPAN = 0.5
@@ -36,18 +39,24 @@ _SINCE_4_6 = Generation(0.05, 0.2, 0.005, 0.1, 0.02, 0.000244)
 _BEFORE_4_6 = Generation(*map(_single, _SINCE_4_6))
 
 
+def version_number(r_version: object) -> str:
+    """Return "4.4.1", from that or from a line such as "R version 4.4.1 (2024-06-14)"."""
+    found = _VERSION.fullmatch(r_version) if isinstance(r_version, str) else None
+    if not found:
+        raise ValueError(
+            'r_version must be a string such as "4.6", "4.4.3" or what R.version.string holds, '
+            f"not {r_version!r}"
+        )
+    return found["number"]
+
+
 def is_at_least(r_version: str, major: int, minor: int) -> bool:
-    """Compare an R version, such as ``"4.2"`` or ``"4.4.3"``."""
-    version = _major_and_minor(r_version) if isinstance(r_version, str) else None
-    if version is None:
-        raise ValueError(f'r_version must be a string such as "4.6" or "4.4.3", not {r_version!r}')
-    return version >= (major, minor)
+    return _major_and_minor(version_number(r_version)) >= (major, minor)
 
 
 @functools.lru_cache
-def _major_and_minor(text: str) -> tuple[int, int] | None:
-    match = re.fullmatch(r"(\d+)\.(\d+)(\.\d+)?", text)
-    return (int(match[1]), int(match[2])) if match else None
+def _major_and_minor(number: str) -> tuple[int, ...]:
+    return tuple(map(int, number.split(".")[:2]))
 
 
 def generation(r_version: str) -> Generation:

@@ -265,8 +265,44 @@ def test_whole_constants_reach_the_callers_functions_as_integers(frame):
 
 
 def test_huge_whole_numbers_do_not_merge_as_levels(frame):
-    with pytest.raises(ValueError, match=r"pass 2\^53"):
-        fit("y ~ factor(id)", frame.assign(id=2**53 + np.arange(100) % 2))
+    data = frame.assign(id=2**53 + np.arange(100) % 2)
+    model = fit("y ~ factor(id)", data, subset="a > 0")
+    assert model.xnames == [f"factor(id){2**53}", f"factor(id){2**53 + 1}"]
+    assert model.predict(data).nunique() == 2
+
+
+def test_long_identifiers_as_doubles_are_refused(frame):
+    with pytest.raises(ValueError, match="over 15 digits, so levels would merge"):
+        fit("y ~ factor(id)", frame.assign(id=4e15 + np.arange(100) % 2))
+
+
+@pytest.mark.parametrize("name", ["mean", "sd", "cut", "round", "log", "ns"])
+def test_a_callers_name_does_not_hide_a_documented_function(frame, monkeypatch, name):
+    formula = "y ~ I((a - mean(a))/sd(a)) + cut(b, 3) + log(round(c + 9)) + ns(c, 2)"
+    expected = fit(formula, frame).model_matrix
+    monkeypatch.setitem(globals(), name, lambda x, *_: x)
+    assert_same_bits(fit(formula, frame).model_matrix, expected)
+
+
+@pytest.mark.parametrize("name", ["s", "linear", "index"])
+def test_a_callers_name_does_not_hide_a_part(frame, monkeypatch, name):
+    monkeypatch.setitem(globals(), name, np.tanh)
+    model = quietly(fppr.ppr_gam, f"y ~ {name}(a)", data=frame, resamples=0)
+    assert model.xnames == ["a"]
+
+
+def test_a_callers_name_does_not_hide_a_reserved_word(frame, monkeypatch):
+    monkeypatch.setitem(globals(), "TRUE", 5)
+    assert_same_bits(fit("y ~ I(a * TRUE)", frame).model_matrix, frame.a)
+
+
+def test_update_takes_a_formula_by_position(frame):
+    assert fit("y ~ a + b", frame).update(". ~ . - a", nterms=1).xnames == ["b"]
+
+
+def test_update_forgets_the_contrasts_of_a_factor_that_has_left(frame):
+    model = fit("y ~ a + g", frame, contrasts={"g": "contr.sum"})
+    assert model.update(". ~ . - g").xnames == ["a"]
 
 
 def test_sizes_are_counted_before_anything_is_made():
@@ -280,8 +316,3 @@ def test_sizes_are_counted_before_anything_is_made():
     many = pd.DataFrame({"y": np.arange(60_000.0), "g": pd.Categorical(np.arange(60_000) // 2)})
     with pytest.raises(ValueError, match="30,000 columns needs"):
         fit("y ~ g", many)
-
-
-def test_an_offset_is_ignored_with_a_warning(frame):
-    with pytest.warns(fppr.PPRWarning, match="offset is ignored"):
-        assert fit("y ~ a + offset(b)", frame).xnames == ["a"]

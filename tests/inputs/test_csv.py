@@ -171,8 +171,3 @@ def test_the_kernel_reads_what_the_definition_reads():
     decided = np.flatnonzero(kinds != UNDECIDED)
     assert len(decided) > 0.8 * len(cells)
     assert values[decided].tolist() == [read_number(cells[k]) for k in decided]
-
-
-def test_factor_keeps_an_order_that_somebody_chose():
-    assert list(fppr.factor(pd.Categorical(["b", "B", "a"])).categories) == ["a", "b", "B"]
-    assert list(fppr.factor(pd.Categorical(["a", "z"], ["z", "m", "a"])).categories) == ["z", "a"]

@@ -13,16 +13,64 @@ FITS = {
     "ensemble": lambda data: fppr.ppr_ensemble("y ~ .", data=data, folds=2, repeats=1),
 }
 NUMBERS = [f"{k / 8}" for k in range(100)]
+NOT_CATEGORIES = [
+    (["?", *NUMBERS[1:]], r"because of '\?'.*na_values"),
+    (["1", "2", "3", "n/a"] * 25, "because of 'n/a'"),
+    ([text.replace(".", ",") for text in NUMBERS], "'0,0'.*decimal=','"),
+    (NUMBERS[:25] * 4, "holds numbers.*as.numeric"),
+    ([f"id{k}" for k in range(100)], "'id0'.*identifier"),
+    (pd.date_range("2020", periods=100).astype(str), "dates as text.*parse_dates"),
+]
+
+
+@pytest.mark.parametrize("fit", FITS)
+@pytest.mark.parametrize(("cells", "cause"), NOT_CATEGORIES)
+def test_text_that_cannot_be_categories_is_refused(frame, fit, cells, cause):
+    with pytest.raises(ValueError, match=rf"notes.*{cause}.*factor\(notes\) or .* Categorical"):
+        FITS[fit](frame.assign(notes=list(cells)))
+
+
+@pytest.mark.filterwarnings("ignore:there are .* columns")
+@pytest.mark.parametrize("cells", [cells for cells, _ in NOT_CATEGORIES])
+def test_factor_or_a_categorical_says_that_the_levels_are_meant(frame, cells):
+    data = frame.assign(notes=list(cells), declared=pd.Categorical(cells))
+    for term in ("factor(notes)", "declared"):
+        assert fppr.ppr(f"y ~ {term}", data=data, nterms=1).p == len(set(cells))
+
+
+def test_numbers_are_classes_only_if_they_are_declared(xy):
+    labels = ["1", "2", "3", "?"] * 25
+    with pytest.raises(ValueError, match=r"because of '\?'.*Categorical"):
+        fppr.ppr_classify(xy[0], labels, nterms=1)
+    assert len(fppr.ppr_classify(xy[0], pd.Categorical(labels), nterms=1).classes) == 4
+
+
+@pytest.mark.parametrize("function", [fppr.ppr_classify, fppr.ppr_cv, fppr.ppr_ensemble])
+@pytest.mark.parametrize(
+    ("term", "cause"),
+    [
+        ("offset(b)", "offset.*Subtract it.*For R's fit, remove it"),
+        ("(1 | g)", r"random effect.*ppr_gam.*write I\(1 \| g\)"),
+        ("(1 | c)", "random effect"),
+        ("(b | g)", "random effect"),
+        ("(1 + b | g)", "random effect"),
+        ("(1 | g/c)", "random effect"),
+    ],
+)
+def test_what_only_ppr_gam_fits_is_refused(frame, function, term, cause):
+    with pytest.raises(ValueError, match=cause):
+        function(f"y > 0.5 ~ a + {term}", data=frame)
+
+
+def test_a_bar_inside_a_call_is_a_logical_or(frame):
+    assert fppr.ppr("y ~ a + I(1 | b)", data=frame, nterms=1).xnames[-1] == "I(1 | b)TRUE"
 
 
 @pytest.mark.parametrize("fit", FITS)
 @pytest.mark.parametrize(
     ("cells", "message"),
     [
-        (["?", *NUMBERS[1:]], r"because of '\?'.*na_values"),
-        ([text.replace(".", ",") for text in NUMBERS], "'0,0'.*decimal=','"),
-        ([f"id{k}" for k in range(100)], "'id0'.*identifier"),
-        (pd.date_range("2020", periods=100).astype(str), "dates as text.*parse_dates"),
+        (pd.date_range("2020", periods=25).astype(str), "dates as text.*parse_dates"),
         (["north", "North", "south"], "'north' and 'North'"),
         (["north", "north ", "south"], "'north' and 'north '"),
         (["north", "", "south"], "empty level"),

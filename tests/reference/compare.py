@@ -82,12 +82,18 @@ def check_supsmu(case, r_version):
     assert_same_bits(smooth.y, case.outputs["y"], "y")
 
 
+def without_offset(formula):
+    """R ignores an offset. fppr refuses it, and says that the rest gives R's fit."""
+    return re.sub(r" \+ offset\(\w+\)", "", formula)
+
+
 def check_formula(case, r_version):
     inputs, outputs = case.inputs, dict(case.outputs)
     d = data_frame(inputs["data"], inputs["kinds"])
     X = d[["a", "b"]]  # noqa: F841  # Formulas find this and d here.
     with warnings.catch_warnings(action="ignore", category=fppr.PPRWarning):
-        fit = fppr.ppr(inputs["formula"], data=d, r_version=r_version, **case.options)
+        formula = without_offset(inputs["formula"])
+        fit = fppr.ppr(formula, data=d, r_version=r_version, **case.options)
         assert fit.xnames == outputs.pop("names")
         assert_same_bits(fit.model_matrix, outputs.pop("matrix"), "model matrix")
         check_fit(
@@ -101,7 +107,7 @@ def check_matrix(case, r_version):
     options = {"nterms": 1, "optlevel": 0, "r_version": r_version}
     fit = quietly(fppr.ppr, case.inputs["formula"], data=data, **options)
     if "update" in case.options:
-        fit = quietly(fit.update, formula=case.options["update"])
+        fit = quietly(fit.update, without_offset(case.options["update"]))
     assert fit.xnames == case.outputs["names"], case.name
     assert_same_bits(fit.model_matrix, case.outputs["matrix"], case.name)
 

@@ -29,6 +29,11 @@ fit_ppr_if_defined <- function(...) {
   if (length(c(printed, messages)) == 0 && !anyNA(fit$edf)) fit
 }
 
+fit_scaled <- function(x, y, new) {
+  x <- scale(x)
+  fit_ppr(x, y, list(nterms = 2), scale(new, attr(x, "scaled:center"), attr(x, "scaled:scale")))
+}
+
 fit_supsmu <- function(x, y, options) {
   suppressWarnings(do.call(supsmu, c(list(x, y), options)))
 }

@@ -12,7 +12,15 @@ import pytest
 import fppr
 
 from . import cases
-from .compare import assert_same_bits, check_csv, check_fit, check_matrix, check_ppr, check_supsmu
+from .compare import (
+    assert_same_bits,
+    check_csv,
+    check_fit,
+    check_matrix,
+    check_ppr,
+    check_supsmu,
+    quietly,
+)
 from .csv_cases import DATA_SETS, drawn_numbers
 from .live import needs_r, with_seed
 from .r_session import RError
@@ -100,6 +108,18 @@ def test_quotes_and_names_in_a_file(r, seed, text):
 
 def test_text_sorts_as_in_r(r, seed):
     rng = np.random.default_rng(seed)
-    for alphabet in (string.printable[:95], "aAbB _-1", "aAäÄeéÉoØøßs zZ_1αБ"):
+    for alphabet in (string.printable[:95], "aAbB _-1", "aAäÄeéÉoØøßs zZ_1λБ"):
         texts = ["".join(rng.choice(list(alphabet), rng.integers(1, 5))) for _ in range(500)]
         assert list(fppr.factor(texts).categories) == r.call("sort_texts", texts=texts)
+
+
+def test_standardize_is_rs_scale(r, seed):
+    rng = np.random.default_rng(seed)
+    for n in rng.integers(20, 400, 20):
+        x = rng.normal(size=(n + 5, 4)) * 10.0 ** rng.uniform(-6, 6, 4) + rng.normal(size=4)
+        x, new = x[:n], x[n:]
+        y = np.sin((x - x.mean(axis=0)) @ (1 / x.std(axis=0))) + rng.normal(0, 0.1, n)
+        fit = quietly(fppr.ppr, x, y, nterms=2, standardize=True, r_version=r.version)
+        outputs = r.call("fit_scaled", x=x, y=y, new=new)
+        del outputs["alpha"]  # Ours is in the columns' own units.
+        check_fit(fit, 2, outputs, new)

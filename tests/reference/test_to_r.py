@@ -6,7 +6,7 @@ import pytest
 
 import fppr
 
-from .compare import assert_same_bits
+from .compare import assert_same_bits, without_offset
 from .formula_cases import data_frame, formula_cases
 from .live import needs_r, with_seed
 from .vocabulary_cases import MORE_KINDS, draw_more_columns, random_cases, vocabulary_cases
@@ -36,7 +36,9 @@ def check_formula(r, in_r, tmp_path):
         """The new rows have other means, ranges and levels than the training rows."""
         d = data_frame(data, kinds)
         X = d[["a", "b"]]  # noqa: F841  # Formulas find this and d here.
-        fit = fppr.ppr(formula, data=d, r_version=r.version, **{"nterms": 2} | options)
+        fit = fppr.ppr(
+            without_offset(formula), data=d, r_version=r.version, **{"nterms": 2} | options
+        )
         rows = data_frame(new, kinds)
         found = in_r(fit, new, kinds)
         assert_same_bits(found["predicted"], fit.predict(rows), formula)

@@ -10,12 +10,12 @@ REFUSED = {
     "an ensemble": lambda d: fppr.ppr_ensemble("y ~ a", data=d, repeats=1),
     "function np.cbrt": lambda d: fppr.ppr("y ~ np.cbrt(a)", data=d, nterms=1),
     "function np.square": lambda d: fppr.ppr("np.square(y) ~ a", data=d, nterms=1),
-    "function sinh": lambda d: fppr.ppr("y ~ sinh(a)", data=d, nterms=1),
+    "function squash": lambda d: fppr.ppr("y ~ squash(a)", data=d, nterms=1),
     "standardize=True": lambda d: fppr.ppr("y ~ a", data=d, nterms=1, standardize=True),
     "named '...'": lambda d: fppr.ppr("y ~ .", data=d.rename(columns={"a": "..."}), nterms=1),
     "cannot hold": lambda d: fppr.ppr("y ~ .", data=d.rename(columns={"a": "a\0"}), nterms=1),
 }
-sinh = np.tanh  # The caller's own function wins over R's.
+squash = np.tanh
 
 
 @pytest.mark.parametrize("cause", REFUSED)

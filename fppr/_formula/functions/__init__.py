@@ -32,14 +32,6 @@ _INSTEAD = {
     "ppr_gam with family='poisson' and the log of the time at risk as an offset",
 }
 
-# Release 0.1 knew only these. It looked for any other among the caller's, whose still come first.
-FIRST_FUNCTIONS = {
-    "I", "log", "log2", "log10", "log1p", "exp", "expm1", "sin", "cos", "tan", "tanh", "sqrt",
-    "abs", "floor", "ceiling", "pmin", "pmax", "ifelse", "is.na", "c", "factor", "ordered",
-    "as.factor", "as.numeric", "poly", "scale", "cbind",
-}  # fmt: skip
-
-
 # Where release 0.1 differed from R. A model that it fitted must go on predicting as it did.
 FIRST_RULES = {
     "%%": RFunction(lambda x, y: elementwise(np.mod, x, y)),

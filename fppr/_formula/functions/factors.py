@@ -77,22 +77,31 @@ def _factor(
     ordered: Value | None = None,
     site: Site,
 ) -> Factor:
-    factor = _without_unused(x)
-    if levels is not None:
-        given = _texts(levels)
-        if len(set(given)) < len(given) or None in given:
-            raise ValueError("its levels are repeated or missing")
-        if isinstance(x, Whole) and isinstance(levels, np.ndarray):
-            factor = _without_unused(x.values)  # So that 100000 is spelled as in the levels.
-        factor = factor.recoded(given)
-    elif labels is not None:
+    factor = with_levels(x, levels)
+    if labels is not None and levels is None:
         factor = _as_trained(factor, site, "levels")
     if labels is not None:
-        names = _texts(labels)
-        if len(names) == 1 < len(factor.levels):
-            names = [f"{names[0]}{k + 1}" for k in range(len(factor.levels))]
-        factor = _relabelled(factor, names)
+        factor = with_labels(factor, labels)
     return factor._replace(ordered=is_true(ordered, factor.ordered))
+
+
+def with_levels(x: Value, levels: Value | None) -> Factor:
+    """Return a factor with the given levels, or else with those that occur."""
+    if levels is None:
+        return _without_unused(x)
+    given = _texts(levels)
+    if len(set(given)) < len(given) or None in given:
+        raise ValueError("its levels are repeated or missing")
+    if isinstance(x, Whole) and isinstance(levels, np.ndarray):
+        x = x.values  # So that 100000 is spelled as in the levels.
+    return as_factor(x).recoded(given)
+
+
+def with_labels(factor: Factor, labels: Value) -> Factor:
+    names = _texts(labels)
+    if len(names) == 1 < len(factor.levels):
+        names = [f"{names[0]}{k + 1}" for k in range(len(factor.levels))]
+    return _relabelled(factor, names)
 
 
 @r_function("ordered")

@@ -33,6 +33,7 @@ from ..._inputs.options import read_options
 from ..._inputs.task import read_task
 from ..._inputs.training import Training, near_one
 from ..._numerics.options import Options
+from ..calls import as_arguments, response_arguments
 from ..classification import PPRClassification
 from ..fitting import fit_path, warn_of_result
 from ..parallel import portable, run_fits
@@ -147,8 +148,18 @@ def ppr_cv(
     refitted = PPRClassification(model, given.classes) if given.classes else model
     unusual = _options(max_terms, {**options}).changed()
     fixed = {name: value for name, value in unusual.items() if name in options}
+    others = {
+        "grid": grid,
+        "choose": choose,
+        "groups": groups,
+        "task": task,
+        "random_state": random_state,
+    }
+    typed = as_arguments(others, ppr_cv.__kwdefaults__)
+    typed += response_arguments(training, given.classes)
+    remarks = task_remarks(task, given)
     return PPRCrossValidation(
-        refitted, candidates, mean, se, len(splits), choose, fixed, task_remarks(task, given)
+        refitted, candidates, mean, se, len(splits), choose, fixed, remarks, typed
     )
 
 

@@ -24,9 +24,9 @@ from ..._inputs.options import read_options
 from ..._numerics.options import Options
 from ..._storage.checks import require_finite
 from ..._storage.records import register
+from ..calls import describe_call
 from ..classification import PPRClassification
 from ..regression import PPRModel
-from ..result import describe_call
 from ..scores import training_sections
 from ..with_terms import Wrapper
 
@@ -55,6 +55,7 @@ class PPRCrossValidation(Wrapper):
 
     _fixed: dict[str, Any] | None = None
     _remarks: Sequence[str] = ()
+    _given: Sequence[str] = ()
 
     def __init__(
         self,
@@ -66,7 +67,9 @@ class PPRCrossValidation(Wrapper):
         choose: str,
         fixed: dict[str, Any] | None = None,
         remarks: Sequence[str] = (),
+        given: Sequence[str] = (),
     ) -> None:
+        self._given = given  # The call's other arguments, as they were typed.
         self._remarks = remarks
         self._fixed = fixed  # The options that the grid did not set.
         self._model = model
@@ -149,7 +152,7 @@ class PPRCrossValidation(Wrapper):
         ...
         """
         regression = self._regression
-        arguments = [f"max_terms={regression.ml}", f"folds={self._folds}"]
+        arguments = [f"max_terms={regression.ml}", *self._given, f"folds={self._folds}"]
         arguments += [f"{name}={value!r}" for name, value in self._fixed_options.items()]
         table = self.table.set_axis([""] * len(self._candidates))
         sections = [table_section(f"Held-out {self._measure}", table)]
@@ -157,7 +160,8 @@ class PPRCrossValidation(Wrapper):
             choice = ", ".join(f"{name}={value!r}" for name, value in getattr(self, rule).items())
             refitted = ", and refitted" if rule == self._choose else ""
             sections.append(Section(f"{title}{refitted}: {choice}"))
-        sections += [*training_sections(self._data, self._scores()), *map(Section, self._remarks)]
+        sections += training_sections(self._data, self._scores(), regression._follows())
+        sections += map(Section, self._remarks)
         return Summary(describe_call("ppr_cv", regression._data, arguments), sections)
 
     @property

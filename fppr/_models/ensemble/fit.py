@@ -25,9 +25,9 @@ from ..._base.hints import (
 from ..._inputs.folds import Split, generator, labelled_folds, random_folds
 from ..._inputs.task import are_labels, read_task
 from ..._inputs.training import Training
+from ..calls import as_arguments, describe_call, response_arguments
 from ..gam.families import FamilyName
 from ..parallel import run_fits
-from ..result import describe_call
 from ..scores import score, task_remarks
 from .blend import Model, as_chances, outputs
 from .conformal import MOST_ROWS, Calibration
@@ -159,8 +159,16 @@ def ppr_ensemble(
         remarks=task_remarks(task, given),
         directed_by=directed_by,
     )
+    others = {
+        "configurations": configurations,
+        "groups": groups,
+        "task": task,
+        "random_state": random_state,
+    }
+    typed = as_arguments(arguments) + as_arguments(others, ppr_ensemble.__kwdefaults__)
+    typed += response_arguments(training, given.classes)
     return PPREnsemble(
-        describe_call("ppr_ensemble", training, [f"{k}={v!r}" for k, v in arguments.items()]),
+        describe_call("ppr_ensemble", training, typed),
         training.predictors,
         training.responses,
         given.classes,

@@ -68,8 +68,9 @@ class PprMembers(NamedTuple):
         sample = self.data.rows(rows)
         relative = sample.weights / sample.weights.max()  # Smoothers are not free of their scale.
         sample = sample._replace(weights=relative / relative.mean())
+        scaling = Scaling.learn(sample.x, sample.weights)  # The same for all members of a split.
         fit = _fit_shrunken if kind.shrink else _fit
-        return _extended(fit(sample, kind.options).thinned(_KNOTS), kind.extrapolate)
+        return _extended(fit(sample, kind.options, scaling).thinned(_KNOTS), kind.extrapolate)
 
     def combined(self, members: Sequence[RidgeSum], shares: Floats) -> RidgeSum:
         """Add up the members of one split, which share their scaling and mean, into one model."""
@@ -88,23 +89,22 @@ class PprMembers(NamedTuple):
         return Terms(member.directions, (near_one(self.data.ww) * member.loadings**2).sum(axis=1))
 
 
-def _fit(data: Training, options: Options) -> RidgeSum:
-    return fit_path(data, options, [options.nterms])[0].model
+def _fit(data: Training, options: Options, scaling: Scaling | None) -> RidgeSum:
+    return fit_path(data, options, [options.nterms], scaling=scaling)[0].model
 
 
-def _fit_shrunken(data: Training, options: Options) -> RidgeSum:
+def _fit_shrunken(data: Training, options: Options, scaling: Scaling) -> RidgeSum:
     """Fit to the projections on each response's ridge-regression direction.
 
     With few rows for its columns, a direction that least squares is free to choose is mostly
     noise. einsum, unlike BLAS, sums in one order however many threads a worker has.
     """
-    scaling = Scaling.learn(data.x, data.weights)
     x = scaling.apply(data.x)
     basis = np.array([_ridge_regression(x, y, data.weights) for y in data.y])
     names = Columns(data.responses.names, True)
     reduced = data._replace(x=np.einsum("ip,qp->iq", x, basis), predictors=names)
     with collect_warnings():  # They would speak of the projections; other members speak of x.
-        model = _fit(reduced, options._replace(standardize=False))
+        model = _fit(reduced, options._replace(standardize=False), None)
     return model._replace(
         directions=np.einsum("mq,qp->mp", model.directions, basis), scaling=scaling
     )

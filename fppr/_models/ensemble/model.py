@@ -25,11 +25,13 @@ from ..._display.plots import plot_findings
 from ..._display.summary import Section, Summary, table_section
 from ..._inputs.classes import Classes, check_decision
 from ..._inputs.training import LeftOut, Predictors, Responses, check_evaluated
+from ..._numerics.constants import version_number
+from ..._numerics.options import Options
 from ..._storage.checks import require_doubles, require_finite, require_positions, require_that
 from ..._storage.records import register
 from ..effects import Outcomes
 from ..result import Result, refuse_for_r
-from ..scores import Scores, describe_rows, score_sections
+from ..scores import Scores, describe_rows, follows_r, score_sections
 from .blend import Blend, GamMember, Model, NormalScores, as_chances, limits, outputs
 from .conformal import Calibration
 from .insight import Directions
@@ -269,8 +271,15 @@ class PPREnsemble(Result):
         if found.rows and found.scores:
             sections.append(Section(describe_rows(found.rows, found.left_out, False)))
             sections += score_sections("Held-out rows", found.scores, self._responses.names)
-        sections += map(Section, found.remarks)
+        sections += [self._follows(), *map(Section, found.remarks)]
         return Summary(self._call, sections)
+
+    def _follows(self) -> Section:
+        options = self._arguments()
+        usual = Options(1).r_version
+        kinds = options.get("configurations", [{}])
+        versions = {version_number(kind.get("r_version", usual)) for kind in kinds}
+        return follows_r(" and ".join(sorted(versions)), has_ppr=options.get("base") != "gam")
 
     @property
     def _outcomes(self) -> Outcomes:

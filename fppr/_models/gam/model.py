@@ -19,10 +19,13 @@ from ..._display.summary import Summary
 from ..._inputs.background import Background
 from ..._inputs.classes import Classes, check_decision
 from ..._inputs.training import Responses, Training
+from ..._numerics.options import Options
 from ..._storage.records import register
+from ..calls import as_arguments, describe_call, response_arguments
 from ..effects import Outcomes
-from ..result import describe_call, refuse_for_r
-from ..scores import Scores, training_sections
+from ..result import refuse_for_r
+from ..scores import Scores, follows_r, training_sections
+from ..updating import with_formula
 from ..with_terms import TermResult, by_term
 from . import summary, tables
 from .contrast import contrast
@@ -360,17 +363,17 @@ class PPRGam(TermResult):
         """
         return contrast(self._fit, changes, scale, data, level)
 
-    def update(self, **changes: Unpack[GamChanges]) -> PPRGam:
+    def update(self, formula: str | None = None, **changes: Unpack[GamChanges]) -> PPRGam:
         """Fit again with some arguments of `fppr.ppr_gam` changed, as `PPRModel.update` does.
 
         Examples
         --------
         >>> import fppr
         >>> fit = fppr.ppr_gam("log(perm) ~ area + peri", data=fppr.load_rock())
-        >>> fit.update(formula=". ~ . + shape", family="t").xnames
+        >>> fit.update(". ~ . + shape", family="t").xnames
         ['area', 'peri', 'shape']
         """
-        return PPRGam(refit(self._fit, dict(changes)))
+        return PPRGam(refit(self._fit, with_formula(changes, formula)))
 
     def summary(self) -> Summary:
         """Return the coefficients, smooths and directions, with their errors, and any cautions.
@@ -384,12 +387,15 @@ class PPRGam(TermResult):
         Term 1, edf ..., recurrence ...; entries per standard deviation, with 95% intervals:
         ...
         """
-        usual = GamOptions._field_defaults
-        arguments = [f"{k}={v!r}" for k, v in self.options.items() if v != usual.get(k)]
-        if self._fit.options.groups is not None:
-            arguments.append("groups=...")
-        sections = summary.sections(self._fit)
-        sections += training_sections(self._data, self._scores())
+        fit = self._fit
+        given = {"weights": ...} if self._data.is_weighted else {}
+        groups = None if fit.options.groups is None else ...
+        others = {"offset": fit.options.offset, "groups": groups}
+        arguments = as_arguments(given | self.options | others, GamOptions._field_defaults)
+        if fit.classes:
+            arguments += response_arguments(self._data, fit.classes)
+        follows = follows_r(Options(1).r_version, has_ppr=False)
+        sections = summary.sections(fit) + training_sections(self._data, self._scores(), follows)
         return Summary(describe_call("ppr_gam", self._data, arguments), sections)
 
     @property

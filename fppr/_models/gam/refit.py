@@ -34,7 +34,7 @@ class GamChanges(DataChanges, total=False):
 
 
 def refit(fit: GamFit, changes: dict[str, Any]) -> GamFit:
-    if unknown := changes.keys() - GamChanges.__annotations__.keys():
+    if unknown := changes.keys() - {"formula", *GamChanges.__annotations__}:
         raise TypeError(f"ppr_gam has no argument {listing(unknown)}")
     check_supplied(fit.data, changes)
     classes = fit.classes

@@ -105,14 +105,6 @@ def test_a_dot_leaves_out_the_named_columns(d):
     assert set(fit.tidy().variable) == {"a", "b"}
 
 
-def test_a_callers_own_function_wins(d):
-    def s(values):
-        return np.sin(values)
-
-    assert fppr.ppr_gam("y ~ s(z)", d, resamples=0).xnames == ["s(z)"]
-    assert fppr.ppr_gam("y ~ s(z)", d, resamples=0).anova().empty
-
-
 def test_signs_hold_against_the_data(d):
     entries = gam("y ~ index(a, I(-b), c, sign='+')", d).tidy().estimate
     assert entries.min() >= 0 and entries[1] < 1e-6
@@ -218,10 +210,3 @@ def test_survival_is_refused(d):
 def test_ppr_refuses_a_part(d, part):
     with pytest.raises(ValueError, match="ppr_gam"):
         fppr.ppr(f"y ~ {part}", data=d, nterms=1)
-
-
-def test_in_ppr_the_bar_is_a_logical_or(d):
-    with pytest.warns(fppr.PPRWarning) as told:
-        fit = fppr.ppr("y ~ a + (1 | hour)", data=d, nterms=1)
-    assert "logical or" in str(told[0].message)
-    assert fit.xnames == ["a", "1 | hourFALSE", "1 | hourTRUE"]
