@@ -29,7 +29,7 @@ def contenders(workload, seed, r, r_version):
         workload.write(r, path, rng)
         code = {"setup": workload.setup, "code": workload.in_r}
         return (
-            workload.in_python(fppr.read_csv(path), path, r_version),
+            workload.in_python(fppr.read_csv(path, strings_as_factors=True), path, r_version),
             lambda: r.call("time_script", path=path, seconds=SECONDS, **code),
         )
     if workload.kind == "supsmu":

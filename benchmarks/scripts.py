@@ -80,6 +80,6 @@ SCRIPTS = [
     ),
     Script(
         "read_csv, 1e6 cells", million_cells, "read.csv(path, stringsAsFactors = TRUE)$x0",
-        lambda d, path, version: lambda: fppr.read_csv(path)["x0"],
+        lambda d, path, version: lambda: fppr.read_csv(path, strings_as_factors=True)["x0"],
     ),
 ]  # fmt: skip

@@ -2,43 +2,54 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Hashable, Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
-from .._base.arrays import Mask
+from .._base.arrays import Floats, Mask
 from .._base.text import unicode_pattern
-from .._formula.collation import collated
 from .._formula.syntax import RESERVED
-from .._formula.values import Factor
 from .._numerics.decimals import BLANK, UNDECIDED, WHOLE, read_cells, read_number
 
+Texts = NDArray[np.object_]
 
-def has_default_marks(options: Mapping[str, Any]) -> bool:
-    """Tell whether "NA" is missing. If not, it can be Namibia."""
-    return bool(options.get("na_filter", True) and options.get("keep_default_na", True))
+_EXACT_DIGITS = 15  # Doubles keep so many, and R spells no more.
+_WHOLE = re.compile(r"\s*[-+]?\d+\s*", re.ASCII)
+
+
+class Column(NamedTuple):
+    name: Hashable  # As it is written.
+    label: Hashable  # pandas' name, by which options know it. It is never blank or repeated.
+    position: int
+    cells: Texts
+
+    @property
+    def top(self) -> list[str]:
+        """Enough cells to tell what it holds."""
+        return self.cells[:100].tolist()
+
+
+class Cells(NamedTuple):
+    """The rows that hold anything."""
+
+    columns: list[Column]
+    row_names: pd.Index | None  # If the header is short.
+    has_header: bool
 
 
 class Spelling(NamedTuple):
-    """How a file writes its values."""
+    """How a column writes its values."""
 
     decimal: str
     thousands: str | None
     missing: frozenset[str]
+    missing_numbers: frozenset[float]
     truths: Mapping[str, bool]
-
-    @classmethod
-    def of(cls, options: Mapping[str, Any]) -> Spelling:
-        """Read pandas' options, and add what R takes as given."""
-        truths = {"T": True, "TRUE": True, "F": False, "FALSE": False}
-        truths |= dict.fromkeys(options.get("true_values") or (), True)
-        truths |= dict.fromkeys(options.get("false_values") or (), False)
-        missing = frozenset({"NA"} if has_default_marks(options) else ())
-        return cls(options.get("decimal", "."), options.get("thousands"), missing, truths)
 
     def number(self, cell: str) -> float | None:
         cell = cell.replace(self.thousands, "") if self.thousands else cell
@@ -47,30 +58,31 @@ class Spelling(NamedTuple):
         return read_number(cell.replace(self.decimal, "."))
 
 
-def typed_column(cells: list[str], absent: Mask, spelling: Spelling) -> Any:
-    """Return integers, doubles, booleans or categories: the first that every cell allows."""
-    numbers = _as_numbers(cells, absent, spelling)
+def typed_column(cells: Texts, spelling: Spelling) -> ArrayLike:
+    """Return integers, doubles, booleans or text: the first that every cell allows."""
+    numbers = _as_numbers(cells.tolist(), spelling)
     if numbers is not None:
         return numbers
-    codes, texts = pd.factorize(np.array(cells, object))
-    codes[absent] = -1
-    found = Factor(codes, texts.tolist())
-    levels = [text for text in found.used_levels() if text not in spelling.missing]
-    if all(text in spelling.truths or not text.strip() for text in levels):
-        truths = pd.array([*map(spelling.truths.get, found.levels), None], "boolean")[codes]
+    codes, texts = pd.factorize(cells)
+    known = [text for text in texts if text not in spelling.missing]
+    if all(text in spelling.truths or not text.strip() for text in known):
+        meanings = {text: spelling.truths.get(text) for text in known}
+        truths = pd.array(list(map(meanings.get, texts)), "boolean")[codes]
         return truths if truths.isna().any() else truths.to_numpy(bool)
-    found = found.recoded(collated(levels))
-    return pd.Categorical.from_codes(found.codes, pd.Index(found.levels, dtype=str))
+    return text_column(cells, spelling)
 
 
-def _as_numbers(cells: list[str], absent: Mask, spelling: Spelling) -> NDArray[Any] | None:
+def text_column(cells: Texts, spelling: Spelling) -> Texts:
+    return np.where(pd.Index(cells, object).isin(spelling.missing), np.nan, cells)
+
+
+def _as_numbers(cells: list[str], spelling: Spelling) -> ArrayLike | None:
     first = next((cell for cell in cells if cell.strip() and cell not in spelling.missing), None)
     if first is None or spelling.number(first) is None:
         return None
     if spelling.thousands:
         cells = [cell.replace(spelling.thousands, "") for cell in cells]
     values, kinds = read_cells(cells, spelling.decimal)
-    kinds[absent] = BLANK
     for row in np.flatnonzero(kinds == UNDECIDED).tolist():
         cell = cells[row]
         if cell in spelling.missing or not cell.strip():
@@ -79,10 +91,31 @@ def _as_numbers(cells: list[str], absent: Mask, spelling: Spelling) -> NDArray[A
             return None
         else:
             values[row] = number
-    values[kinds == BLANK] = np.nan
+    kinds[np.isin(values, list(spelling.missing_numbers))] = BLANK
+    absent = kinds == BLANK
+    values[absent] = np.nan
+    if _are_long_identifiers(cells, first, values, absent):
+        return _as_long_integers(cells, absent)
     if (kinds > WHOLE).any() or (np.abs(values) >= 2**31).any():
         return values
-    return values + 0.0 if (kinds == BLANK).any() else values.astype(np.int64)
+    return values + 0.0 if absent.any() else values.astype(np.int64)
+
+
+def _are_long_identifiers(cells: list[str], first: str, values: Floats, absent: Mask) -> bool:
+    are_long = (
+        len(first.strip(" -+")) > _EXACT_DIGITS or (np.abs(values) >= 10**_EXACT_DIGITS).any()
+    )
+    return bool(are_long) and all(_WHOLE.fullmatch(cells[row]) for row in np.flatnonzero(~absent))
+
+
+def _as_long_integers(cells: list[str], absent: Mask) -> ArrayLike:
+    """Return text, if integers would lose digits too."""
+    known = [cells[row].strip() for row in np.flatnonzero(~absent)]
+    if any(len(cell) > 20 or re.match(r"0\d", cell) or abs(int(cell)) >= 2**63 for cell in known):
+        return np.where(absent, np.nan, np.array(cells, object))
+    integers = np.zeros(len(cells), np.int64)
+    integers[~absent] = list(map(int, known))
+    return pd.arrays.IntegerArray(integers, absent) if absent.any() else integers
 
 
 def repaired_names(names: Sequence[str]) -> list[str]:

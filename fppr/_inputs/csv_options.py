@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from csv import Dialect
-from typing import Any, Literal, TypedDict
+from typing import IO, Any, Literal, TypedDict
 
+CsvSource = str | os.PathLike[str] | IO[str] | IO[bytes]
 _Columns = Sequence[Hashable]
 _Compression = Literal["infer", "gzip", "bz2", "zip", "xz", "zstd", "tar"]
 

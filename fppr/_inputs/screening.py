@@ -23,7 +23,7 @@ _DATE = re.compile(
     r"|[a-z]{3,9} \d{1,2},? \d{4})([ T]\d.*)?",
     re.IGNORECASE,
 )
-_NO_VALUE = re.compile(r"[-\u2013\u2014?.*]*|#.*|n/?a|n\.a\.|nan|null|missing", re.IGNORECASE)
+NO_VALUE = re.compile(r"[-\u2013\u2014?.*]*|#.*|n/?a|n\.a\.|nan|null|missing", re.IGNORECASE)
 
 
 def screen_factor(name: str, factor: Factor) -> None:
@@ -82,7 +82,7 @@ def numbers_as_text(levels: Sequence[str], is_text: bool) -> str | None:
         level for level, text in zip(levels, texts, strict=True) if not _NUMBER.fullmatch(text)
     ]
     plain = len(levels) - len(others)
-    blanks = [level for level in others if _NO_VALUE.fullmatch(level.strip())]
+    blanks = [level for level in others if NO_VALUE.fullmatch(level.strip())]
     dressed = [
         level
         for level in others

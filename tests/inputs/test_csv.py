@@ -13,7 +13,7 @@ from ..reference.csv_cases import drawn_numbers
 
 CLEAN = "dose,side,y\n1.5,größer,10\n2.25,None,20\n3,None,30\n"
 EXPECTED = pd.DataFrame(
-    {"dose": [1.5, 2.25, 3], "side": fppr.factor(["größer", "None", "None"]), "y": [10, 20, 30]}
+    {"dose": [1.5, 2.25, 3], "side": ["größer", "None", "None"], "y": [10, 20, 30]}
 )
 SEMICOLONS = CLEAN.replace(",", ";").replace(".", ",")
 
@@ -23,10 +23,25 @@ def read(folder, content, **options):
     return fppr.read_csv(folder / "data.csv", **options)
 
 
+TITLES = [
+    "",
+    "Trial 7\n",
+    "Trial 7{0}{0}\n{0}{0}\n",
+    "Trial 7\nexported today\n\n",
+    "{0}{0}\n",
+    "Trial 7{0} 2020\n",
+    "Source: ONS{0} Labour Force Survey{0} 2020{0} table 3\n",
+    "Trial 7\nExported:{0}2024-01-31{0}by hand\n\n",
+    '"Trial 7,\nsecond wave"\n',
+    "Dose{0}{0}Outcome\n",
+    "sep={0}\n",
+    '"sep={0}"\r\nTrial 7\n',
+]
+
+
 @pytest.mark.parametrize(
     "content",
     [
-        CLEAN,
         "\ufeff" + CLEAN,
         CLEAN.replace("\n", "\r\n"),
         CLEAN.replace("\n", "\r"),
@@ -39,41 +54,129 @@ def test_gives_the_clean_result(tmp_path, content):
     pd.testing.assert_frame_equal(read(tmp_path, content), EXPECTED)
 
 
+@pytest.mark.parametrize("title", TITLES)
+@pytest.mark.parametrize("marks", [",.", ";,", ";.", "\t.", "\t,", "|."])
+def test_a_dialect_and_a_title_need_no_option(tmp_path, title, marks):
+    table = CLEAN.translate(str.maketrans(",.", marks))
+    pd.testing.assert_frame_equal(read(tmp_path, title.format(marks[0]) + table), EXPECTED)
+
+
 @pytest.mark.parametrize(
-    ("content", "options"),
+    ("content", "expected"),
     [
-        (SEMICOLONS, {"sep": ";", "decimal": ","}),
-        (CLEAN.replace(",", "\t"), {"sep": "\t"}),
-        (CLEAN.replace(",", " "), {"sep": r"\s+"}),
-        ("Trial 7\n" + CLEAN, {"skiprows": 1}),
-        ("Trial 7,,\n,,\n" + CLEAN, {"skiprows": 2}),
-        ("Trial 7\nexported today\n" + CLEAN, {"skiprows": 2}),
-        (",,\n" + CLEAN, {"skiprows": 1}),
-        (CLEAN.replace("0\n", "0,\n"), {"index_col": False}),
-        (CLEAN.encode("cp1252"), {"encoding": "cp1252"}),
-        (CLEAN.encode("utf-16"), {"encoding": "utf-16"}),
+        ("Mass, kg;Height, m\n70,5;1,8\n", {"Mass, kg": [70.5], "Height, m": [1.8]}),
+        ("id,tags\n1,a;b\n2,c;d;e\n", {"id": [1, 2], "tags": ["a;b", "c;d;e"]}),
+        ("a;b\n1,234;x\n", {"a": [1.234], "b": ["x"]}),
+        ("Title\nland,2019,2020\nUK,1,2\n", {"land": ["UK"], "2019": [1], "2020": [2]}),
+        ("Title\na,b,c\nu,v,w\n", {"a": ["u"], "b": ["v"], "c": ["w"]}),
+        ("a,,\n1,2,\n", {"a": [1], "": [2]}),
+        ("sex,n\nTotal,4\nmale,2\nTotal,3\n", {"sex": ["Total", "male", "Total"], "n": [4, 2, 3]}),
+        ("g,n\na,1\nb,2\nc,3\nd,6\n", {"g": list("abcd"), "n": [1, 2, 3, 6]}),
     ],
 )
-def test_names_the_option_that_gives_the_clean_result(tmp_path, content, options):
-    with pytest.raises(ValueError, match=f"{next(iter(options))}="):
+def test_a_table_is_not_mistaken_for_another(tmp_path, content, expected):
+    assert read(tmp_path, content, check_names=False).to_dict("list") == expected
+
+
+@pytest.mark.parametrize(
+    ("content", "cause", "options"),
+    [
+        (CLEAN.replace(",", " "), "spaces", {"sep": r"\s+"}),
+        (CLEAN.replace("0\n", "0,\n"), "ends in a separator", {"index_col": False}),
+        (CLEAN.encode("cp1252"), "not UTF-8", {"encoding": "cp1252"}),
+        (CLEAN.encode("utf-16"), "not UTF-8", {"encoding": "utf-16"}),
+        (CLEAN.replace("y\n", "y\nmg,,%\n"), "'mg', '%'.*units", {"skiprows": [1]}),
+        (CLEAN.replace("y\n", "y\nmg,-,-\n"), "'mg'.*units", {"skiprows": [1]}),
+        (SEMICOLONS.replace("y\n", "y\n[mg];text;1/s\n"), "units", {"skiprows": [1]}),
+        ("Trial 7, second wave, final\n" + CLEAN, "'dose', 'y'.*names", {"skiprows": 1}),
+        (CLEAN + "6.75,Total,60\n", "'Total'.*a total", {"nrows": 3}),
+        (CLEAN + "Summe:,,60\nSource: a lab\n", "'Summe:'.*a total", {"nrows": 3}),
+        (CLEAN + "6.75,,60\n", "'6.75', '60'.*a total", {"nrows": 3}),
+        (CLEAN + "6.75,all,60\n", "a total", {"nrows": 3}),
+        (CLEAN + "\nSource: a lab\n", "'Source: a lab'.*a note", {"nrows": 3}),
+        (CLEAN.replace("y\n", "y\n-,,-\n"), "'-', '-'.*units", {"skiprows": [1]}),
+    ],
+)
+def test_names_the_option_that_gives_the_clean_result(tmp_path, content, cause, options):
+    with pytest.raises(ValueError, match=f"{cause}.*{next(iter(options))}="):
         read(tmp_path, content)
     pd.testing.assert_frame_equal(read(tmp_path, content, **options), EXPECTED)
 
 
 @pytest.mark.parametrize(
-    ("content", "options", "advice"),
+    ("content", "advice"),
     [
-        (SEMICOLONS, {"sep": ";"}, "'dose'.*'1,5'.*decimal=','"),
-        (CLEAN.replace("20", "?"), {}, r"'y'.*na_values=\['\?'\]"),
-        ("a,b\nx,1\nTotal,1\n", {}, "'Total'.*nrows"),
-        ('a\n"1,010.5"\n20\n30\n', {}, "'1,010.5'.*thousands"),
-        ("1,2\n3,4\n", {}, "header=None"),
-        ("day\n01/02/2024\n", {"parse_dates": ["day"]}, "'01/02/2024'.*dayfirst"),
+        ("1,2\n3,4\n", "header=None"),
+        ("5.1,3.5,setosa\n4.9,3,setosa\n", "header=None"),
+        ("r1,NA,7\nr2,3,4\n", "header=None"),
+        ("a\tb\n1,234\t2\n", "'1,234'.*decimal="),
+        ("a;b\n1.234;2\n", "'1.234'.*decimal="),
+        ("a;b\n1.234,5;2\n1.200;3\n", "thousands="),
+        ("a\n1,5\n2,25\n", "decimal commas.*sep=';'"),
+        ("Title\na,b\nu,v\n", "title or its header"),
+        ("a,b\n1,2\n3,4\n\nc,d\n5,6\n7,8\n9,1\n", "'c', 'd' above numbers"),
+        ("a,b\n12\x003,4\n", "NUL character in line 2"),
+        ('a,b\n1, "x\ny"\n', "skipinitialspace=True"),
     ],
 )
-def test_warns_of_a_likely_misreading(tmp_path, content, options, advice):
+def test_what_reads_in_two_ways_is_refused(tmp_path, content, advice):
+    with pytest.raises(ValueError, match=advice):
+        read(tmp_path, content)
+
+
+@pytest.mark.parametrize(
+    ("content", "advice"),
+    [
+        (CLEAN.replace("20", "?"), r"'y'.*na_values=\['\?'\]"),
+        ('a\n"1,010.5"\n20\n30\n', "'1,010.5'.*thousands"),
+    ],
+)
+def test_a_stray_cell_leaves_text_with_a_warning(tmp_path, content, advice):
     with pytest.warns(fppr.PPRWarning, match=advice):
-        read(tmp_path, content, **options)
+        read(tmp_path, content)
+
+
+@pytest.mark.parametrize(
+    ("cells", "options"),
+    [
+        (["01/02/2024", "31/01/2024"], {}),
+        (["2/1/2024", "1/31/2024"], {}),
+        (["01.02.2024", "31.01.2024"], {}),
+        (["2024-02-01", "2024-01-31"], {"dayfirst": True}),
+        (["1 Feb 2024", "31 Jan 2024"], {}),
+        (["01/02/24", "31/01/24"], {"date_format": "%d/%m/%y"}),
+    ],
+)
+def test_dates_that_read_in_one_way(tmp_path, cells, options):
+    days = read(tmp_path, "\n".join(["day", *cells]), parse_dates=["day"], **options).day
+    assert days.tolist() == [pd.Timestamp("2024-02-01"), pd.Timestamp("2024-01-31")]
+
+
+@pytest.mark.parametrize("cell", ["01/02/2024", "1.2.2024 10:30", "24/01/02"])
+@pytest.mark.parametrize("options", [{"parse_dates": [0]}, {"parse_dates": True, "index_col": 0}])
+def test_dates_that_read_in_two_ways_are_refused(tmp_path, cell, options):
+    with pytest.raises(ValueError, match=f"{cell}.*two ways.*dayfirst"):
+        read(tmp_path, f"day,y\n{cell},1\n", **options)
+
+
+@pytest.mark.parametrize("gap", [[], [""]])
+@pytest.mark.parametrize("stem", ["4" * 15, "9" * 17, "9" * 18, "12" * 12, "00" + "1" * 13])
+def test_long_identifiers_keep_their_digits(tmp_path, stem, gap):
+    cards = [stem + "1", stem + "2"]
+    table = read(tmp_path, "card,g\n" + "".join(f"{card},a\n" for card in cards + gap))
+    assert list(map(str, table.card[:2])) == cards
+
+
+def test_long_identifiers_stay_apart_as_groups(tmp_path):
+    rows = (f"{9 * 10**17 + k // 4},{k // 4 + k % 3}" for k in range(40))
+    table = read(tmp_path, "\n".join(["card,y", *rows]))
+    assert len(fppr.ppr_gam("y ~ (1 | card)", data=table).random_effects["card"].levels) == 10
+
+
+@pytest.mark.parametrize(("as_factors", "p"), [(False, 3), (True, 4)])
+def test_only_a_factor_keeps_its_levels_through_a_filter(tmp_path, frame, as_factors, p):
+    table = read(tmp_path, frame.to_csv(index=False), strings_as_factors=as_factors)
+    assert fppr.ppr("y ~ a + g", data=table[table.g != "u"], nterms=1).p == p
 
 
 def test_the_options_of_pandas_work_together(tmp_path):
@@ -105,6 +208,9 @@ def test_na_can_be_text(tmp_path):
     [
         ("day\n2024-01-31\nsoon\n", {"parse_dates": ["day"]}, "'soon'"),
         ("", {}, "is empty"),
+        ("a\n1.5\n", {"dtype": int}, "cannot be of type int"),
+        ("a\n1\n", {"usecols": ["b"]}, "usecols has 'b'"),
+        ("a\n1\n", {"parse_dates": ["b"]}, "parse_dates has 'b'"),
         ("a\n1\n", {"index_col": 0}, "leaves no column"),
         ("a\n1\n", {"usecols": []}, "leaves no column"),
     ],

@@ -1,10 +1,12 @@
 """Where a file comes from, and pandas' options beside pandas' own reading."""
 
+import csv
 import gzip
 import io
 import itertools
 import os
 import threading
+import types
 from collections import defaultdict
 
 import numpy as np
@@ -69,6 +71,44 @@ def test_options_mean_what_they_mean_in_pandas(one, other):
     options = FORMAT | one | other
     ours, theirs = (read(io.StringIO(TEXT), **options) for read in (fppr.read_csv, pd.read_csv))
     assert cells(ours) == cells(theirs)
+
+
+WIDE_TITLE = "Source: ONS, Labour Force Survey, 2020, table 3\nage,income\n31,2500\n45,3100\n"
+
+
+@pytest.mark.filterwarnings("ignore::pandas.errors.ParserWarning")
+@pytest.mark.parametrize(
+    ("text", "options"),
+    [
+        (WIDE_TITLE, {"header": 1}),
+        (WIDE_TITLE, {"header": [1], "engine": "python"}),
+        ("Source\n\n" + WIDE_TITLE, {"header": 2}),
+        ("Source\n" + WIDE_TITLE, {"header": 1, "skiprows": np.int64(1), "usecols": [1]}),
+        (WIDE_TITLE, {"header": 1, "names": ["p", "q"]}),
+        (WIDE_TITLE + "a, long, note\n", {"skiprows": lambda k: k == 0, "skipfooter": 1}),
+        ('Survey, "wave 2\nid,name\n1,"x"\n2,"y"\n', {"skiprows": 1}),
+        ('id;note\n1;"said, ""no"" twice"\n2;red, "dark"\n', {"sep": None}),
+        ('a,b\n1,"x, ""y"""\n#, "\n2,"p, ""q"" r" # so\n', {"comment": "#"}),
+        ('"a","b"\n1,"x"\n2,"y"\n', {"quoting": csv.QUOTE_NONNUMERIC, "engine": "python"}),
+        ('a,b\n1, "x\n2,y\n', {"quoting": csv.QUOTE_NONE}),
+        ("a,b\n1,'x, y'\n2,5\" pipe\n", {"quotechar": "'"}),
+        ("a,b\n1,x\\,y\n", {"escapechar": "\\"}),
+        ("a\tb\n1\tx\n", {"dialect": "excel-tab"}),
+        ("a::b\n1::x\n", {"sep": "::"}),
+        ("a,b~1,x~2,y", {"lineterminator": "~"}),
+        ("a,b\n1,x\n2,y,z\n3,w\n", {"on_bad_lines": "skip"}),
+        ("a,b\nTrue,x\nFalse,\n", {"dtype": {"a": bool, "b": "category"}}),
+        ("a,b\n1,2\n,4\n", {"dtype": {"a": "Int64", "b": np.float32}}),
+    ],
+)
+def test_lines_are_split_as_pandas_splits_them(text, options):
+    ours, theirs = (read(io.StringIO(text), **options) for read in (fppr.read_csv, pd.read_csv))
+    assert cells(ours) == cells(theirs)
+
+
+def test_a_source_needs_only_a_read_method():
+    source = types.SimpleNamespace(read=io.BytesIO(b"a\n1\n").read, __iter__=None)
+    assert fppr.read_csv(source).a.tolist() == [1]
 
 
 def test_a_quote_after_a_space_opens_as_in_r():

@@ -112,7 +112,8 @@ def test_update(case, generation):
 @pytest.mark.parametrize(("case", "generation"), stored("csv"))
 def test_csv(case, generation):
     options = {"decimal" if k == "dec" else k: value for k, value in case.options.items()}
-    check_csv(quietly(fppr.read_csv, io.StringIO(case.inputs["text"]), **options), case.outputs)
+    source = io.StringIO(case.inputs["text"])
+    check_csv(quietly(fppr.read_csv, source, strings_as_factors=True, **options), case.outputs)
 
 
 @pytest.mark.parametrize(("case", "generation"), stored("classify"))

@@ -67,7 +67,7 @@ def test_the_same_file_and_script(r, seed, name, scaled, tmp_path):
     path, response = str(tmp_path / "data.csv"), DATA_SETS[name]
     outputs = r.call("fit_through_csv", name=name, response=response, scaled=scaled, path=path)
     with warnings.catch_warnings(record=True, action="always") as caught:
-        data = fppr.read_csv(path)
+        data = fppr.read_csv(path, strings_as_factors=True)
         fit = fppr.ppr(f"{response} ~ .", data=data, nterms=2, max_terms=3, r_version=r.version)
     check_csv(data, outputs.pop("frame"))
     check_fit(fit, 2, outputs, None)
@@ -103,7 +103,8 @@ def test_a_fit_made_inside_a_function_opens(r, seed, code, tmp_path):
     ],
 )
 def test_quotes_and_names_in_a_file(r, seed, text):
-    check_csv(fppr.read_csv(io.StringIO(text)), r.call("read_text", text=text, options={}))
+    table = fppr.read_csv(io.StringIO(text), strings_as_factors=True)
+    check_csv(table, r.call("read_text", text=text, options={}))
 
 
 def test_text_sorts_as_in_r(r, seed):
