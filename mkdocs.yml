@@ -13,6 +13,8 @@ nav:
   - index.md
   - tutorial.md
   - from-r.md
+  - data.md
+  - compare.md
   - formulas.md
   - gam.md
   - study.md

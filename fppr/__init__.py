@@ -7,8 +7,10 @@ from importlib.util import find_spec as _find_spec
 from . import _old_names  # noqa: F401
 from ._base.extras import require as _require
 from ._base.warnings import PPRWarning
+from ._compare.call import Comparison, compare
 from ._display.summary import Summary
 from ._from_r.rds import read_rds
+from ._from_r.tables import read_r_data
 from ._inputs.csv import read_csv
 from ._inputs.evaluate import evaluate
 from ._inputs.factor import factor
@@ -26,6 +28,7 @@ from .supsmu import Smooth, supsmu
 __version__ = "0.3.0"
 
 __all__ = [
+    "Comparison",
     "Curve",
     "PPRClassification",
     "PPRCrossValidation",
@@ -37,6 +40,7 @@ __all__ = [
     "Sensitivity",
     "Smooth",
     "Summary",
+    "compare",
     "evaluate",
     "factor",
     "load",
@@ -47,6 +51,7 @@ __all__ = [
     "ppr_ensemble",
     "ppr_gam",
     "read_csv",
+    "read_r_data",
     "read_rds",
     "supsmu",
 ]

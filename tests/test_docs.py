@@ -49,3 +49,11 @@ def test_nothing_is_left_out():
 def test_the_file_format_lists_each_records_fields():
     rows = dict(re.findall(r"^\| `([\w-]+)` \| (.*) \|$", text("file-format.md"), re.MULTILINE))
     assert rows == {tag: ", ".join(kind.fields) for tag, kind in records._KINDS.items()}
+
+
+@pytest.mark.skipif(not EXACT_PLATFORM, reason="it compares bits")
+def test_the_manuals_own_test_passes(monkeypatch):
+    monkeypatch.chdir(ROOT)
+    names = {}
+    exec(re.search(r"# test_model.py\n(.*?)```", text("compare.md"), re.DOTALL)[1], names)
+    assert names["test_the_model_is_still_rs"]() is None

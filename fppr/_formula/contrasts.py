@@ -13,6 +13,7 @@ from .polynomials import orthogonal_polynomials
 from .values import Matrix
 
 CONTRASTS = ("treatment", "sum", "helmert", "poly", "SAS")
+MOST_ORDERED_LEVELS = 95
 
 
 def contrast_matrix(contrast: Any, levels: list[str], variable: str, base: int = 1) -> Matrix:
@@ -39,7 +40,7 @@ def contrast_matrix(contrast: Any, levels: list[str], variable: str, base: int =
     if name == "SAS":
         return Matrix(np.eye(k)[:, :-1].copy(), levels[:-1])
     if name == "poly":
-        if k > 95:
+        if k > MOST_ORDERED_LEVELS:
             raise ValueError(
                 f"{variable} has {k} ordered levels, too many for polynomial contrasts"
             )

@@ -152,6 +152,9 @@ def _from_dates(column: pd.Series) -> Dates:
     """Count days, as R does for a Date; or seconds, as for a POSIXct, given times or a zone."""
     stamps = pd.DatetimeIndex(pd.to_datetime(column, utc=True)).tz_convert(None)
     seconds = (stamps.to_numpy() - np.datetime64(0, "s")) / np.timedelta64(1, "s")
+    if stamps.unit == "ns":  # So many do not fit in a double.
+        whole, rest = np.divmod(stamps.asi8, 10**9)
+        seconds = np.where(stamps.isna(), np.nan, whole + rest / 1e9)
     has_zone = getattr(column.dropna().iloc[0], "tzinfo", None) is not None
     unit = 1.0 if has_zone or (seconds % DAY > 0).any() else DAY
     return Dates(seconds / unit, unit)

@@ -1,4 +1,4 @@
-"""Unpacks a file that R's saveRDS or save wrote, and finds the fit in it."""
+"""Unpacks a file that R's saveRDS or save wrote, and finds an object in it."""
 
 from __future__ import annotations
 
@@ -9,9 +9,9 @@ import os
 import re
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from .._base.extras import require
 from .._base.limits import check_memory
@@ -23,7 +23,11 @@ _UNPACKERS[b"\x28\xb5\x2f\xfd"] = (
     "compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd"
 )
 _START = re.compile(rb"(RD[AX][23]\r?\n)?[AX]\r?\n")
-_HEXADECIMAL = re.compile(rb"^-?0x[\da-f.]+p[-+]\d+(?=\r?$)", re.MULTILINE)
+_HEXADECIMAL = re.compile(
+    rb"^(?P<head>(?P<flags>\d+)\r?\n\d+\r?\n)?(?P<value>-?0x[\da-f.]+p[-+]\d+)(?=\r?$)",
+    re.MULTILINE,
+)
+_TEXT_TYPE = 9  # In the lowest byte of an object's flags, which stand before its length.
 
 # Parsing takes time for each object, and a few packed bytes can stand for millions of them.
 _ALWAYS_UNPACKED = 2**21
@@ -41,7 +45,16 @@ _STORED_LIKE = {
 _parsing = threading.Lock()
 
 
-def find_fit(path: str | os.PathLike[str], name: str | None) -> RObject:
+class Wanted(NamedTuple):
+    """A kind of object to find in a file."""
+
+    noun: str  # As in "holds one fit".
+    description: str  # As in "not a ppr fit".
+    matches: Callable[[RObject], bool]
+    may_hold: Callable[[RObject], bool]  # Whether to look inside a list.
+
+
+def find_object(path: str | os.PathLike[str], name: str | None, wanted: Wanted) -> RObject:
     require("rdata")
     content = _unpacked(path)
     start = _START.match(content)
@@ -49,35 +62,34 @@ def find_fit(path: str | os.PathLike[str], name: str | None) -> RObject:
         hint = " If fppr saved it, use fppr.load." if content.startswith(b"PK") else ""
         raise ValueError(f"{path} is truncated, or is not a file that saveRDS or save wrote.{hint}")
     saved = _parsed(path, content, ".rda" if start[1] else ".rds")
-    if not start[1] and _is_fit(saved):
+    if not start[1] and wanted.matches(saved):
         if name is not None:
-            raise ValueError(f"{path} holds one fit, which has no name; leave name out")
+            raise ValueError(f"{path} holds one {wanted.noun}, which has no name; leave name out")
         return saved
-    fits = dict(_fits_among(dict(saved.pairs()) if start[1] else _members(saved)))
-    if not fits:
-        classes = saved.attribute("class").texts()
-        found = f"an object of class {listing(classes)}" if classes else "something else"
-        raise ValueError(f"{path} holds {found}, not a ppr fit")
-    chosen = [key for key in fits if name is None or key.endswith(f"${name}") or key == str(name)]
-    if str(name) in fits or len(chosen) == 1:
-        return fits[str(name) if str(name) in fits else chosen[0]]
-    raise ValueError(f"{path} holds the fits {listing(fits)}. Pass one of those as name.")
+    found = dict(_among(dict(saved.pairs()) if start[1] else _members(saved, wanted), wanted))
+    if not found:
+        held = f"an object of class {listing(saved.classes)}" if saved.classes else "something else"
+        raise ValueError(f"{path} holds {held}, not {wanted.description}")
+    chosen = [key for key in found if name is None or key.endswith(f"${name}") or key == str(name)]
+    if str(name) in found or len(chosen) == 1:
+        return found[str(name) if str(name) in found else chosen[0]]
+    raise ValueError(
+        f"{path} holds the {wanted.noun}s {listing(found)}. Pass one of those as name."
+    )
 
 
-def _is_fit(candidate: RObject) -> bool:
-    return candidate.kind == "VEC" and "ppr" in candidate.attribute("class").texts()
+def _members(candidate: RObject, wanted: Wanted) -> dict[str, RObject]:
+    return candidate.members() if candidate.kind == "VEC" and wanted.may_hold(candidate) else {}
 
 
-def _members(candidate: RObject) -> dict[str, RObject]:
-    return candidate.members() if candidate.kind == "VEC" else {}
-
-
-def _fits_among(objects: dict[str, RObject], prefix: str = "") -> Iterator[tuple[str, RObject]]:
+def _among(
+    objects: dict[str, RObject], wanted: Wanted, prefix: str = ""
+) -> Iterator[tuple[str, RObject]]:
     for name, candidate in objects.items():
-        if _is_fit(candidate):
+        if wanted.matches(candidate):
             yield prefix + name, candidate
         else:
-            yield from _fits_among(_members(candidate), f"{prefix}{name}$")
+            yield from _among(_members(candidate, wanted), wanted, f"{prefix}{name}$")
 
 
 def _unpacked(path: str | os.PathLike[str]) -> bytes:
@@ -113,7 +125,7 @@ def _next_piece(path: str | os.PathLike[str], stream: Any) -> bytes:
 def _parsed(path: str | os.PathLike[str], content: bytes, extension: str) -> RObject:
     parser = require("rdata.parser")
     if content.startswith((b"A", b"RDA")):  # ascii = NA writes doubles in hexadecimal.
-        content = _HEXADECIMAL.sub(lambda x: b"%r" % float.fromhex(x[0].decode()), content)
+        content = _HEXADECIMAL.sub(_in_decimal, content)
     try:
         with _widened(parser.RObjectType):
             parsed = parser.parse_data(content, expand_altrep=False, extension=extension)
@@ -128,19 +140,27 @@ def _parsed(path: str | os.PathLike[str], content: bytes, extension: str) -> ROb
     return RObject(parsed.object, Origin(version, _encoding(parsed.extra.encoding), len(content)))
 
 
+def _in_decimal(found: re.Match[bytes]) -> bytes:
+    if found["flags"] and int(found["flags"]) % 256 == _TEXT_TYPE:
+        return found[0]
+    return (found["head"] or b"") + b"%r" % float.fromhex(found["value"].decode())
+
+
 @contextlib.contextmanager
 def _widened(types: type[enum.Enum]) -> Iterator[None]:
     """Let rdata go deeper, and through a function's frame. Both settings are the process's."""
-    from unittest import mock
-
-    aliases = {code: types[name] for code, name in _STORED_LIKE.items()}
-    with _parsing, mock.patch.dict(types._value2member_map_, aliases):
+    known = types._value2member_map_
+    with _parsing:
+        aliases = {code: types[name] for code, name in _STORED_LIKE.items() if code not in known}
+        known.update(aliases)
         depth = sys.getrecursionlimit()
         sys.setrecursionlimit(depth + 2 * _MOST_TERMS + 100)
         try:
             yield
         finally:
             sys.setrecursionlimit(depth)
+            for code in aliases:
+                del known[code]
 
 
 def _why_unreadable(path: str | os.PathLike[str], content: bytes, error: Exception) -> str:
@@ -149,7 +169,7 @@ def _why_unreadable(path: str | os.PathLike[str], content: bytes, error: Excepti
         return f"{path} is truncated or damaged"
     return (
         f"{path} holds an object that the rdata package cannot read ({error!r}), probably a "
-        "variable that was near the fit. To save the fit alone, run in R: "
+        "variable that was near what you want. Save that alone; for a fit, run in R: "
         'environment(fit$terms) <- globalenv(); fit$call$data <- NULL; saveRDS(fit, "fit.rds")'
     )
 

@@ -1,4 +1,4 @@
-"""The few kinds of R object that a ppr fit holds, over the tree that rdata parses.
+"""The few kinds of R object that fits and tables hold, over the tree that rdata parses.
 
 rdata's own converter stops at functions in a formula's environment, and loses the constants
 that ``poly`` and ``scale`` leave in the calls. This walks only the parts that are needed.
@@ -69,6 +69,10 @@ class RObject:
         stored = self._item and (self._item.value[2] if is_compact else self._item.attributes)
         return dict(self._at(stored).pairs()).get(name, self._at(None))
 
+    @property
+    def classes(self) -> list[str]:
+        return self.attribute("class").texts()
+
     def text(self) -> str:
         if self.kind == "SYM":
             return self._at(self._item.value).text()
@@ -83,7 +87,16 @@ class RObject:
             return [entry.text() for entry in self.entries()]
         source = self._compact[1]
         spell = "{:.0f}".format if source.kind == "INT" else number_label
-        return source.texts() or list(map(spell, source.numbers().tolist()))
+        return source.texts() or ["NA" if x != x else spell(x) for x in source.numbers().tolist()]
+
+    def are_missing(self) -> list[bool]:
+        """Tell R's missing texts from those that are spelled "NA"."""
+        if self._stored_kind == "STR":
+            return [entry._item.value is None for entry in self.entries()]
+        source = self._compact[1]
+        if source.kind == "STR":
+            return source.are_missing()
+        return np.isnan(source.numbers()).tolist()
 
     def numbers(self) -> Floats:
         if self._stored_kind != "ALTREP":

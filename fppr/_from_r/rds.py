@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 
 import numpy as np
@@ -10,7 +11,7 @@ import pandas as pd
 from .._base.arrays import Floats, Mask
 from .._inputs.formula_call import FormulaCall
 from .._inputs.options import read_options
-from .._inputs.training import Columns, LeftOut, Predictors, Responses, Training
+from .._inputs.training import Columns, LeftOut, Predictors, Responses, RowsInR, Training
 from .._models.regression import PPRModel
 from .._numerics.options import Options
 from .._numerics.ridge_sum import RidgeSum
@@ -18,10 +19,14 @@ from .._storage.records import check_records
 from ..smart import Solution
 from .code import constant_value, expression
 from .design import contrast_of, design_of, known_levels
-from .files import find_fit
+from .files import Wanted, find_object
 from .r_objects import RObject
+from .tables import row_labels
 
 _OPTIONS = ("optlevel", "sm.method", "bass", "span", "df", "gcvpen")
+_FIT = Wanted(
+    "fit", "a ppr fit", lambda found: found.kind == "VEC" and "ppr" in found.classes, lambda _: True
+)
 
 
 def read_rds(path: str | os.PathLike[str], name: str | None = None) -> PPRModel:
@@ -54,9 +59,14 @@ def read_rds(path: str | os.PathLike[str], name: str | None = None) -> PPRModel:
     >>> fppr.read_rds("tests/reference/fixtures/r-4.6/rock.rds").gofn[1:].round(3)
     array([8.738, 5.29 , 4.746, 4.49 ])
     """
-    saved = find_fit(path, name)
+    return read_fit(path, name, must_predict=True)
+
+
+def read_fit(path: str | os.PathLike[str], name: str | None, must_predict: bool) -> PPRModel:
+    """Unless it `must_predict`, a fit need not have all its terms, or a formula that fppr knows."""
+    saved = find_object(path, name, _FIT)
     try:
-        return _model(saved.members(), saved.origin.r_version)
+        return _model(saved.members(), saved.origin.r_version, must_predict)
     except (LookupError, TypeError, AttributeError, RecursionError) as error:
         raise ValueError(
             f"the fit in {path} has a missing or altered component: {error}"
@@ -65,9 +75,11 @@ def read_rds(path: str | os.PathLike[str], name: str | None = None) -> PPRModel:
         raise ValueError(f"the fit in {path} cannot be carried over: {error}") from error
 
 
-def _model(fit: dict[str, RObject], r_version: str) -> PPRModel:
-    model, grown = _ridge_sum(fit["smod"].numbers())
+def _model(fit: dict[str, RObject], r_version: str, must_predict: bool) -> PPRModel:
+    model, grown, projections = _ridge_sum(fit["smod"].numbers())
     m, p = model.directions.shape
+    if grown > m and must_predict:
+        raise ValueError("with optlevel = 0 and max.terms > nterms, R does not keep all its terms")
     _, n = model.knots.shape
     q = model.yb.size
     fitted, residuals = (_by_response(fit, name, n, q) for name in ("fitted.values", "residuals"))
@@ -77,11 +89,14 @@ def _model(fit: dict[str, RObject], r_version: str) -> PPRModel:
     given = dict(fit["call"].arguments())
     unknown: list[str] = []
     options = _options(given, Options(m, gofn.size, r_version=r_version), unknown)
+    if "df" in unknown and "df" in fit:  # The only one that R keeps.
+        options = read_options({"df": fit["df"].numbers().item(0)}, options)
+        unknown.remove("df")
 
     predictors: Predictors = Columns(list(xnames), xnames != [f"X{k + 1}" for k in range(p)])
     call = None
     if "terms" in fit:
-        predictors = design_of(fit, xnames)
+        predictors = design_of(fit, xnames) if must_predict else predictors
         call = _formula_call(fit, given, unknown)
         ynames = ynames if q > 1 else [expression(fit["terms"].arguments()[0][1]).text]
     elif "weights" in given:
@@ -100,10 +115,11 @@ def _model(fit: dict[str, RObject], r_version: str) -> PPRModel:
         call=call,
         left_out=left_out,
         unknown=unknown,
+        in_r=RowsInR(fit["fitted.values"].dimension_names(0), residuals, projections),
     )
     gof = float(fit["gof"].numbers()[0])
     edf = fit["edf"].numbers()
-    result = PPRModel(data, options, Solution(model, grown, fitted, gof, gofn, edf))
+    result = PPRModel(data, options, Solution(model, min(grown, m), fitted, gof, gofn, edf))
     check_records(data, result._solution, result)
     return result
 
@@ -125,35 +141,33 @@ def _rows(
     if dropped := fit.get("na.action"):
         positions = dropped.numbers().astype(np.intp) - 1
         left_out = LeftOut(0, positions.size, {})
-        if "exclude" in dropped.attribute("class").texts():
+        if "exclude" in dropped.classes:
             kept = ~np.isin(np.arange(n + positions.size), positions)
             padded = np.empty(kept.size, object)
             padded[kept] = names
             padded[positions] = dropped.dimension_names(0)
             names = padded.tolist()
-    if not all(name.isdecimal() for name in names or [""]):
-        return pd.Index(names) if names else None, kept, left_out
-    numbers = pd.Index(list(map(int, names)))
-    are_positions = has_subset or 1 <= numbers.min() <= len(numbers)  # Not years, for example.
-    return numbers - 1 if are_positions else numbers, kept, left_out
+    return row_labels(names, has_subset) if names else None, kept, left_out
 
 
-def _ridge_sum(packed: Floats) -> tuple[RidgeSum, int]:
-    """Unpack R's ``smod``: five counts, then yb, ys, and four blocks with a row for each term."""
+def _ridge_sum(packed: Floats) -> tuple[RidgeSum, int, Floats]:
+    """Unpack R's ``smod``: five counts, then yb, ys, and four blocks with a row for each term.
+
+    Also return how many terms grew, and the projections in the rows' order.
+    """
     if not (packed.ndim == 1 and packed.size > 5 and np.isfinite(packed).all()):
         raise ValueError("its smod is damaged")
     m, p, q, n, grown = map(int, packed[:5])
-    if grown > m:
-        raise ValueError("with optlevel = 0 and max.terms > nterms, R does not keep all its terms")
     sizes = [q, 1, m * p, m * q, m * n, m * n]
     if min(m, p, q, n, grown + 1) < 1 or packed.size != 5 + sum(sizes):
         raise ValueError("its smod is damaged")
     yb, ys, *blocks = np.split(packed[5:], np.cumsum(sizes)[:-1])
-    directions, loadings, values, knots = (block.reshape(m, -1) for block in blocks)
+    directions, loadings, values, projections = (block.reshape(m, -1) for block in blocks)
     loadings[grown:] = 0.0
-    order = np.argsort(knots, axis=1, kind="stable")
-    knots, values = (np.take_along_axis(block, order, axis=1) for block in (knots, values))
-    return RidgeSum(directions, loadings, knots, values, yb, float(ys[0])).owned(), grown
+    order = np.argsort(projections, axis=1, kind="stable")
+    knots, values = (np.take_along_axis(block, order, axis=1) for block in (projections, values))
+    model = RidgeSum(directions, loadings, knots, values, yb, float(ys[0]))
+    return model.owned(), grown, projections.copy()
 
 
 def _options(given: dict[str, RObject], options: Options, unknown: list[str]) -> Options:
@@ -185,18 +199,26 @@ def _formula_call(
     fit: dict[str, RObject], given: dict[str, RObject], unknown: list[str]
 ) -> FormulaCall:
     def as_text(name: str) -> str | None:
-        try:
-            return expression(given[name]).text if name in given else None
-        except ValueError:
-            unknown.append(name)
+        if name not in given:
             return None
+        with contextlib.suppress(ValueError):
+            node = expression(given[name])
+            if "stop" not in node.calls:  # By which to_r marks what it could not write.
+                return node.text
+        unknown.append(name)
+        return None
 
     left, right = (expression(side) for _, side in fit["terms"].arguments())
     saved = fit["contrasts"].members() if "contrasts" in fit else {}
+    classes = fit["terms"].attribute("dataClasses")
+    kinds = dict(zip(classes.attribute("names").texts(), classes.texts(), strict=True))
+    usual = {
+        name: "contr.poly" if kinds.get(name) == "ordered" else "contr.treatment" for name in saved
+    }
     chosen = {
         name: contrast_of(value)
         for name, value in saved.items()
-        if "contrasts" in given or value.texts() not in (["contr.treatment"], ["contr.poly"])
+        if "contrasts" in given or value.texts() != [usual[name]]
     }
     action = (as_text("na.action") or "").strip('"').rpartition(".")[2]
     return FormulaCall(

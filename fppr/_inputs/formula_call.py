@@ -116,7 +116,7 @@ class FormulaCall(NamedTuple):
 
 
 def _still_used(contrasts: Contrasts | None, formula: str) -> Contrasts | None:
-    """Forget the contrasts of factors that have left the formula."""
+    """Forget the contrasts of factors that are not in the formula."""
     texts = {node.text for node in sides(formula)[1].walk()}
     spellings = {key: {key, Node("name", str(key)).text} for key in contrasts or {}}
     return {key: own for key, own in (contrasts or {}).items() if spellings[key] & texts} or None

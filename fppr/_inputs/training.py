@@ -112,6 +112,14 @@ class LeftOut(NamedTuple):
     missing_in: dict[str, int]  # How many of the incomplete rows each variable is missing in.
 
 
+class RowsInR(NamedTuple):
+    """What a fit of R's holds for each fitted row, as R has it."""
+
+    names: list[str]  # Empty if R has none.
+    residuals: Floats  # (q, n)
+    projections: Floats  # (terms, n)
+
+
 class Training(NamedTuple):
     """Checked training data that nobody else holds."""
 
@@ -127,6 +135,7 @@ class Training(NamedTuple):
     call: FormulaCall | None = None
     left_out: LeftOut | None = None  # None for arrays, and where it is not known.
     unknown: list[str] | None = None  # In a model from R: arguments whose values R did not keep.
+    in_r: RowsInR | None = None
 
     @property
     def keeps_rows(self) -> bool:

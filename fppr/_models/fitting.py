@@ -38,7 +38,7 @@ def fit_path(
     _check_size(data, options)
     _warn_before(data, options)
     if options.standardize and scaling is None:
-        scaling = _scaling(data)
+        scaling = standardizing(data.x, data.weights)
     x = scaling.apply(data.x) if scaling else data.x
     # Arrays that were unpickled or memory-mapped can be read-only, which would compile anew.
     y, weights, ww = (
@@ -57,11 +57,11 @@ def fit_one(data: Training, options: Options, trace: bool = False) -> Solution:
     return solution
 
 
-def _scaling(data: Training) -> Scaling:
+def standardizing(x: Floats, weights: Floats) -> Scaling:
     """Without weights, do the arithmetic of R's ``scale``. A constant column becomes zero."""
-    if data.is_weighted:
-        return Scaling.learn(data.x, data.weights)
-    return Scaling(*np.array(list(map(_centre_and_scale, data.x.T))).T.copy())
+    if (weights != 1).any():
+        return Scaling.learn(x, weights)
+    return Scaling(*np.array(list(map(_centre_and_scale, x.T))).T.copy())
 
 
 def _centre_and_scale(column: Floats) -> tuple[float, float]:

@@ -16,7 +16,7 @@ from .._formula.values import KnownLevels
 from .._inputs.classes import Classes
 from .._inputs.formula_call import FormulaCall
 from .._inputs.options import read_options
-from .._inputs.training import Columns, LeftOut, Responses, Training
+from .._inputs.training import Columns, LeftOut, Responses, RowsInR, Training
 from .._inputs.withheld import Withheld
 from .._numerics.options import Options
 from .._numerics.ridge_sum import RidgeSum
@@ -94,6 +94,8 @@ def _check_training(data: Training) -> None:
         require_finite(data, least=0, weights=(n,), ww=(q,))
     else:  # A model from R has no predictors, and NaN for weights.
         require_doubles(data, weights=(n,), ww=(q,))
+    if data.in_r:
+        require_finite(data.in_r, residuals=(q, n), projections=(len(data.in_r.projections), n))
     kept = np.ones(n, bool) if data.kept is None else data.kept
     is_mask = kept.dtype == bool and kept.ndim == 1
     require_that(is_mask and kept.sum() == n, "its rows differ")
@@ -152,6 +154,7 @@ def register_parts() -> None:
     register("declared-part", Declared)
     register("formula-call", FormulaCall, check=_without_code, prepare=_without_code)
     register("known-levels", KnownLevels)
+    register("rows-in-r", RowsInR)
     register("left-out", LeftOut)
     register("scores", Scores)
     register("classes", Classes, check=_check_classes)

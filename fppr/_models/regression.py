@@ -179,7 +179,10 @@ class PPRModel(TermResult):
     @property
     def residuals(self) -> Labelled:
         """y minus `fitted_values`."""
-        return self._data.wrap(self._data.y - self._solution.fitted)
+        data = self._data
+        return data.wrap(
+            data.in_r.residuals.copy() if data.in_r else data.y - self._solution.fitted
+        )
 
     @property
     def model_matrix(self) -> Labelled:

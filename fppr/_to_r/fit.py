@@ -11,14 +11,13 @@ import pandas as pd
 from .._base.arrays import Floats
 from .._base.files import replacing
 from .._formula.design import Design
-from .._formula.functions import unknown_functions
-from .._formula.syntax import Node, parse
 from .._inputs.training import Training
 from .._inputs.withheld import Withheld
 from .._numerics.options import Options
 from ..smart import Solution
 from . import spelling
-from .terms import formula_components, formula_in_r, variables_in_r
+from .call import call_in_r
+from .terms import formula_components, variables_in_r
 
 _HEADING = '# A projection pursuit regression, written by fppr. In R: fit <- source("FILE")$value'
 
@@ -31,7 +30,7 @@ def write_fit(
             "R's ppr has no standardize=True, and so cannot predict what this model does. Use "
             "scale() in a formula, or standardise the columns yourself."
         )
-    components = {"call": f"quote({_call(data, options)})"}
+    components = {"call": f"quote({call_in_r(data, options)})"}
     components |= _model(data, options, solution)
     if isinstance(data, Training):
         components |= _rows(data, solution.fitted)
@@ -45,39 +44,10 @@ def write_fit(
     fit = f"structure({listed}, class = {spelling.strings(classes)})"
     # With base R alone in view, the user's own functions cannot change what this means.
     lines = [_HEADING, "local({", *statements, fit, "}, new.env(parent = baseenv()))", ""]
+    source = "\n".join(lines)
+    spelling.check_nesting(source)
     with replacing(path) as file:
-        file.write("\n".join(lines).encode("ascii"))
-
-
-def _call(data: Training | Withheld, options: Options) -> str:
-    """Return a call that would give the fit. A value that was an array stands as a name."""
-    call = data.call
-    arguments = {"x": "x", "y": "y"}
-    if call and isinstance(data.predictors, Design):
-        arguments = {"formula": formula_in_r(call.formula, data.predictors), "data": "data"}
-        if call.subset is not None or "subset" in (data.unknown or ()):
-            arguments["subset"] = _as_code(call.subset, "subset")
-        if call.na_action != "omit":
-            arguments["na.action"] = f"na.{call.na_action}"
-    if data.is_weighted:
-        arguments["weights"] = _as_code(call.weights if call else None, "weights")
-    if (data.ww != 1).any():
-        arguments["ww"] = spelling.numbers(data.ww) if np.isfinite(data.ww).all() else "ww"
-    for name, value in options.changed().items():
-        if name != "r_version":
-            spell = spelling.string if isinstance(value, str) else spelling.number
-            arguments[name.replace("_", ".")] = spell(value)
-    return f"ppr({', '.join(f'{name} = {value}' for name, value in arguments.items())})"
-
-
-def _as_code(given: object, name: str) -> str:
-    if not isinstance(given, str):
-        return name
-    try:
-        node = parse(given)
-    except ValueError:  # A column's odd name.
-        node = Node("name", given)
-    return name if unknown_functions(node) else spelling.code(node)
+        file.write(source.encode("ascii"))
 
 
 def _model(data: Training | Withheld, options: Options, solution: Solution) -> dict[str, str]:

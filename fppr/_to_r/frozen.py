@@ -70,10 +70,10 @@ class Freezer:
             case "number" if is_first_release:
                 return Node("number", float(node.text))
             case "name" if node.value in self._design.outside:
-                return _literal(from_python(self._design.outside[node.value], node.value))
+                return literal(from_python(self._design.outside[node.value], node.value))
             case "name" if self._is_constant(node.value):
                 constant = CONSTANTS[node.value]
-                return Node("constant", "NULL") if constant is None else _literal(constant)
+                return Node("constant", "NULL") if constant is None else literal(constant)
             case "call":
                 return self._call(node)
         return node.with_arguments(self._argument(part, node) for part in node.arguments)
@@ -152,7 +152,7 @@ def has_missing_level(node: Node, levels: list[str]) -> bool:
     return "NA" in levels and "addNA" in map(plain_name, node.calls)
 
 
-def _literal(value: Value) -> Node:
+def literal(value: Value) -> Node:
     if isinstance(value, Matrix):
         columns = tuple(map(_numbers, value.values.T))
         return Node("call", "cbind", columns, tuple(value.names))
@@ -170,7 +170,7 @@ def _texts(texts: list[str] | list[str | None]) -> Node:
 
 
 def _numbers(values: ArrayLike) -> Node:
-    return _literal(np.asarray(values, float))
+    return literal(np.asarray(values, float))
 
 
 def _number(value: float, is_whole: bool) -> Node:

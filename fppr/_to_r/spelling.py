@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 import re
 from collections.abc import Iterable, Mapping
@@ -17,6 +18,12 @@ _UNUSABLE_NAME = re.compile(r"|\.\.\.|\.\.[0-9]+")
 _UNSAFE = re.compile(r"[^ -~]|[\\\"`]")
 _FOREIGN = re.compile("[\0\ud800-\udfff]")
 _PER_LINE = 4
+_QUOTED_OR_BRACKET = re.compile(r'"[^"]*"|`[^`]*`|[][(){}]')  # Our quotes hold no others.
+
+# The limits of R's parser.
+_MOST_BRACKETS = 49
+_MOST_NAME_BYTES = 8000
+_MOST_ESCAPED_TEXT = 10_000  # Bytes, in a text that has any escape.
 
 
 def number(value: float) -> str:
@@ -28,16 +35,25 @@ def number(value: float) -> str:
 
 def string(text: object) -> str:
     escaped = _UNSAFE.sub(lambda found: f"\\U{{{ord(found[0]):x}}}", _checked(str(text)))
+    if escaped != str(text) and len(str(text).encode()) >= _MOST_ESCAPED_TEXT:
+        raise ValueError(
+            f"R cannot read a text of {_MOST_ESCAPED_TEXT:,} bytes or more unless it is "
+            f"plain ASCII. Shorten the name or level {str(text)[:30]!r}..."
+        )
     return f'"{escaped}"'
 
 
 def symbol(name: str) -> str:
     """Between backticks R takes no Unicode escapes, only those of bytes."""
+    if len(_checked(name).encode()) > _MOST_NAME_BYTES:
+        raise ValueError(
+            f"R cannot read a name of over {_MOST_NAME_BYTES:,} bytes. Shorten {name[:30]!r}..."
+        )
     if _PLAIN_NAME.fullmatch(name) and name not in RESERVED:
         return name
     if _UNUSABLE_NAME.fullmatch(name):
         raise ValueError(f"R cannot have a variable named {name!r}; rename the column")
-    return f"`{_UNSAFE.sub(_as_bytes, _checked(name))}`"
+    return f"`{_UNSAFE.sub(_as_bytes, name)}`"
 
 
 def _as_bytes(found: re.Match[str]) -> str:
@@ -60,6 +76,15 @@ def code(node: Node) -> str:
     if node.is_operator(*COMPARISONS) and arguments[0].is_operator(*COMPARISONS):
         arguments[0] = in_parentheses(arguments[0])  # R has no chains of them.
     return node.written(list(map(code, arguments)), symbol)
+
+
+def check_nesting(source: str) -> None:
+    steps = ((t in "([{") - (t in ")]}") for t in _QUOTED_OR_BRACKET.findall(source))
+    if max(itertools.accumulate(steps)) > _MOST_BRACKETS:
+        raise ValueError(
+            "the formula is nested too deeply for R to read it inside a fit. Make its deepest "
+            "expression a column of the data."
+        )
 
 
 def vector(entries: Iterable[str]) -> str:

@@ -8,7 +8,7 @@ from .._formula.contrasts import contrast_matrix
 from .._formula.design import Design, Variable
 from .._formula.functions import unknown_functions
 from .._formula.syntax import Node, call_of, in_parentheses, parse
-from .._formula.terms import sides
+from .._formula.terms import expand, is_offset, sides
 from . import spelling
 from .frozen import Freezer, has_missing_level
 
@@ -30,7 +30,18 @@ def formula_in_r(formula: str, design: Design) -> str:
             spelling.code(in_parentheses(label(parse(v.expression)))) for v in design.variables
         ]
         right = " + ".join(":".join(names[v] for v, _ in term) for term in design.terms)
+        for node in _removed(formula, design):  # They still lose their missing rows.
+            right += f" - {spelling.code(in_parentheses(label(node)))}"
     return f"{left} ~ {right}"
+
+
+def _removed(formula: str, design: Design) -> list[Node]:
+    """Return the variables that a formula spells out and no term has."""
+    left, right = sides(formula)
+    used = [variable.expression for variable in design.variables]
+    spelled = {node.text for node in right.walk()} - set(used)
+    variables = expand(left, right, used).variables
+    return [node for node in variables if node.text in spelled and not is_offset(node)]
 
 
 def variables_in_r(formula: str, design: Design) -> str:
@@ -45,7 +56,7 @@ def formula_components(formula: str, design: Design) -> dict[str, str]:
     """R matches these by its own spelling of each variable, so R is left to name them."""
     factors = {k: variable for k, variable in enumerate(design.variables, 2) if variable.levels}
     components = {"terms": _terms(formula, design)}
-    for name, write in (("contrasts", _contrasts), ("xlevels", _levels)):
+    for name, write in (("contrasts", contrasts_in_r), ("xlevels", _levels)):
         if factors:
             entries = ",\n    ".join(map(write, factors.values()))
             places = spelling.numbers(list(factors))
@@ -101,7 +112,7 @@ def _levels(variable: Variable) -> str:
     return spelling.vector("NA" if has_gap and v == "NA" else spelling.string(v) for v in levels)
 
 
-def _contrasts(variable: Variable) -> str:
+def contrasts_in_r(variable: Variable) -> str:
     """Any but the usual ones are written out, since R's last bits depend on its BLAS."""
     levels = variable.levels or []
     if variable.contrasts is None:

@@ -174,3 +174,26 @@ regression_problem <- function(data, formula) {
   frame <- model.frame(as.formula(formula), eval(str2lang(data)))
   list(x = model.matrix(terms(frame), frame)[, -1], y = model.response(frame))
 }
+
+# Saves a fit for compare(): to a formula or, if that is NULL, to the matrices in `data`.
+save_for_comparison <- function(formula, data, kinds, options, rds) {
+  sort_as_usual()
+  printed <- capture.output(messages <- capture.output(type = "message", {
+    if (is.null(formula)) {
+      fit <- do.call(ppr, c(data, r_names(options)))
+    } else {
+      data <- as_data_frame(data, kinds)
+      fit <- eval(formula_call(quote(ppr), formula, options))
+    }
+  }))
+  saveRDS(fit, rds)
+  if (length(c(printed, messages)) == 0 && !anyNA(fit$edf)) components(fit)
+}
+
+run_script <- function(code, folder) {
+  sort_as_usual()
+  before <- setwd(folder)
+  on.exit(setwd(before))
+  eval(str2expression(code), new.env(parent = globalenv()))
+  NULL
+}

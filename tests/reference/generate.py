@@ -67,6 +67,7 @@ def generate(r, description, folder):
         store.write_cases(
             folder / f"{name}.zip", [cases.Case("saved fits", frames, {}, predictions)]
         )
+    r.call("save_tables", folder=str(folder))
     (folder / "manifest.json").write_text(
         json.dumps(description | {"cases": counts}, indent=2) + "\n"
     )

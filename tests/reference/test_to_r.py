@@ -218,3 +218,83 @@ def test_a_categorical_of_booleans_takes_r_s_logicals(frame, in_r):
     frame["flag"] = pd.Categorical(frame.c > 0)
     fit = fppr.ppr("y ~ a + g + flag", data=frame, nterms=1)
     assert_same_bits(in_r(fit, columns_of(frame))["predicted"], fit.fitted_values)
+
+
+@pytest.fixture
+def refitted(r, tmp_path):
+    def refit(fit, data, more=""):
+        fit.to_r(tmp_path / "fit.R")
+        columns = {name: column.tolist() for name, column in data.items()}
+        return r.call(
+            "update_written_fit", path=str(tmp_path / "fit.R"), data=columns, kinds={}, more=more
+        )
+
+    return refit
+
+
+@pytest.mark.parametrize(
+    ("formula", "options"),
+    [
+        ("y ~ a + g + h", {"contrasts": {"h": "contr.sum"}}),
+        ("y ~ a + g + factor(h)", {"contrasts": {"factor(h)": np.eye(4)[:, :2]}}),
+        (
+            "y ~ ns(a, knots) + poly(b, degree)",
+            {"subset": "c > limit | False", "weights": "abs(c)"},
+        ),
+        ("y ~ . - gap", {"na_action": "exclude", "sm_method": "spline", "df": 4}),
+        ("cbind(y, c) ~ a + b", {"ww": "inverse-variance", "max_terms": 3, "degree": 2}),
+    ],
+)
+def test_r_refits_the_same_model(r, refitted, frame, formula, options):
+    knots, degree, limit = 3, 2, -1.25  # noqa: F841
+    data = frame.assign(h=np.resize(list("pqrs"), 100), gap=frame.a.where(frame.b < 1))
+    fit = fppr.ppr(formula, data=data, nterms=2, r_version=r.version, **options)
+    again = refitted(fit, data)
+    assert again["names"] == fit.xnames
+    assert_same_bits(again["alpha"], fit.alpha)
+
+
+@pytest.mark.parametrize(
+    ("fit", "reason"),
+    [
+        (lambda d: fppr.ppr("y ~ a", data=d, nterms=1, weights=d.b.abs()), "not hold weights"),
+        (lambda d: fppr.ppr("y ~ a", data=d, nterms=1, subset=d.b > 0), "not hold subset"),
+        (
+            lambda d: fppr.ppr("y ~ a", data=d, nterms=1, subset="np.cbrt(b) > 0"),
+            "function np.cbrt",
+        ),
+        (lambda d: fppr.ppr("y ~ a", data=d, nterms=1, sm_method="poly"), "no polynomial smoother"),
+        (lambda d: fppr.ppr(d[["a"]], d.y, nterms=1), "not hold x"),
+        (lambda d: fppr.ppr_classify("sign(y) ~ a", data=d, nterms=1), "fitted classes"),
+    ],
+)
+def test_r_is_told_why_it_cannot_refit(refitted, frame, fit, reason):
+    assert reason in refitted(fit(frame), frame)["error"][0]
+
+
+def test_r_refits_once_it_has_what_was_missing(r, refitted, frame):
+    fit = fppr.ppr("y ~ a + b", data=frame, nterms=1, weights=frame.c.abs(), r_version=r.version)
+    assert_same_bits(refitted(fit, frame, ", weights = abs(c)")["alpha"], fit.alpha)
+
+
+def nested(depth):
+    return "y ~ a + " + "ifelse(b > 0, " * depth + "c" + ", 1)" * depth
+
+
+@pytest.mark.parametrize(
+    ("make", "readable", "too_large"),
+    [
+        (lambda d, size: (nested(size), d), 41, 45),
+        (lambda d, size: ("y ~ a + g", d.assign(g=["a", "é" * size] * 50)), 4990, 5010),
+        (lambda d, size: ("y ~ .", d.rename(columns={"a": "z" * size})), 8000, 8200),
+    ],
+)
+def test_what_r_cannot_parse_is_refused(r, frame, tmp_path, make, readable, too_large):
+    def write(size):
+        formula, data = make(frame, size)
+        fppr.ppr(formula, data=data, nterms=1).to_r(tmp_path / "fit.R")
+
+    write(readable)
+    r.call("run_script", code='source("fit.R")', folder=str(tmp_path))
+    with pytest.raises(ValueError, match=r"R cannot read|too deeply for R"):
+        write(too_large)

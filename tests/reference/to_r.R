@@ -36,3 +36,16 @@ save_fit <- function(code, rds) {
 summary_of_own_fit <- function(x, y, options) {
   capture.output(print(summary(do.call(ppr, c(list(quote(x), quote(y)), r_names(options))))))
 }
+
+# Refits in a fresh environment, with splines detached. Returns the fit, or R's error.
+update_written_fit <- function(path, data, kinds, more) {
+  sort_as_usual()
+  detach("package:splines")
+  on.exit(library(splines))
+  fit <- source(path)$value
+  rows <- as_data_frame(data, kinds)
+  tryCatch({
+    again <- eval(str2lang(sprintf("update(fit, data = rows%s)", more)))
+    c(components(again), list(names = again$xnames))
+  }, error = function(error) list(error = conditionMessage(error)))
+}
