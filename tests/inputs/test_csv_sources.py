@@ -68,9 +68,12 @@ def cells(table):
 @pytest.mark.filterwarnings("ignore::pandas.errors.ParserWarning")
 @pytest.mark.parametrize(("one", "other"), list(itertools.combinations(OPTIONS, 2)), ids=str)
 def test_options_mean_what_they_mean_in_pandas(one, other):
+    """The index is set afterwards, since pandas 2.2 converts one whatever its dtype."""
     options = FORMAT | one | other
-    ours, theirs = (read(io.StringIO(TEXT), **options) for read in (fppr.read_csv, pd.read_csv))
-    assert cells(ours) == cells(theirs)
+    ours = fppr.read_csv(io.StringIO(TEXT), **options)
+    index = options.pop("index_col", None)
+    theirs = pd.read_csv(io.StringIO(TEXT), **options)
+    assert cells(ours) == cells(theirs.set_index(index) if index else theirs)
 
 
 WIDE_TITLE = "Source: ONS, Labour Force Survey, 2020, table 3\nage,income\n31,2500\n45,3100\n"
