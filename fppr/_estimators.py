@@ -114,6 +114,12 @@ def _for_family(tags: Tags, family: str | None) -> Tags:
     return tags
 
 
+def _without_asking(arguments: dict[str, Any]) -> dict[str, Any]:
+    """A pipeline cannot answer a question, so weights are relative unless they are `counted`."""
+    is_open = arguments["weights"] is not None and arguments["counted"] is None
+    return arguments | {"counted": False} if is_open else arguments
+
+
 def _response_names(y: object) -> list[Hashable] | None:
     if hasattr(y, "columns"):
         return list(y.columns)
@@ -486,7 +492,7 @@ class PPRGamRegressor(_Regressor):
         nterms: int | None = None,
         max_terms: int = 8,
         resamples: int | None = 0,
-        robust: bool = False,
+        robust: bool | None = None,
         counted: bool | None = None,
         random_state: Seed = 0,
         n_jobs: int | None = None,
@@ -499,7 +505,7 @@ class PPRGamRegressor(_Regressor):
         """Fit one response."""
         if self.family in FAMILIES and not FAMILIES[self.family].takes_numbers:
             raise ValueError(f"family={self.family!r} is for classes: use PPRGamClassifier")
-        self.model_ = ppr_gam(**self._data(X, y, sample_weight), groups=groups)
+        self.model_ = ppr_gam(**_without_asking(self._data(X, y, sample_weight)), groups=groups)
         return self
 
     def predict(self, X: Data) -> Floats:
@@ -540,7 +546,7 @@ class PPRGamClassifier(_Classifier):
         class_weight: ClassWeights | None = None,
         decision: Decision = "risk",
         resamples: int | None = 0,
-        robust: bool = False,
+        robust: bool | None = None,
         counted: bool | None = None,
         random_state: Seed = 0,
         n_jobs: int | None = None,
@@ -555,7 +561,7 @@ class PPRGamClassifier(_Classifier):
         if not isinstance(data["y"], pd.Categorical):  # Or numbers would not be classes.
             classes = pd.Index(self.classes_)
             data["y"] = pd.Categorical(data["y"], classes[sorting(classes)])
-        self.model_ = ppr_gam(**data, groups=groups)
+        self.model_ = ppr_gam(**_without_asking(data), groups=groups)
         return self
 
 

@@ -47,7 +47,7 @@ def test_scikit_learns_checks(estimator, check):
     check(estimator)
 
 
-@parametrize_with_checks([fppr.PPRGamRegressor(counted=True), fppr.PPRGamClassifier()])
+@parametrize_with_checks([fppr.PPRGamRegressor(counted=True), fppr.PPRGamClassifier(counted=True)])
 def test_the_penalised_estimators_pass_every_check(estimator, check):
     check(estimator)
 

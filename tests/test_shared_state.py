@@ -41,8 +41,27 @@ OVERLAPPING = """
     print(set(before), set(inside), set(limits()))
 """
 
+UNDER_A_LIMIT = """
+    from concurrent.futures import ThreadPoolExecutor
+    import scipy.linalg
+    from threadpoolctl import threadpool_info, threadpool_limits
+    from fppr._base.threads import one_blas_thread
 
-@pytest.mark.skipif(os.cpu_count() < 2, reason="BLAS would have one thread anyway")
+    def limits():
+        return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+
+    with threadpool_limits(2), ThreadPoolExecutor(1) as pool:
+        print(pool.submit(one_blas_thread()(limits)).result(), limits())
+"""
+needs_two_cores = pytest.mark.skipif(os.cpu_count() < 2, reason="BLAS would have one thread anyway")
+
+
+@needs_two_cores
+def test_a_worker_has_one_blas_thread_while_its_caller_holds_a_limit():
+    assert run(UNDER_A_LIMIT) == "{1} {2}"
+
+
+@needs_two_cores
 def test_overlapping_fits_leave_blas_as_it_was():
     assert run(OVERLAPPING, OPENBLAS_NUM_THREADS="2") == "{2} {1} {2}"
 

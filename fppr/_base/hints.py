@@ -38,7 +38,7 @@ TermPair = Sequence[int]
 Grid = Mapping[str, object] | Sequence[Mapping[str, object]]
 Configurations = Sequence[Mapping[str, object]]
 
-ContrastScale = Literal["difference", "ratio"]
+ContrastScale = Literal["difference", "ratio", "odds"]
 Decision = Literal["risk", "argmax"]
 NaAction = Literal["omit", "exclude", "fail", "na.omit", "na.exclude", "na.fail"]
 OptLevel = Literal[0, 1, 2, 3]

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 _lock = threading.Lock()
 _users = 0
-_found: list[dict[str, object]] = []
+_found: list[int] = []
 
 
 @contextlib.contextmanager
@@ -29,8 +29,8 @@ def _shared_limit(libraries: ThreadpoolController) -> Iterator[None]:
     global _users, _found
     with _lock:
         if _users == 0:
-            _found = libraries.info()
-            _set(libraries, 1)
+            _found = [each.num_threads for each in libraries.lib_controllers]
+            _set(libraries, [1] * len(_found))
         _users += 1
     try:
         yield
@@ -41,11 +41,12 @@ def _shared_limit(libraries: ThreadpoolController) -> Iterator[None]:
                 _set(libraries, _found)
 
 
-def _set(libraries: ThreadpoolController, limits: int | list[dict[str, object]]) -> None:
-    libraries.limit(limits=limits)
-    # threadpoolctl now ignores every other thread, until this one leaves a block of its own.
-    with libraries.limit(limits=limits):
-        pass
+def _set(libraries: ThreadpoolController, counts: list[int]) -> None:
+    """threadpoolctl heeds one thread at a time, so take control from it and then let go."""
+    for library, count in zip(libraries.lib_controllers, counts, strict=True):
+        library.clear_controlling_thread(force=True)
+        library.set_num_threads(count)
+        library.clear_controlling_thread()
 
 
 @cache
@@ -55,6 +56,6 @@ def _libraries() -> tuple[ThreadpoolController, ThreadpoolController]:
     from threadpoolctl import ThreadpoolController
 
     blas = ThreadpoolController().select(user_api="blas")
-    shared = blas.select(threading_layer=["pthreads", "windows"])
+    shared = blas.select(threading_layer=["pthreads", "windows"]).select(internal_api="openblas")
     others = [each.filepath for each in blas.lib_controllers if each not in shared.lib_controllers]
     return shared, blas.select(filepath=others)

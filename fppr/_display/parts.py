@@ -43,7 +43,9 @@ class PointsPanel(NamedTuple):
 Panel = CurvePanel | DirectionPanel | PointsPanel
 
 
-def plot_parts(panels: Sequence[Panel], classes: Sequence[object], canvas: Canvas) -> Figure:
+def plot_parts(
+    panels: Sequence[Panel], classes: Sequence[object], scale: str, canvas: Canvas
+) -> Figure:
     columns = len(panels) if len(panels) < 4 else 2 * math.ceil(math.sqrt(len(panels)) / 2)
     bars = [len(panel.names) for panel in panels if isinstance(panel, DirectionPanel)]
     spare = legend_inches(classes) / columns if classes else 0
@@ -62,7 +64,7 @@ def plot_parts(panels: Sequence[Panel], classes: Sequence[object], canvas: Canva
             ax.set_xlabel(as_text(panel.across))
         else:
             marks = _draw_levels(ax, panel, canvas)
-        ax.set_ylabel("effect on the link's scale")
+        ax.set_ylabel(as_text(scale))
         main.append(ax)
     if classes:
         legend(axes[columns - 1], marks, classes)

@@ -50,6 +50,7 @@ def plot_terms(
     units: str,
     canvas: Canvas,
     classes: Sequence[object] = (),
+    scale: str = "ridge function",
 ) -> Figure:
     across, down = bars_size(names)
     columns = 1 if canvas.has_only(len(terms)) else 2  # The second is for the direction.
@@ -58,7 +59,7 @@ def plot_terms(
     axes = canvas.grid(len(terms), columns, (8 + across, down * len(terms)))
     for number, (row, term) in enumerate(zip(axes, terms, strict=True), 1):
         lines = draw_term(row[0], term, canvas)
-        row[0].set(title=f"term {number}", xlabel="projection", ylabel="ridge function")
+        row[0].set(title=f"term {number}", xlabel="projection", ylabel=as_text(scale))
         if has_classes and number == 1:
             legend(row[-1], lines, classes)
         if columns == 2 and term.direction is not None:
@@ -78,15 +79,16 @@ def draw_term(ax: Axes, term: TermView, canvas: Canvas) -> list[Artist]:
         for k, curve in enumerate(curves)
     ]
     if term.points and bands is not None:
-        _crop(ax, term.points[1], bands)
+        _crop(ax, bands)
     return lines
 
 
-def _crop(ax: Axes, residuals: Floats, band: Floats) -> None:
-    """Leave out the few working residuals that are huge, and would flatten the curve."""
-    low = min(np.quantile(residuals, 0.02), band.min())
-    high = max(np.quantile(residuals, 0.98), band.max())
-    margin = (high - low) / 2
+def _crop(ax: Axes, band: Floats) -> None:
+    """Leave out the residuals that lie so far off that they would flatten the curve."""
+    low, high = band.min(), band.max()
+    if not high > low:
+        return
+    margin = 0.6 * (high - low)
     bottom, top = ax.get_ylim()
     ax.set_ylim(max(bottom, low - margin), min(top, high + margin))
 

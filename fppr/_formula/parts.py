@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._base.arguments import check_choice, check_whole
+from .._base.arguments import check_choice, check_number, check_whole
 from .._base.text import listing
 from .expressions import Evaluator
 from .functions import PARTS
-from .syntax import Node
-from .terms import Expansion, expand
+from .syntax import Node, in_parentheses, parse
+from .terms import Expansion, expand, idle_removals, sides, substituted, updated
 from .values import Factor, Logical, Matrix, array_of
 
 _SHAPES = {"increasing": 1, "decreasing": -1}
@@ -30,6 +30,7 @@ class Declared(NamedTuple):
     is_cyclic: bool = False
     shape: int = 0  # 1 for increasing, -1 for decreasing.
     signs: Sequence[int] = ()  # Of an index: 1, -1 or 0 for each term.
+    period: float | None = None  # Of a cyclic smooth. By default, its column's range.
 
 
 class Layout(NamedTuple):
@@ -86,6 +87,7 @@ def read_parts(left: Node, right: Node, evaluator: Evaluator) -> Layout:
     taken = columns_of_parts(right)
     free = [name for name in evaluator.source.names() if name not in taken]
     plain, calls = _separated(expand(left, right, free), evaluator)
+    refuse_idle_removals(left, right, free)
     layout = Layout(*plain, [])
 
     named = {name for node in plain.variables for name in node.names}
@@ -101,14 +103,69 @@ def read_parts(left: Node, right: Node, evaluator: Evaluator) -> Layout:
 
     for call in calls:
         if call.value == "index":
-            layout, terms = layout.with_terms(expand(left, _sum(_subjects(call)), free))
-            layout.parts.append(_index(call, evaluator, list(terms)))
+            inside = _sum(_subjects(call))
+            own = expand(left, inside, free)
+            layout, terms = layout.with_terms(own)
+            arguments = _argument_of_each(own, [expand(left, a, free) for a in _subjects(call)])
+            layout.parts.append(_index(call, evaluator, list(terms), arguments))
         elif call.value != "linear":
             part = _smooth(call, evaluator) if call.value == "s" else _random(call)
             layout, terms = layout.with_terms(Expansion(_subjects(call), [frozenset([0])]))
             layout.parts.append(part._replace(terms=list(terms)))
     _refuse_repeats(left, layout)
     return layout
+
+
+def refuse_idle_removals(left: Node, right: Node, columns: Sequence[str]) -> None:
+    """A minus sign that removes nothing from a part, or no part, was meant as something else."""
+    for node in right.walk():
+        if is_part(node) and node.value in ("linear", "index"):
+            for subject in _subjects(node):
+                for item in idle_removals(left, subject, columns):
+                    if not (subject.has_dot or item.text in ("0", "1")):
+                        raise ValueError(
+                            f"the minus before {item} in {node} removes nothing. For arithmetic "
+                            f"write I({subject}), and for the sign of an entry use sign=."
+                        )
+    for item in idle_removals(left, right, columns):
+        if any(map(is_part, item.walk())):
+            raise ValueError(f"{item} cannot be removed, since the formula has no such part")
+
+
+def updated_with_parts(old: str, new: str, columns: Sequence[str]) -> str:
+    """Do `updated`, in which ``- linear(a)`` also takes a out of ``linear(a + b)``."""
+    new = "." + new if isinstance(new, str) and new.lstrip().startswith("~") else new
+    (left, before), (new_left, after) = sides(old), sides(new)
+    removed = idle_removals(left, substituted(after, before), columns)
+    if any(node.kind == "call" and node.value == "linear" for n in removed for node in n.walk()):
+        plain = {
+            name
+            for node in expand(left, before, ()).variables
+            if not is_part(node)
+            for name in node.names
+        }
+        free = [name for name in columns if name not in plain]
+        before, after = (_one_term_each(left, side, free) for side in (before, after))
+        removed = idle_removals(left, substituted(after, before), columns)
+    for item in removed:
+        if any(map(is_part, item.walk())) or set(item.names) & columns_of_parts(before):
+            raise ValueError(
+                f"{item} is not a term of {old!r}, so it cannot be removed. Remove a part as it is "
+                "written there, or one of linear()'s terms as in '- linear(a)'."
+            )
+    return updated(f"{left} ~ {before}", f"{new_left} ~ {after}", columns)
+
+
+def _one_term_each(left: Node, node: Node, columns: Sequence[str]) -> Node:
+    if not (node.kind == "call" and node.value == "linear" and _subjects(node)):
+        return node.with_arguments(_one_term_each(left, part, columns) for part in node.arguments)
+    terms = expand(left, _sum(_subjects(node)), columns).texts
+    calls = [parse(f"linear({':'.join(map(_operand, sorted(term)))})") for term in terms]
+    return in_parentheses(_sum(calls)) if calls else node
+
+
+def _operand(text: str) -> str:
+    return in_parentheses(parse(text)).text
 
 
 def _separated(whole: Expansion, evaluator: Evaluator) -> tuple[Expansion, list[Node]]:
@@ -173,7 +230,7 @@ def _smooth(call: Node, evaluator: Evaluator) -> Declared:
             f"{call} has several columns, but s() takes one, with its options named. Use an s() "
             "for each, or index() for one curve of their weighted sum, or plain terms."
         )
-    options = _options(call, evaluator, ("k", "bs", "shape"))
+    options = _options(call, evaluator, ("k", "bs", "shape", "period"))
     (subject,) = subjects
     if options.get("bs") == "re":
         raise ValueError(f"{call} is a random intercept: write it as (1 | {subject})")
@@ -188,10 +245,30 @@ def _smooth(call: Node, evaluator: Evaluator) -> Declared:
             f"factor with many levels (1 | {subject})."
         )
     k = _knots(call, options, 4 if is_cyclic else 3)
-    return Declared("smooth", f"s({subject})", (), k, is_cyclic, _shape(call, options))
+    period = _period(call, options, is_cyclic)
+    return Declared("smooth", f"s({subject})", (), k, is_cyclic, _shape(call, options), (), period)
 
 
-def _index(call: Node, evaluator: Evaluator, terms: list[int]) -> Declared:
+def _period(call: Node, options: dict[str, object], is_cyclic: bool) -> float | None:
+    if "period" not in options:
+        return None
+    if not is_cyclic:
+        raise ValueError(f"{call} has a period, so it needs bs='cc'")
+    period = check_number(options["period"], f"period in {call}", 0)
+    if period == 0:
+        raise ValueError(f"period in {call} must be positive")
+    return period
+
+
+def _argument_of_each(whole: Expansion, arguments: list[Expansion]) -> list[int]:
+    """Return, for each term, the first argument that has it. R's order of terms is another."""
+    return [
+        next(k for k, argument in enumerate(arguments) if term in argument.texts)
+        for term in whole.texts
+    ]
+
+
+def _index(call: Node, evaluator: Evaluator, terms: list[int], arguments: list[int]) -> Declared:
     options = _options(call, evaluator, ("k", "sign", "shape", "name"))
     if not terms:
         raise ValueError(f"{call} names no column")
@@ -200,7 +277,11 @@ def _index(call: Node, evaluator: Evaluator, terms: list[int]) -> Declared:
         raise ValueError(f"name in {call} must be some text in quotes")
     given = options.get("sign", "")
     texts = given if isinstance(given, list) else [given] * len(terms)
-    if len(texts) != len(terms):
+    if len(texts) == len(_subjects(call)):
+        texts = [texts[argument] for argument in arguments]
+    elif len(texts) == len(terms):  # An argument stands for several terms. Count them in turn.
+        texts = [texts[rank] for rank in np.argsort(np.argsort(arguments, kind="stable"))]
+    else:
         raise ValueError(f"sign in {call} must be one sign, or one for each of its {len(terms)}")
     signs = [_SIGNS[check_choice(text, f"sign in {call}", list(_SIGNS))] for text in texts]
     k = _knots(call, options, 3)

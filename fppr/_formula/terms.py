@@ -21,6 +21,11 @@ class Expansion(NamedTuple):
     variables: list[Node]  # In order of first appearance, with those that "-" removed.
     sets: list[frozenset[int]]  # The terms, in R's order.
 
+    @property
+    def texts(self) -> list[frozenset[str]]:
+        """The terms, by the spelling of their variables."""
+        return [frozenset(self.variables[v].text for v in term) for term in self.sets]
+
 
 def sides(formula: Any) -> tuple[Node, Node]:
     if not isinstance(formula, str):
@@ -45,6 +50,13 @@ def expand(left: Node, right: Node, columns: Iterable[str]) -> Expansion:
     found = algebra.terms(right)
     offsets = {v for v, node in enumerate(algebra.variables) if is_offset(node)}
     return Expansion(algebra.variables, sorted((s for s in found if not s & offsets), key=len))
+
+
+def idle_removals(left: Node, right: Node, columns: Iterable[str]) -> list[Node]:
+    """Return what stands after a minus sign, and removes no term."""
+    algebra = _Algebra(_unused(columns, left) if right.has_dot else [])
+    algebra.terms(right)
+    return algebra.idle
 
 
 def with_contrasts(
@@ -89,7 +101,7 @@ def updated(old: str, new: Any, columns: Sequence[str]) -> str:
         new = "." + new
     old_left, old_right = sides(old)
     everything = _joined(_unused(columns, old_left))
-    left, right = map(_substituted, sides(new), (old_left, _substituted(old_right, everything)))
+    left, right = map(substituted, sides(new), (old_left, substituted(old_right, everything)))
     variables, sets = expand(left, right, ())
     labels = [":".join(in_parentheses(variables[v]).text for v in sorted(term)) for term in sets]
     labels += [node.text for node in variables if is_offset(node)]
@@ -107,16 +119,17 @@ def _joined(parts: list[Node]) -> Node:
     return Node("sum", "+" * (len(parts) - 1), tuple(parts))
 
 
-def _substituted(node: Node, for_dot: Node) -> Node:
+def substituted(node: Node, for_dot: Node) -> Node:
     if node.kind == "dot":
         return for_dot
     inner = for_dot if node.kind == "call" or node.is_operator("(") else in_parentheses(for_dot)
-    return node.with_arguments(_substituted(argument, inner) for argument in node.arguments)
+    return node.with_arguments(substituted(argument, inner) for argument in node.arguments)
 
 
 class _Algebra:
     def __init__(self, dot: list[Node]) -> None:
         self.variables: list[Node] = []
+        self.idle: list[Node] = []
         self._numbers: dict[str, int] = {}
         self._dot = dot
 
@@ -147,7 +160,10 @@ class _Algebra:
                 total |= self.terms(item)
                 _check_count(len(total), MOST_TERMS, item)
             else:
-                for term in self.terms(item):
+                removed = self.terms(item)
+                if total.keys().isdisjoint(removed):
+                    self.idle.append(item)
+                for term in removed:
                     total.pop(term, None)
         return total
 

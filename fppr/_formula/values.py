@@ -20,6 +20,7 @@ from .._numerics.decimals import read_number
 from .collation import collated
 
 DAY = 86_400.0  # Seconds.
+_TIME = re.compile(r"(?P<day>\d{4}-\d\d-\d\d)(?P<clock> \d\d:\d\d:\d\d)?(?P<rest>\.\d+)?")
 
 
 class Logical(NamedTuple):
@@ -275,6 +276,12 @@ def _by_value(level: str) -> str:
     """Spell a value one way, unless it is a code such as "007" or a long identifier."""
     if level.upper() in ("TRUE", "FALSE"):
         return level.upper()
+    if time := _TIME.fullmatch(level):  # pandas writes as much of one as the others need.
+        return (
+            time["day"]
+            + (time["clock"] or " 00:00:00")
+            + (time["rest"] or "").rstrip("0").rstrip(".")
+        )
     number = read_number(level)
     is_code = number is None or re.fullmatch(r"0\d+|\d{16,}", level)
     return level if is_code else number_label(number)  # type: ignore[arg-type]

@@ -34,6 +34,7 @@ class Background(NamedTuple):
     coded: set[str]  # Columns of numbers that the formula makes factors.
     grouping: set[str]  # Those of random intercepts.
     rows: Positions  # Where these stand among those that were given, or fitted.
+    is_training: bool
 
     def is_factor(self, name: Hashable) -> bool:
         """Tell whether only the values that occur make sense, as for a column of 0 and 1."""
@@ -43,7 +44,7 @@ class Background(NamedTuple):
         return column.dtype.kind != "M" and bool(column.isin([0, 1]).all())
 
     def check_value(self, name: Hashable, value: object) -> None:
-        self._check_name(name)
+        self.check_name(name)
         dtype = self.frame[name].dtype
         if not pd.api.types.is_scalar(value) or pd.isna(value):
             raise ValueError(f"{name} must be set to one value that is not missing, not {value!r}")
@@ -54,7 +55,7 @@ class Background(NamedTuple):
         if dtype.kind in "fiu" and not isinstance(value, (numbers.Real, Decimal, np.bool_)):
             raise ValueError(f"{name} holds numbers, not {value!r}")
 
-    def _check_name(self, name: Hashable) -> None:
+    def check_name(self, name: Hashable) -> None:
         if name not in self.variables:
             raise ValueError(f"the model has no variable {name!r}, only {listing(self.variables)}")
 
@@ -72,7 +73,7 @@ class Background(NamedTuple):
 
         A formula accepts any observed value, also in ``factor(k)`` or ``log(x)``.
         """
-        self._check_name(name)
+        self.check_name(name)
         values = pd.Index(self.frame[name].dropna().unique())
         values = values[sorting(values)]
         if len(values) <= points or self.is_factor(name):
@@ -115,6 +116,7 @@ def read_background(
         coded=_coded(predictors),
         grouping=_grouping(predictors),
         rows=rows,
+        is_training=data is None,
     )
 
 

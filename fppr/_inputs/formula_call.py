@@ -14,7 +14,7 @@ from .._base.arrays import Positions
 from .._base.hints import Contrasts, PerRow, Subset
 from .._base.tables import align, as_frame, as_labels, check_lengths, from_other_library
 from .._formula.expressions import Evaluator
-from .._formula.parts import columns_of_parts
+from .._formula.parts import columns_of_parts, updated_with_parts
 from .._formula.source import Source
 from .._formula.syntax import Node, parse
 from .._formula.terms import sides, updated
@@ -88,7 +88,7 @@ class FormulaCall(NamedTuple):
             if self.has_parts:  # Again, now that it is known which columns a dot leaves out.
                 taken = columns_of_parts(sides(formula)[1])
                 columns = [name for name in columns if name not in taken]
-                formula = updated(self.formula, changes["formula"], columns)
+                formula = updated_with_parts(self.formula, changes["formula"], columns)
             changes = {"contrasts": _still_used(self.contrasts, formula)} | changes
             changes["formula"] = formula
         arguments = self._replace(**changes)._asdict()

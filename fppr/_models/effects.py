@@ -13,7 +13,7 @@ from .._base.arguments import check_whole
 from .._base.arrays import Floats
 from .._base.hints import NewRows
 from .._base.text import listing
-from .._base.warnings import collect_warnings
+from .._base.warnings import collect_warnings, warn
 from .._display.effects import Effect
 from .._inputs.background import Background, thinned
 
@@ -38,13 +38,13 @@ class Outcomes(NamedTuple):
 
 
 def partial_effect(
-    average: Callable[[NewRows, Floats], Floats],
+    average: Callable[[NewRows, Background], Floats],
     background: Background,
     variables: Sequence[Hashable],
     points: int | None,
     outcomes: Outcomes,
 ) -> Effect:
-    """`average` takes rows and weights, and gives the mean and any bounds, (1 or 3, q)."""
+    """`average` takes rows and their origin, and gives the mean and any bounds, (1 or 3, q)."""
     if len(set(variables)) != len(variables) or len(variables) not in (1, 2):
         raise ValueError(f"name one variable or two different ones, not {listing(variables)}")
     count = 50 // len(variables) if points is None else check_whole(points, "points", 2)
@@ -52,9 +52,15 @@ def partial_effect(
     rows = thinned(background)
     with collect_warnings():  # They would be about rows that the user did not pass.
         values = [
-            average(rows.with_values(dict(zip(variables, cell, strict=True))), rows.weights)
+            average(rows.with_values(dict(zip(variables, cell, strict=True))), rows)
             for cell in itertools.product(*grids)
         ]
+    if np.isnan(values).any():
+        warn(
+            f"the effect of {listing(variables)} is NaN where it cannot be estimated, since it "
+            "needs an aliased coefficient there, as in an empty cell. Pass only rows for which it "
+            "can as data=."
+        )
     table = np.moveaxis(np.array(values)[:, :, outcomes.shown], 0, -1)
     return Effect(
         variables=variables,

@@ -79,7 +79,8 @@ class Result(abc.ABC):
         Parameters
         ----------
         variables : str, or list of two
-            Columns of the data, on their own scale whatever a formula makes of them.
+            Columns of the data, on their own scale whatever a formula makes of them. Or the name of
+            one of `ppr_gam`'s indices, which is then set to values of its projection.
         data : DataFrame or array_like, optional
             The rows to average over: at most 2000 of them. By default the training rows, with
             their weights. An ensemble needs it, as does a formula's model that was loaded.
@@ -295,9 +296,9 @@ class Result(abc.ABC):
     def _background(self, data: NewRows | None) -> Background:
         return read_background(self._predictors, self._data, data)
 
-    def _average(self, new: NewRows | None, weights: Floats, level: float | None) -> Floats:
+    def _average(self, new: NewRows, background: Background, level: float | None) -> Floats:
         """Return the weighted mean of `_expected`, (1, q), with two more rows for any band."""
-        return (self._expected(new) @ weights)[None]
+        return (self._expected(new) @ background.weights)[None]
 
     def _effect(
         self,

@@ -11,6 +11,7 @@ from scipy.special import expit
 import fppr
 from fppr._models.ensemble.blend import NormalScores
 from tests.processes import dask_cluster
+from tests.reference.compare import quietly
 
 from ..reference.compare import assert_same_bits
 from .test_ensemble import TRUE_DIRECTIONS, draw
@@ -238,3 +239,28 @@ def test_the_estimator_gives_the_function_s_bits(ensemble):
 def test_refusals_name_their_cause(frame, formula, options, cause):
     with pytest.raises(ValueError, match=cause):
         fppr.ppr_ensemble(formula, data=frame, **options)
+
+
+def test_a_fold_that_lacks_a_value_does_not_stop_the_ensemble():
+    d = pd.DataFrame(
+        {"k": np.arange(150) % 2 * 1.0, "y": np.random.default_rng(0).normal(size=150)}
+    )
+    d.loc[3, "k"] = 2
+    ensemble = quietly(fppr.ppr_ensemble, "y ~ s(k)", data=d, base="gam")
+    assert np.ptp(ensemble.predict(d[d.k < 2])) < 0.5
+
+
+def test_a_held_out_count_does_not_predict_itself():
+    d = pd.DataFrame(np.random.default_rng(0).normal(size=(150, 2)), columns=["u", "z"])
+    d["y"] = 2 * (d.z.abs() == d.z.abs().max())
+    ensemble = quietly(fppr.ppr_ensemble, "y ~ u + z", data=d, base="gam", family="poisson")
+    assert ensemble.r_squared < 0.1
+
+
+def test_one_wild_row_does_not_explode_the_counts():
+    rng = np.random.default_rng(0)
+    d = pd.DataFrame({"z": rng.normal(size=150)})
+    d["y"] = rng.poisson(np.exp(0.5 + d.z.rank() / 250))
+    d.loc[3, "z"] = 999
+    ensemble = quietly(fppr.ppr_ensemble, "y ~ linear(z)", data=d, base="gam", family="poisson")
+    assert quietly(ensemble.predict, d).max() < 1000

@@ -14,19 +14,31 @@ fit_peer <- function(data, call) {
   d <- na.omit(as.data.frame(eval(str2lang(data))))
   fit <- eval(str2lang(call))
   if (inherits(fit, "lme")) return(of_lme(fit))
-  if (inherits(fit, "gam")) of_gam(fit) else of_glm(fit)
+  if (inherits(fit, "merMod")) return(of_mixed(fit))
+  if (inherits(fit, "gam")) of_gam(fit) else of_glm(fit, d)
 }
 
 of_table <- function(table) {
   list(names = rownames(table), estimate = table[, 1], se = table[, 2], p = table[, ncol(table)])
 }
 
-of_glm <- function(fit) {
-  tests <- if (inherits(fit, "glm")) NULL else drop1(fit, ~ ., test = "F")[-1, ]
+of_glm <- function(fit, d) {
+  tests <- if (inherits(fit, "glm")) NULL else tests_of_dropping(fit, d)
   c(of_table(coef(summary(fit))), list(
     hc3 = sqrt(diag(sandwich::vcovHC(fit, "HC3"))), theta = fit$theta, aic = AIC(fit),
-    terms = rownames(tests), f = tests[["F value"]], f_p = tests[["Pr(>F)"]]
+    terms = colnames(tests), f = tests["F", ], f_p = tests["Pr(>F)", ]
   ))
+}
+
+# A column for each term, dropped together with the interactions that contain it.
+tests_of_dropping <- function(fit, d) {
+  labels <- attr(terms(fit), "term.labels")
+  inside <- attr(terms(fit), "factors") > 0
+  sapply(labels, function(label) {
+    containing <- labels[colSums(inside[inside[, label], , drop = FALSE]) == sum(inside[, label])]
+    smaller <- update(fit, paste(c(". ~ .", containing), collapse = " - "), data = d)
+    unlist(anova(smaller, fit)[2, c("F", "Pr(>F)")])
+  })
 }
 
 of_gam <- function(fit) {

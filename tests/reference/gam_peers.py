@@ -1,6 +1,6 @@
-"""The models of lm, glm, MASS, mgcv and nlme that `ppr_gam` is compared with.
+"""The models of lm, glm, MASS, mgcv, nlme and lme4 that `ppr_gam` is compared with.
 
-python -m tests.reference.gam_peers        (needs R with MASS, mgcv, nlme and sandwich)
+python -m tests.reference.gam_peers        (needs R with MASS, mgcv, nlme, lme4 and sandwich)
 
 The README credits the data sets.
 """
@@ -19,7 +19,7 @@ _OZONE = 's(Solar.R, bs = "cr") + s(Wind, bs = "cr") + s(Temp, bs = "cr")'
 PEERS = {
     "lm mtcars": ("mtcars", "lm(mpg ~ wt * factor(cyl) + hp, d)", "mpg ~ linear(wt * factor(cyl) + hp)", {}),
     "lm ToothGrowth": ("ToothGrowth", "lm(len ~ supp * factor(dose), d)", "len ~ linear(supp * factor(dose))", {}),
-    "lm trees": ("trees", "lm(Volume ~ poly(Girth, 2) + offset(Height / 3), d, weights = Height)", "Volume ~ linear(poly(Girth, 2)) + offset(Height / 3)", {"weights": "Height"}),
+    "lm trees": ("trees", "lm(Volume ~ poly(Girth, 2) + offset(Height / 3), d, weights = Height)", "Volume ~ linear(poly(Girth, 2)) + offset(Height / 3)", {"weights": "Height", "robust": False}),
     "glm warpbreaks": ("warpbreaks", "glm(breaks ~ wool * tension, poisson, d)", "breaks ~ linear(wool * tension)", {"family": "poisson"}),
     "glm warpbreaks quasi": ("warpbreaks", "glm(breaks ~ wool / tension, quasipoisson, d)", "breaks ~ linear(wool / tension)", {"family": "quasipoisson"}),
     "glm Insurance": ("MASS::Insurance", "glm(Claims ~ District + Group + Age + offset(log(Holders)), poisson, d)", "Claims ~ linear(District + Group + Age) + offset(log(Holders))", {"family": "poisson"}),
@@ -36,7 +36,8 @@ PEERS = {
     "tw quine": ("MASS::quine", 'gam(Days ~ Sex + Age + Eth, tw(), d, method = "REML")', "Days ~ linear(Sex + Age + Eth)", {"family": "tweedie"}),
     "lme Orthodont": ("nlme::Orthodont", "nlme::lme(distance ~ age * Sex, d, ~ 1 | Subject)", "distance ~ linear(age * Sex) + (1 | Subject)", {}),
     "lme ChickWeight": ("ChickWeight", "nlme::lme(log(weight) ~ Time + Diet, d, ~ 1 | Chick)", "log(weight) ~ linear(Time + Diet) + (1 | Chick)", {}),
-    "re bacteria": ("MASS::bacteria", 'gam(y ~ trt + week + s(ID, bs = "re"), binomial, d, method = "REML")', "y ~ linear(trt + week) + (1 | ID)", {}),
+    "glmer bacteria": ("MASS::bacteria", "lme4::glmer(y ~ trt + week + (1 | ID), d, binomial, nAGQ = 25)", "y ~ linear(trt + week) + (1 | ID)", {}),
+    "glmer epil": ("MASS::epil", "lme4::glmer(y ~ lbase + trt + V4 + (1 | subject), d, poisson, nAGQ = 25)", "y ~ linear(lbase + trt + V4) + (1 | subject)", {"family": "poisson"}),
     "re epil": ("transform(MASS::epil, subject = factor(subject))", 'gam(y ~ lbase + trt + V4 + s(subject, bs = "re"), poisson, d, method = "REML")', "y ~ linear(lbase + trt + V4) + (1 | subject)", {"family": "poisson"}),
 }  # fmt: skip
 

@@ -54,6 +54,7 @@ class GamMember(NamedTuple):
     normal_scores: NormalScores
     scaling: Scaling  # Of what those give.
     predictor: Predictor
+    limits: Floats | None = None  # The least and the greatest mean that it may predict.
 
     def standardised(self, x: Floats) -> Floats:
         return self.scaling.apply(self.normal_scores.apply(x)).T
@@ -73,15 +74,18 @@ class Blend(NamedTuple):
         mean = np.where(np.isfinite(x).all(axis=1), np.zeros((self.responses, 1)), np.nan)
         with np.errstate(all="ignore"):
             for member, share in zip(self.members, self.shares, strict=True):
-                eta = member.predictor.eta(member.standardised(x))
-                mean += share * link.mean(eta)[-self.responses :]
+                own = link.mean(member.predictor.eta(member.standardised(x)))[-self.responses :]
+                mean += share * (own if member.limits is None else np.clip(own, *member.limits))
         return mean
 
     def check(self, q: int, p: int) -> None:
         family = FAMILIES[self.family]
         require_that(self.members and self.responses == q, "its members are invalid")
         require_finite(self, least=0, shares=(len(self.members),))
-        for lines, scaling, predictor in self.members:
+        for member in self.members:
+            lines, scaling, predictor, limits = member
+            if limits is not None:
+                require_finite(member, limits=(2,))
             check_predictor(predictor, max(family.link.width(q), 1), p)
             require_finite(scaling, centre=(p,))
             require_finite(scaling, least=math.ulp(0), scale=(p,))

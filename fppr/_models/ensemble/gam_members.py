@@ -12,17 +12,20 @@ from ..._base.arrays import Floats, Positions
 from ..._base.hints import Configurations
 from ..._base.text import listing
 from ..._base.threads import one_blas_thread
+from ..._base.warnings import collect_warnings
 from ..._inputs.task import Task
-from ..gam.blueprint import draw_blueprint
-from ..gam.families import FAMILIES
+from ..gam.blueprint import Wishes, set_up
+from ..gam.families import FAMILIES, Family
 from ..gam.layout import Layout
-from ..gam.posterior import bare, in_units_of_y
+from ..gam.posterior import bare
 from ..gam.reading import checked_family
-from ..gam.sample import Sample, standardise
+from ..gam.sample import Sample
 from ..gam.search.additive import fit_additive
 from ..gam.search.growth import find_model
 from .blend import Blend, GamMember, NormalScores
 from .insight import Terms
+
+_REACH = 2.0  # How far a member may predict beyond its responses, over their range.
 
 DEFAULTS: Configurations = (
     {},
@@ -90,7 +93,12 @@ class GamMembers(NamedTuple):
         are_trials = FAMILIES[family].has_classes and bool((data.y % 1).any())
         observed = FAMILIES[family]().observe(data.y, data.weights, counted=are_trials)
         sample = Sample(data.x.T, observed, np.zeros(n), np.ones(n), task.groups)
-        return cls(sample, family, len(data.y), Layout.of(data.predictors), data.predictors.names)
+        layout = Layout.of(data.predictors)
+        names = data.predictors.names
+        if layout.parts:  # What is wrong with all the rows is not a fold's fault.
+            with collect_warnings():
+                set_up(sample, layout, names, FAMILIES[family](), Wishes(None, 0, True))
+        return cls(sample, family, len(data.y), layout, names)
 
     def jobs(
         self, rows: Sequence[Positions], kinds: Sequence[GamConfiguration], rng: np.random.Generator
@@ -105,18 +113,25 @@ class GamMembers(NamedTuple):
         scores = NormalScores.learn(raw.x.T, self.layout.pursuit if kind.normal_scores else [])
         raw = raw._replace(x=scores.apply(raw.x.T).T)
         with one_blas_thread():
-            sample, units = standardise(raw, self.layout.roles, family)
-            nterms = kind.nterms if self.layout.pursuit else None
-            blueprint = draw_blueprint(
-                sample, self.layout, self.names, family, nterms, kind.max_terms
-            )
+            wishes = Wishes(kind.nterms if self.layout.pursuit else None, kind.max_terms, True)
+            try:
+                sample, blueprint = set_up(raw, self.layout, self.names, family, wishes)
+            except ValueError as error:
+                raise ValueError(f"in the training rows of one fold, {error}") from error
             if kind.additive:
                 outcome = fit_additive(sample, blueprint)
             else:
                 outcome = find_model(sample, blueprint).outcome
-            predictor = in_units_of_y(bare(outcome, sample, sample), units)
-        member = GamMember(scores, units.scaling, predictor)
+            predictor = blueprint.reported(bare(outcome, sample, sample))
+        member = GamMember(scores, blueprint.units.scaling, predictor, self._limits(raw, family))
         return Blend(self.family, self.responses, [member], np.ones(1))
+
+    def _limits(self, rows: Sample, family: Family) -> Floats | None:
+        """A line goes on for ever, so a wild row that a member never saw would swamp the others."""
+        if family.has_classes or not self.layout.parts:
+            return None
+        y = rows.observed.y
+        return np.array([y.min(), y.max()]) + _REACH * np.ptp(y) * np.array([-1, 1])
 
     def _random_weights(self, rows: Positions, seed: int) -> Floats:
         """Draw the Bayesian bootstrap's weights, with one for each group."""

@@ -7,23 +7,26 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..._base.arrays import Floats
 from ..._base.limits import check_memory
-from ..._base.text import listing
 from ..._base.warnings import warn
+from ..._numerics.scaling import Scaling
 from .blocks import LONG_BLOCK
 from .families import Family
 from .layout import Layout, Named
+from .lines import Lines, prepare_lines
 from .parts.part import Part, unpenalised
 from .parts.random import RandomPart
 from .parts.smooth import SmoothPart
-from .parts.space import Space, covariance
-from .sample import Sample
-from .splines import smooth_basis
-from .stored.summands import Linear, Random, Smooth
+from .parts.space import Space
+from .sample import Sample, Units, standardise
+from .splines import basis_with_ramps
+from .stored.predictor import Predictor
+from .stored.summands import Linear, PlainLines, Random, Smooth
 
 RIDGE_KNOTS = 15
 _SMOOTH_KNOTS = 10
-_ALIASED = 1e-12  # The share of a column's variance that the earlier ones leave.
+_DAYS_IN_A_YEAR = 366
 
 
 class IndexPlan(NamedTuple):
@@ -32,6 +35,7 @@ class IndexPlan(NamedTuple):
     knots: int
     signs: tuple[int, ...]
     shape: int
+    is_free: bool  # Whether its entries and its line have no penalty.
 
 
 class Blueprint(NamedTuple):
@@ -41,16 +45,32 @@ class Blueprint(NamedTuple):
     space: Space  # Of the pursuit.
     nterms: int | None
     max_terms: int
+    units: Units
+    lines: Lines
+
+    def reported(self, predictor: Predictor) -> Predictor:
+        """Return a predictor of the solver's in y's units, and on the standardised columns."""
+        centre, spread = self.units.centre, self.units.spread
+        intercept, *others = (summand.scaled(spread) for summand in predictor.summands)
+        return self.lines.restored(
+            Predictor([intercept.with_theta(intercept.theta + centre), *others])
+        )
 
 
-def draw_blueprint(
-    sample: Sample,
-    layout: Layout,
-    names: Sequence[Hashable],
-    family: Family,
-    nterms: int | None,
-    max_terms: int,
-) -> Blueprint:
+class Wishes(NamedTuple):
+    """What the caller asks of the model, beyond its formula."""
+
+    nterms: int | None
+    max_terms: int
+    only_predicts: bool = False  # Then a line may be penalised, as in an ensemble's member.
+
+
+def set_up(
+    raw: Sample, layout: Layout, names: Sequence[Hashable], family: Family, wishes: Wishes
+) -> tuple[Sample, Blueprint]:
+    """`raw` has the rows as they were given."""
+    nterms, max_terms, only_predicts = wishes
+    sample, units = standardise(raw, layout.roles, family)
     k = family.link.width(len(sample.observed.y))
     _check_size(sample, layout, k, max_terms if nterms is None else nterms)
     if nterms and not layout.pursuit:
@@ -61,43 +81,35 @@ def draw_blueprint(
                 f"{part.declared.name} cannot have a shape with several classes, as some of their "
                 "curves must fall where others rise. Drop shape=, or fit two classes."
             )
-    parts = [
-        *_linear_parts(sample, layout, names, k),
-        *(_smooth_part(sample, part, k) for part in layout.of_kind("smooth")),
-        *_random_parts(sample, layout, family, k),
-    ]
-    indices = [_index_plan(sample, part) for part in layout.of_kind("index")]
-    return Blueprint(family, parts, indices, Space.of(sample, layout.pursuit), nterms, max_terms)
+    is_study = bool(layout.parts) and not only_predicts
+    sample, units, lines = prepare_lines(sample, units, layout, names, family, is_study)
+    parts = _linear_parts(layout, lines, k)
+    for part in layout.of_kind("smooth"):
+        if only_predicts and np.unique(sample.x[part.columns]).size < 4:  # A fold may lack some.
+            parts.append(Part(PlainLines(np.zeros((k, 1)), np.array(part.columns)), np.ones(k)))
+        else:
+            parts.append(_smooth_part(sample, part, units.scaling, k))
+    parts += _random_parts(sample, layout, family, k, only_predicts)
+    indices = [_index_plan(sample, part, is_study) for part in layout.of_kind("index")]
+    space = Space.of(sample, layout.pursuit)
+    return sample, Blueprint(family, parts, indices, space, nterms, max_terms, units, lines)
 
 
-def _linear_parts(sample: Sample, layout: Layout, names: Sequence[Hashable], k: int) -> list[Part]:
-    """Leave out each column that the earlier ones explain, as lm does."""
-    lines = [part.columns[0] for part in layout.of_kind("smooth") if not part.declared.is_cyclic]
-    columns = np.array(lines + layout.columns("linear"), np.intp)
-    left = covariance(sample.x, columns, sample.tempered_shares)
-    aliased = []
-    for j, column in enumerate(columns):
-        if left[j, j] > _ALIASED:
-            left[j:, j:] -= left[j:, j, None] * left[j, j:] / left[j, j]
-        elif column not in lines:
-            aliased.append(column)
-    if aliased:
-        warn(
-            f"the linear columns {listing([names[c] for c in aliased])} are aliased: they are "
-            "constant, or follow from other columns, and so get no coefficient. Drop them."
-        )
+def _linear_parts(layout: Layout, lines: Lines, k: int) -> list[Part]:
     parts = []
     for part in layout.of_kind("linear"):
-        if own := [column for column in part.columns if column not in aliased]:
+        if own := [column for column in part.columns if column in lines.linear]:
             zeros = np.zeros((k, len(own)))
             parts.append(unpenalised(Linear(zeros, np.array(own), part.declared.name)))
+    if lines.plain.size:
+        parts.append(unpenalised(PlainLines(np.zeros((k, lines.plain.size)), lines.plain)))
     return parts
 
 
-def _smooth_part(sample: Sample, part: Named, k: int) -> Part:
+def _smooth_part(sample: Sample, part: Named, scaling: Scaling, k: int) -> Part:
     declared = part.declared
     (column,) = part.columns
-    values = np.unique(sample.x[column])
+    values = _values_for_knots(sample, part, scaling)
     if values.size < 3 + declared.is_cyclic:
         raise ValueError(
             f"{declared.name} has only {values.size} distinct values, too few for a curve. "
@@ -108,20 +120,46 @@ def _smooth_part(sample: Sample, part: Named, k: int) -> Part:
             f"{declared.name} has only {values.size} distinct values, so it gets that many knots, "
             f"not k={declared.k}. Lower k."
         )
-    basis = smooth_basis(values, min(declared.k or _SMOOTH_KNOTS, values.size), declared.is_cyclic)
-    shares = sample.weights / sample.weights.sum()
-    basis.table[:, 0] -= basis.sums(basis.moments(sample.x[column], shares[None]))[0]
+    basis, ramps = basis_with_ramps(values, declared.k or _SMOOTH_KNOTS, declared.is_cyclic)
     smooth = Smooth(np.zeros((k, basis.size)), column, declared.name, basis, declared.is_cyclic)
-    return SmoothPart.of(smooth, declared.shape)
+    shares = sample.weights / sample.weights.sum()
+    basis.table[:, 0] -= basis.sums(basis.moments(smooth.wrapped(sample.x[column]), shares[None]))[
+        0
+    ]
+    return SmoothPart.of(smooth, declared.shape, ramps)
 
 
-def _random_parts(sample: Sample, layout: Layout, family: Family, k: int) -> list[Part]:
+def _values_for_knots(sample: Sample, part: Named, scaling: Scaling) -> Floats:
+    """Return the distinct values. With a period, they lie in one turn, and its end is added."""
+    (column,) = part.columns
+    declared = part.declared
+    values = np.unique(sample.x[column])
+    if declared.period is not None:
+        period = declared.period / scaling.scale[column]
+        turns = np.sort((values - values[0]) / period % 1)
+        turns = turns[np.append(True, np.diff(turns) > 1e-8) & (turns < 1 - 1e-8)]
+        return values[0] + period * np.append(turns, 1)
+    steps = np.diff(values)
+    are_counted_off = 2 < values.size <= _DAYS_IN_A_YEAR and np.allclose(steps, steps[0], atol=0)
+    if declared.is_cyclic and are_counted_off:
+        joined, apart = scaling.scale[column] * steps[0] * np.array([steps.size, values.size])
+        warn(
+            f"{declared.name} has no period, so its least and greatest values are taken for the "
+            f"same point. If they are a step apart, pass period={apart:g}; if not, {joined:g}."
+        )
+    return values
+
+
+def _random_parts(
+    sample: Sample, layout: Layout, family: Family, k: int, only_predicts: bool
+) -> list[Part]:
     largest = _absorbed(layout, k)
     parts: list[Part] = []
     for part in layout.of_kind("random"):
         name = part.declared.name
         (column,) = part.columns
-        if family.has_scale and np.unique(sample.x[column]).size == sample.observed.rows:
+        has_no_repeats = np.unique(sample.x[column]).size == sample.observed.rows
+        if family.has_scale and has_no_repeats and not only_predicts:
             raise ValueError(
                 f"each level of {name} has one row, so its random intercept cannot be told from "
                 "the noise. Drop it."
@@ -140,19 +178,21 @@ def _absorbed(layout: Layout, k: int) -> Named | None:
     return max(layout.of_kind("random"), key=_levels, default=None) if k == 1 else None
 
 
-def _index_plan(sample: Sample, part: Named) -> IndexPlan:
+def _index_plan(sample: Sample, part: Named, is_free: bool) -> IndexPlan:
     declared = part.declared
     space = Space.of(sample, part.columns)
     if space.columns.size == 0:
         raise ValueError(f"every column of {declared.name} is constant. Drop it.")
     signs = tuple(part.signs[part.columns.index(column)] for column in space.columns)
-    return IndexPlan(declared.name, space, declared.k or RIDGE_KNOTS, signs, declared.shape)
+    return IndexPlan(
+        declared.name, space, declared.k or RIDGE_KNOTS, signs, declared.shape, is_free
+    )
 
 
 def _check_size(sample: Sample, layout: Layout, k: int, terms: int) -> None:
     p, n = sample.x.shape
     absorbed = _absorbed(layout, k)
-    dense = k + terms * (len(layout.pursuit) + k * RIDGE_KNOTS)
+    dense = k * (1 + len(layout.pursuit)) + terms * (len(layout.pursuit) + k * RIDGE_KNOTS)
     for part in layout.parts:
         if part.declared.kind != "random":
             dense += k * (len(part.columns) + (part.declared.k or 0))

@@ -22,7 +22,7 @@ def ppr_gam(
     offset: PerRow | None = None,
     loss: Data | None = None,
     resamples: int | None = None,
-    robust: bool = False,
+    robust: bool | None = None,
     groups: PerRow | None = None,
     counted: bool | None = None,
     random_state: Seed = 0,
@@ -42,8 +42,8 @@ def ppr_gam(
     ----------
     x : array_like of shape (n, p), or str
         The predictors, or a formula. Its plain terms are the pursuit's columns. It may also have
-        ``linear(a + b)``, ``s(x, k=, bs=, shape=)``, ``index(a, b, k=, sign=, shape=, name=)``
-        and ``(1 | g)``.
+        ``linear(a + b)``, ``s(x, k=, bs=, period=, shape=)``, ``(1 | g)`` and
+        ``index(a, b, k=, sign=, shape=, name=)``. With any of those, no straight line is penalised.
     y : array_like of shape (n,)
         One response: numbers, or class labels.
     family : str, optional
@@ -64,15 +64,17 @@ def ppr_gam(
     resamples : int, optional
         How many halves of the rows are fitted from nothing, so that intervals allow for the
         search. By default 20 if the pursuit has terms, and otherwise 0, which is the quick fit.
-    robust : bool, default False
-        Whether errors are sandwich estimates, which do not trust the family's variance.
+    robust : bool, optional
+        Whether errors are sandwich estimates, which do not trust the family's variance. By
+        default they are if relative weights differ.
     groups : array_like of shape (n,), or str, optional
         Labels of rows that are not independent, or a column's name. It implies `robust`, and
         whole groups are left out or dealt into halves together.
     counted : bool, optional
-        Whether a weight is a number of repeated rows or of trials. If not, it is a relative
-        precision, whose scale does not matter. By default True for "binomial", "multinomial",
-        "poisson" and "negbin".
+        Whether a weight is a number of repeated rows or of trials. If not, it is relative,
+        as a survey weight or a precision is, and its scale does not matter. Weights are relative
+        by default, except that whole weights on proportions are their trials, and that on labels,
+        "poisson" or "negbin" you are asked.
     random_state : int, Generator or None, default 0
         Deals the halves. The estimates do not depend on it.
     n_jobs : int, optional

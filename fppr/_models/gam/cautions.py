@@ -8,39 +8,54 @@ from ..._base.text import listing
 from .blueprint import Blueprint
 from .contributions import contributors
 from .families import Fitted
-from .parts.part import FLAT
+from .lines import Lines
 from .parts.ridge import FADED
 from .parts.space import Space
+from .rows import training_fit
 from .sample import Sample
-from .search.knots import MOST_KNOTS, pressing
+from .search.knots import MOST_KNOTS, too_smooth
+from .solver.quadratic import expand
 from .solver.settle import Outcome
 from .stored.records import GamFit, Posterior
-from .stored.summands import Linear, Ridge
+from .stored.summands import Ridge, Slopes
 
 _UNSETTLED = 1.0  # Log likelihood gained in the last step.
 _PARALLEL = 0.95  # The correlation of two projections.
 _POLYNOMIAL = 0.98  # The share of a curve's variance that a line or a parabola explains.
 _FEW_GROUPS = 20
+_INFINITE = 1e3  # The variance of a coefficient's whole effect on eta.
+_SERIAL = 0.1  # A correlation that makes a variance a fifth too small.
+_UNSORTED = (
+    0.05  # The least share of steps up, and of steps down, in a response that is not sorted.
+)
 
 
 def cautions(fit: GamFit, sample: Sample, blueprint: Blueprint, outcome: Outcome) -> list[str]:
-    robust = fit.options.robust or sample.groups is not None
+    if fit.posterior.is_saturated:
+        return [
+            "the model has as many coefficients as rows, so nothing shows the size of the noise, "
+            "and errors and tests are NaN. Fit fewer terms."
+        ]
+    iterate = outcome.iterate
+    is_exact = iterate.family.is_exact(iterate.fitted(sample, outcome.gamma))
+    of_knots = _of_knots(fit, sample, outcome)
+    # Along a sorted column, a term's missing bends look like correlation.
+    is_explained = is_exact or bool(of_knots and fit.posterior.predictor.terms)
     return [
-        *_of_convergence(sample, outcome),
-        *_of_family(fit, sample, outcome, robust),
+        *_of_convergence(outcome, is_exact),
+        *_of_family(fit, sample, outcome, fit.is_robust),
         *_of_directions(sample, blueprint.space, fit.posterior),
-        *_of_knots(fit, sample, outcome),
-        *_of_infinite_coefficients(sample, outcome),
+        *of_knots,
+        *_of_infinite_coefficients(fit, sample, blueprint.lines, outcome),
         *_of_wild_response(fit, sample),
         *_of_groups(sample),
-        *(_of_lone_units(fit, sample) if robust else []),
+        *(_of_lone_units(fit, sample, blueprint.lines) if fit.is_robust else []),
+        *([] if is_explained else _of_serial_correlation(fit)),
     ]
 
 
-def _of_convergence(sample: Sample, outcome: Outcome) -> list[str]:
-    iterate = outcome.iterate
-    is_exact = iterate.family.is_exact(iterate.fitted(sample, outcome.gamma))  # It gains for ever.
-    if is_exact or outcome.gain < _UNSETTLED:
+def _of_convergence(outcome: Outcome, is_exact: bool) -> list[str]:
+    if is_exact or outcome.gain < _UNSETTLED:  # An exact fit gains for ever.
         return []
     return [
         f"the fit did not converge: its last step still gained {outcome.gain:.2g} in log "
@@ -106,7 +121,7 @@ def _of_knots(fit: GamFit, sample: Sample, outcome: Outcome) -> list[str]:
     terms = outcome.iterate.predictor.terms
     names = {place: name for name, place in contributors(fit).items()}
     found = []
-    for place in pressing(sample, outcome):
+    for place in too_smooth(sample, outcome):
         remedy = "Raise its k, and see whether the results move"
         if place in terms:
             if terms[place].basis.knots.size < MOST_KNOTS:  # More were tried, and did not help.
@@ -119,22 +134,32 @@ def _of_knots(fit: GamFit, sample: Sample, outcome: Outcome) -> list[str]:
     return found
 
 
-def _of_infinite_coefficients(sample: Sample, outcome: Outcome) -> list[str]:
+def _of_infinite_coefficients(
+    fit: GamFit, sample: Sample, lines: Lines, outcome: Outcome
+) -> list[str]:
     """Such a coefficient takes some rows' weight W to 0, and so loses its own information."""
     iterate = outcome.iterate
-    linear = iterate.predictor.of_kind(Linear)
-    if iterate.family.has_units or not linear:
+    predictor = iterate.predictor
+    if iterate.family.has_units or not predictor.of_kind(Slopes):
         return []
     weight = iterate.family.derivatives(sample.observed, iterate.eta)[1] / sample.weights
     least = np.linalg.eigvalsh(weight.T)[:, 0] if len(weight) > 1 else weight[0, 0]
-    if least.min() > 1e-3 * least.mean():
+    if least.min() > 1e-3 * np.einsum("aan->n", weight).mean():
         return []
-    names = []
-    for place, summand in linear.items():
-        variances = (1 - outcome.gamma[iterate.predictor.spans[place]]) / FLAT
-        reach = np.ptp(summand.design(sample.x), axis=1) ** 2
-        if (variances.reshape(summand.coefficients.shape) * reach).max() > 1e3:
-            names.append(summand.name)
+
+    covariance = expand(sample, iterate).factorised(iterate.precisions).corner.inverse()
+    reaches = np.zeros(len(covariance))
+    for place, summand in predictor.of_kind(Slopes).items():
+        reaches[predictor.spans[place]] = np.tile(
+            np.ptp(summand.design(sample.x), axis=1), predictor.k
+        )
+    if (covariance.diagonal() * reaches**2).max() < _INFINITE:
+        return []
+    if (mixing := lines.slopes_of_restoring(predictor)) is not None:
+        covariance = mixing @ covariance @ mixing.T
+    is_infinite = covariance.diagonal() * reaches**2 >= _INFINITE
+    places = {name: predictor.spans[place] for name, place in contributors(fit).items()}
+    names = [name for name, span in places.items() if is_infinite[span].any()]
     if not names:
         return []
     return [
@@ -165,19 +190,44 @@ def _of_groups(sample: Sample) -> list[str]:
     ]
 
 
-def _of_lone_units(fit: GamFit, sample: Sample) -> list[str]:
-    """A sandwich cannot see the noise of a row or group that has a coefficient to itself."""
+def _of_lone_units(fit: GamFit, sample: Sample, lines: Lines) -> list[str]:
+    """A sandwich cannot see the noise of a row or group that some coefficients fit exactly."""
+    design = np.vstack([np.ones(sample.size), sample.x[lines.linear]]) * np.sqrt(
+        sample.tempered_shares
+    )
     units = np.arange(sample.size) if sample.groups is None else sample.groups
-    names = []
-    for linear in fit.posterior.predictor.of_kind(Linear).values():
-        for column in linear.columns:
-            is_unusual = sample.x[column] != np.median(sample.x[column])
-            is_repeated = sample.groups is None and sample.observed.copies @ is_unusual > 1
-            if np.unique(units[is_unusual]).size == 1 and not is_repeated:
-                names.append(fit.data.predictors.names[column])
+    leverages = (design**2).sum(axis=0) / (sample.observed.copies if sample.groups is None else 1)
+    are_decided = np.zeros(lines.linear.size, bool)
+    for unit in np.flatnonzero(np.bincount(units, leverages) > 1 - 1e-6):
+        axes, sizes, _ = np.linalg.svd(design[:, units == unit], full_matrices=False)
+        slopes = axes[1:, sizes > 1 - 1e-8].T @ lines.mixing
+        are_decided |= (np.abs(slopes) > 1e-6 * np.abs(slopes).max(initial=0)).any(axis=0)
+    names = [fit.data.predictors.names[column] for column in lines.linear[are_decided]]
     if not names:
         return []
     return [
         f"one row or group alone decides {listing(names)}, so the robust errors of those "
         "coefficients are too small. Do not report them, or merge levels."
+    ]
+
+
+def _of_serial_correlation(fit: GamFit) -> list[str]:
+    """Look at neighbours in the table's own order, unless that is the order of the response."""
+    if fit.groups is not None or fit.posterior.predictor.k > 1:
+        return []
+    fitted = training_fit(fit).with_weight()
+    steps = np.diff(fitted.observed.y[-1])
+    turns = min(np.count_nonzero(steps > 0), np.count_nonzero(steps < 0))
+    if turns < _UNSORTED * steps.size:
+        return []
+    score = fit.family.derivatives(fitted.observed, fitted.eta)[0][0]
+    score = score / (np.abs(score).max() or 1.0)
+    products = score[1:] * score[:-1]
+    correlation = products.sum() / max(score @ score, 1e-300)
+    if correlation < _SERIAL or products.sum() < 4 * np.linalg.norm(products):
+        return []
+    return [
+        f"the residuals of neighbouring rows correlate at {correlation:.2f}, so the rows are not "
+        "independent and the intervals are too narrow. If they are in the order of time or place, "
+        "pass long blocks of them as groups=; if in clusters, those."
     ]

@@ -10,14 +10,25 @@ import scipy
 from ..._base.arrays import Floats
 
 
+def triangle_of(columns: Floats) -> Floats:
+    """Return R of their QR. It is Cholesky's factor of their products, with twice the digits."""
+    return np.asarray(np.linalg.qr(columns, mode="r"))
+
+
+class Overflow(ValueError):
+    """A matrix that should be positive definite is not, even with room for rounding."""
+
+
 class Cholesky:
-    def __init__(self, matrix: Floats) -> None:
+    def __init__(self, matrix: Floats, sizes: Floats | None = None) -> None:
+        """`sizes` are those of the diagonal before anything was subtracted from it."""
+        sizes = matrix.diagonal() if sizes is None else sizes
         for jitter in (0.0, 1e-12, 1e-9, 1e-6, 1e-3):  # Rounding can hide a small eigenvalue.
-            raised = matrix + np.diag(jitter * matrix.diagonal()) if jitter else matrix
+            raised = matrix + np.diag(jitter * sizes) if jitter else matrix
             self.lower, failed = scipy.linalg.lapack.dpotrf(raised.T, lower=True)
             if not failed and math.isfinite(self.lower.trace()):
                 return
-        raise ValueError("the fit overflows: rescale y, the weights or the offset")
+        raise Overflow("the fit overflows: rescale y, the weights or the offset")
 
     @property
     def corner(self) -> Cholesky:
@@ -53,7 +64,7 @@ class BorderedCholesky:
     def __init__(self, corner: Floats, border: Floats, diagonal: Floats) -> None:
         self.diagonal = diagonal
         self.loadings = border / diagonal[:, None]  # (levels, others)
-        self.corner = Cholesky(corner - border.T @ self.loadings)
+        self.corner = Cholesky(corner - border.T @ self.loadings, corner.diagonal())
 
     def solve(self, right: Floats) -> Floats:
         of_others, of_levels = np.split(right, [self.loadings.shape[1]])

@@ -7,7 +7,7 @@ import numpy as np
 from ..._base.arrays import Floats
 from .rows import AskedRows
 from .stored.records import GamFit
-from .stored.summands import Linear, Random, Smooth
+from .stored.summands import Linear, PlainLines, Random, Smooth
 from .tables import ridge_names, shown_rows
 
 
@@ -20,6 +20,8 @@ def contributors(fit: GamFit) -> dict[str, int]:
             places[summand.name] = place
         elif isinstance(summand, Random):
             places[f"(1 | {summand.name})"] = place
+        elif isinstance(summand, PlainLines):
+            places["other lines" if predictor.terms else "plain terms"] = place
     return places
 
 

@@ -8,16 +8,20 @@ from ..._base.threads import one_blas_thread
 from ..._base.warnings import collect_warnings, warn
 from ..._display.progress import progress_bar
 from ..parallel import check_jobs
-from .blueprint import Blueprint, draw_blueprint
+from .blueprint import Blueprint, Wishes, set_up
 from .cautions import cautions
 from .families import FAMILIES, Family, Observations
 from .halves import Whole, resample
 from .layout import Layout
 from .posterior import in_order, infer
 from .reading import Problem
-from .sample import Sample, Units, standardise
+from .sample import Sample
 from .search.growth import find_model
+from .search.plain_lines import with_lines_in_curves
+from .solver.marginal import integrate
 from .stored.records import EDITION, GamFit, GamOptions  # Old pickles look for the last two here.
+from .unshrunk import undersmoothed, unshrunk
+from .weights import differ, is_counted, mean_weight
 
 _USUAL_HALVES = 20
 _FEW_SHARES = 30
@@ -31,23 +35,28 @@ def fit_gam(
     problem: Problem, options: GamOptions, n_jobs: int | None = None, progress: bool | None = None
 ) -> GamFit:
     check_jobs(n_jobs)
-    robust = options.robust or problem.groups is not None
+    weights = problem.data.weights
     most_terms = options.max_terms if options.nterms is None else options.nterms
     with one_blas_thread():
         with collect_warnings() as about_input:
-            counted = _is_counted(problem, options.counted)
-            sample, units, blueprint = prepare(problem, options, counted)
+            counted = is_counted(problem, options.counted)
+            by_weights = options.robust is None and not counted and differ(weights)
+            robust = by_weights or bool(options.robust) or problem.groups is not None
+            sample, blueprint = prepare(problem, options, counted, robust)
         with progress_bar(most_terms, "term", progress) as bar:
             found = find_model(sample, blueprint, bar.update)
-        iterate, gamma = in_order(sample, found.outcome)
-        outcome = found.outcome._replace(iterate=iterate, gamma=gamma)
+        outcome = integrate(sample, found.outcome)
+        with_free_lines = unshrunk(sample, outcome, blueprint, robust)
+        with_free_bends = undersmoothed(sample, outcome, blueprint, robust)
+        outcome = with_lines_in_curves(sample, outcome, blueprint.space)
+        iterate, gamma = in_order(sample, outcome)
         names = problem.data.predictors.names
         fit = GamFit(
             data=problem.data,
             classes=problem.classes,
             options=options,
             offset=problem.offset,
-            posterior=infer(sample, iterate, gamma, units, robust),
+            posterior=infer(sample, iterate, gamma, blueprint, robust),
             cautions=[],
             collinear=[names[column] for column in blueprint.space.collinear],
             counted=counted,
@@ -55,7 +64,12 @@ def fit_gam(
             groups=problem.groups,
             remarks=[_REFUSED] * found.was_refused,
             usual_offset=problem.usual_offset,
+            unshrunk=with_free_lines,
+            undersmoothed=with_free_bends,
+            mean_weight=1.0 if counted else mean_weight(weights),
+            is_sandwich=by_weights,
         )
+        outcome = outcome._replace(iterate=iterate, gamma=gamma)
         fit = fit._replace(cautions=about_input + cautions(fit, sample, blueprint, outcome))
     for caution in fit.cautions:
         warn(caution)
@@ -63,48 +77,23 @@ def fit_gam(
     count = _number_of_halves(options.resamples, bool(iterate.predictor.terms), sample)
     if count == 0:
         return fit
-    whole = Whole(sample, blueprint, units, fit.posterior.predictor)
+    whole = Whole(sample, blueprint, iterate)
     return fit._replace(resampling=resample(whole, count, options.random_state, n_jobs, progress))
 
 
 def prepare(
-    problem: Problem, options: GamOptions, counted: bool
-) -> tuple[Sample, Units, Blueprint]:
+    problem: Problem, options: GamOptions, counted: bool, robust: bool
+) -> tuple[Sample, Blueprint]:
     data = problem.data
     family = FAMILIES[problem.family]()
     observed = family.observe(data.y, data.weights, counted)
     raw = Sample(data.x.T, observed, problem.offset, np.ones(len(data.x)), problem.groups)
-    if counted and not (options.robust or problem.groups is not None):
+    if counted and not robust:
         raw = _with_single_trials(raw, family)
-    layout = Layout.of(data.predictors)
-    sample, units = standardise(raw, layout.roles, family)
-    if sample.groups is not None and sample.units < 2:
+    if raw.groups is not None and np.unique(raw.groups[raw.weights > 0]).size < 2:
         raise ValueError("groups has one group only, so nothing shows how groups differ. Drop it.")
-    names = data.predictors.names
-    return (
-        sample,
-        units,
-        draw_blueprint(sample, layout, names, family, options.nterms, options.max_terms),
-    )
-
-
-def _is_counted(problem: Problem, given: bool | None) -> bool:
-    """Tell whether a weight is a number of rows. Normalised weights cannot be meant so."""
-    counted = not FAMILIES[problem.family].has_scale if given is None else given
-    weights = problem.data.weights
-    rows = np.count_nonzero(weights)
-    total = np.minimum(weights, rows).sum()  # Keeps the sum finite.
-    if not counted or total >= rows / 2:
-        return counted
-    opening = f"the weights add up to {total:.3g} over {rows} rows"
-    if given:
-        warn(
-            f"{opening}, and as counts they leave the fit almost nothing to learn from. If they "
-            "are relative, pass counted=False."
-        )
-    else:
-        warn(f"{opening}, so they are taken as relative, not as counts. Pass counted=False.")
-    return bool(given)
+    wishes = Wishes(options.nterms, options.max_terms)
+    return set_up(raw, Layout.of(data.predictors), data.predictors.names, family, wishes)
 
 
 def _with_single_trials(raw: Sample, family: Family) -> Sample:

@@ -5,53 +5,106 @@ from __future__ import annotations
 from typing import NamedTuple
 
 import numpy as np
+import scipy
 
 from ..._base.arrays import Floats
 from ..._base.threads import one_blas_thread
 from ..parallel import run_fits
 from .blueprint import Blueprint
+from .cholesky import Overflow
 from .families import Family
-from .posterior import bare, in_units_of_y
-from .sample import Sample, Units
+from .parts.part import FLAT
+from .posterior import bare
+from .sample import Sample
 from .search.growth import find_model
+from .search.plain_lines import with_lines_in_curves
+from .solver.iterate import Iterate
+from .solver.marginal import integrate
+from .solver.quadratic import sum_over_rows
 from .stored.predictor import Predictor
 from .stored.records import Half, Resampling
-from .stored.summands import Random
+from .stored.summands import Random, Slopes
 
+_LEAST_SHARE = 0.02  # Of the full fit's information about a slope. A half usually has 0.5.
 _MOST_TICKETS = 10**9  # What numpy can deal exactly.
 
 
 class Whole(NamedTuple):
-    """What every half is told of the full fit. Its predictor only pairs up the results."""
+    """What every half is told of the full fit, which stands in where a half's rows say nothing."""
 
     sample: Sample
     blueprint: Blueprint
-    units: Units
-    predictor: Predictor
+    iterate: Iterate
 
 
 def resample(
     whole: Whole, count: int, seed: int, n_jobs: int | None, progress: bool | None
 ) -> Resampling:
     jobs = [(whole, seed, number) for number in range(count)]
-    halves, errors, totals = zip(*run_fits(_fit_half, jobs, n_jobs, progress), strict=True)
+    results = [result for result in run_fits(_fit_half, jobs, n_jobs, progress) if result]
+    if 2 * len(results) < count:
+        raise ValueError(
+            "most halves of the rows could not be fitted, so the data are too sparse to show how "
+            "far the search can move. Pass resamples=0 for the quick fit."
+        )
+    halves, errors, totals = zip(*results, strict=True)
     share = sum(errors) / sum(totals) if sum(totals) else np.nan
     return Resampling(
         list(halves), float(share if whole.blueprint.family.has_classes else 1 - share)
     )
 
 
-def _fit_half(whole: Whole, seed: int, number: int) -> tuple[Half, float, float]:
+def _fit_half(whole: Whole, seed: int, number: int) -> tuple[Half, float, float] | None:
     """Each deal serves two halves in turn. Also return the error on the other, and its divisor."""
-    sample = whole.sample
-    family = whole.blueprint.family
+    sample, blueprint, full = whole
     shares = _dealt(sample, np.random.default_rng([seed, number // 2]))
     shares = 1 - shares if number % 2 else shares
-    own = sample.subsample(shares, family)
+    own = sample.subsample(shares, blueprint.family)
+    absorbed = full.predictor.absorbed
     with one_blas_thread():
-        predictor = bare(find_model(own, whole.blueprint).outcome, own, sample)
-        error, total = _held_out_error(sample, predictor, 1 - shares, family)
-        return _paired(in_units_of_y(predictor, whole.units), own, whole), error, total
+        try:
+            outcome = find_model(own, blueprint).outcome
+            outcome = integrate(own, outcome, absorbed.deviation if absorbed else None)
+        except Overflow:
+            return None
+        outcome = with_lines_in_curves(own, outcome, blueprint.space)
+        predictor = _with_full_fits_slopes(bare(outcome, own, sample), own, outcome.iterate, whole)
+        error, total = _held_out_error(sample, predictor, 1 - shares, blueprint.family)
+        return _paired(predictor, own, whole), error, total
+
+
+def _with_full_fits_slopes(
+    predictor: Predictor, own: Sample, half: Iterate, whole: Whole
+) -> Predictor:
+    """Move a half to the full fit, along the free slopes that its rows do not decide.
+
+    A half may lack a level, or have only one class in it. Its slope is then 0 or infinite, which
+    says nothing of the search.
+    """
+    places = [0, *predictor.of_kind(Slopes)]
+    if len(places) == 1:
+        return predictor
+    lines = Predictor([predictor.summands[place] for place in places])
+    in_half, in_full = (
+        sum_over_rows(rows, lines, *fit.family.derivatives(rows.observed, fit.eta))[1]
+        for rows, fit in ((own, half), (whole.sample, whole.iterate))
+    )
+    scale = half.family.scale / whole.iterate.family.scale
+    ridge = 1e-9 * np.diag(in_full.diagonal()) + FLAT * np.eye(lines.dense_size)
+    shares, axes = scipy.linalg.eigh(scale * in_half + ridge, in_full + ridge)
+    undecided = axes[:, shares < _LEAST_SHARE]
+    if not undecided.size:
+        return predictor
+
+    sample = whole.sample
+    gap = whole.iterate.eta - predictor.eta(sample.x) - sample.offset
+    weight = whole.iterate.family.derivatives(sample.observed, whole.iterate.eta)[1]
+    pull = sum_over_rows(sample, lines, np.einsum("abn,bn->an", weight, gap), weight)[0]
+    theta = lines.theta + undecided @ (undecided.T @ pull)
+    summands = list(predictor.summands)
+    for place, span in zip(places, lines.spans, strict=True):
+        summands[place] = summands[place].with_theta(theta[span])
+    return Predictor(summands)
 
 
 def _dealt(sample: Sample, rng: np.random.Generator) -> Floats:
@@ -85,7 +138,7 @@ def _held_out_error(
 
 def _paired(predictor: Predictor, own: Sample, whole: Whole) -> Half:
     """Pair each term of the full fit with the half's most correlated one."""
-    full = whole.predictor
+    full = whole.iterate.predictor
     matches = np.full(len(full.summands), -1)
     named = [j for j in range(len(predictor.summands)) if j not in predictor.terms]
     matches[[j for j in range(matches.size) if j not in full.terms]] = named
@@ -109,4 +162,4 @@ def _paired(predictor: Predictor, own: Sample, whole: Whole) -> Half:
         in_half = summands[matches[place]]
         filled = np.where(is_seen, in_half.coefficients, random.coefficients)
         summands[matches[place]] = in_half.with_theta(filled)
-    return Half(Predictor(summands), matches, correlations)
+    return Half(whole.blueprint.reported(Predictor(summands)), matches, correlations)

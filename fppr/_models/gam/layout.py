@@ -16,6 +16,10 @@ class Named(NamedTuple):
     signs: list[int]  # For each column of an index.
     variables: list[Variable]
 
+    @property
+    def expressions(self) -> set[str]:
+        return {variable.expression for variable in self.variables}
+
 
 class Layout(NamedTuple):
     pursuit: list[int]

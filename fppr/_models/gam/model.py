@@ -15,6 +15,7 @@ from ..._base.arguments import check_flag, check_level, either
 from ..._base.arrays import Floats, Labelled
 from ..._base.hints import ContrastScale, Data, Decision, NewRows, TermPair
 from ..._display.canvas import Canvas
+from ..._display.effects import Effect
 from ..._display.summary import Summary
 from ..._inputs.background import Background
 from ..._inputs.classes import Classes, check_decision
@@ -28,16 +29,20 @@ from ..scores import Scores, follows_r, training_sections
 from ..updating import with_formula
 from ..with_terms import TermResult, by_term
 from . import summary, tables
+from .anova import anova
 from .contrast import contrast
 from .contributions import constant, contributions, contributors
 from .curves import Curve
 from .digest import without_rows
+from .effects import index_effect, with_band
 from .families import Forecast
+from .indices import named_indices
 from .quantities import Average, Means
 from .reach import warn_if_far
 from .refit import GamChanges, refit
 from .rows import (
     AskedRows,
+    background_offset,
     experience,
     read_rows,
     rows_without_offset,
@@ -49,7 +54,7 @@ from .stored import registry  # noqa: F401  # It enters the records in the file 
 from .stored.records import GamFit, GamOptions
 from .stored.summands import Random
 from .tables import RandomEffect
-from .uncertainty import estimate
+from .uncertainty import estimate, estimate_mean
 from .views import draw_calibration, draw_residuals, draw_terms
 
 if TYPE_CHECKING:
@@ -108,8 +113,8 @@ class PPRGam(TermResult):
 
     @property
     def scale(self) -> float:
-        """The dispersion: for "gaussian", the residual variance."""
-        return self._fit.posterior.scale
+        """The dispersion: for "gaussian", the residual variance of a row whose weight is 1."""
+        return summary.scale(self._fit)
 
     @property
     def family_parameters(self) -> dict[str, float]:
@@ -222,12 +227,12 @@ class PPRGam(TermResult):
         --------
         >>> import fppr, numpy as np
         >>> np.round(fppr.ppr_gam(range(6), [1, 3, 2, 2, 3, 1]).confidence_interval([2]), 1)
-        array([[1.1],
-               [2.9]])
+        array([[1.],
+               [3.]])
         """
         link = self._fit.family.link
         rows = self._rows_for_interval(either(new, newdata), offset)
-        bounds = estimate(self._fit, Means(rows.x, rows.offset, link)).bounds(level)
+        bounds = estimate_mean(self._fit, Means(rows.x, rows.offset, link)).bounds(level)
         return self._pair(rows, link.bounded(bounds))
 
     def predict_interval(
@@ -255,6 +260,9 @@ class PPRGam(TermResult):
         fit = self._fit
         new = either(new, newdata)
         rows = self._rows_for_interval(new, offset)
+        kept = self._data.kept if new is None else None
+        if kept is not None and np.asarray(trials).size == kept.size:
+            trials = value_per_row(trials, "trials", kept.size, None)[kept]
         counts = value_per_row(trials, "trials", rows.offset.size, new)
         if not ((counts >= 1) & (counts % 1 == 0)).all():
             raise ValueError("trials must be whole numbers from 1")
@@ -299,18 +307,31 @@ class PPRGam(TermResult):
         --------
         >>> import fppr
         >>> fit = fppr.ppr_gam("log(perm) ~ linear(shape)", data=fppr.load_rock())
-        >>> fit.coefficients().round(3)
-                     estimate     se  lower   upper  p_value
-        (Intercept)     2.871  0.578  1.708   4.034      0.0
-        shape          10.254  2.477  5.268  15.240      0.0
+        >>> fit.coefficients().round(5)
+                     estimate       se    lower     upper  p_value
+        (Intercept)   2.87090  0.57772  1.70801   4.03378  0.00001
+        shape        10.25429  2.47698  5.26838  15.24019  0.00015
         """
         return tables.coefficients(self._fit, level, check_flag(exponentiate, "exponentiate"))
+
+    def vcov(self) -> pd.DataFrame:
+        """Return the covariance of `coefficients`, whose errors are the roots of its diagonal.
+
+        Examples
+        --------
+        >>> import fppr
+        >>> fppr.ppr_gam("log(perm) ~ linear(shape)", data=fppr.load_rock()).vcov().round(3)
+                     (Intercept)  shape
+        (Intercept)        0.334 -1.338
+        shape             -1.338  6.135
+        """
+        return tables.coefficient_covariance(self._fit)
 
     def anova(self) -> pd.DataFrame:
         """Test each linear term, smooth and index against no effect, with the other parts kept.
 
-        The test of an index allows for its fitted direction. The pursuit's terms were searched
-        for, and so have no test.
+        A term is tested together with the interactions that contain it. The test of an index
+        allows for its fitted direction. The pursuit's terms were searched for, and so have no test.
 
         Returns
         -------
@@ -325,7 +346,7 @@ class PPRGam(TermResult):
         >>> (fit.anova().p_value < 0.01).to_dict()
         {'area': True, 's(peri)': True}
         """
-        return tables.anova(self._fit)
+        return anova(self._fit)
 
     def contrast(
         self,
@@ -339,9 +360,11 @@ class PPRGam(TermResult):
         Parameters
         ----------
         changes : dict
-            For each variable, the value before and the value after. All change together.
-        scale : {"difference", "ratio"}, default "difference"
-            Of the two averages, on the scale of the response.
+            For each variable, the value before and the value after; or "iqr", for its first and
+            third quartiles. All change together. A named index is set as a variable is, in the
+            units of `project`.
+        scale : {"difference", "ratio", "odds"}, default "difference"
+            Of the two averages, on the scale of the response. "odds" is the ratio of their odds.
         data : DataFrame or array_like, optional
             The rows to average over. By default the training rows, with their weights. The
             interval takes them as given.
@@ -353,13 +376,18 @@ class PPRGam(TermResult):
             `estimate`, `se`, `lower`, `upper` and `p_value`: one row, or with more than two
             classes one for each.
 
+        Raises
+        ------
+        ValueError
+            If the contrast cannot be estimated, as through an empty cell or to an unknown level.
+
         Examples
         --------
         >>> import fppr
         >>> fit = fppr.ppr_gam("log(perm) ~ linear(shape)", data=fppr.load_rock())
-        >>> fit.contrast({"shape": (0.2, 0.3)}).round(3)
-                           estimate     se  lower  upper  p_value
-        shape: 0.2 to 0.3     1.025  0.248  0.527  1.524      0.0
+        >>> fit.contrast({"shape": (0.2, 0.3)}).round(4)
+                           estimate      se   lower  upper  p_value
+        shape: 0.2 to 0.3    1.0254  0.2477  0.5268  1.524   0.0001
         """
         return contrast(self._fit, changes, scale, data, level)
 
@@ -452,14 +480,25 @@ class PPRGam(TermResult):
         rows = read_rows(self._fit, new, usual_offset(self._fit))
         return self._fit.family.link.mean(rows.eta)[-len(self._outcomes.names) :]
 
-    def _average(self, new: NewRows | None, weights: Floats, level: float | None) -> Floats:
-        if level is None:
-            return super()._average(new, weights, level)
-        link = self._fit.family.link
-        rows = read_rows(self._fit, new, usual_offset(self._fit))
-        average = estimate(self._fit, Average(rows.x, rows.offset, link, weights))
-        bounds = link.moved(average.value, average.margins(level))
-        return np.vstack([average.value[None], bounds])[:, -len(self._outcomes.names) :, 0]
+    def _average(self, new: NewRows, background: Background, level: float | None) -> Floats:
+        fit = self._fit
+        rows = read_rows(fit, new, background_offset(fit, background))
+        average = Average(rows.x, rows.offset, fit.family.link, background.weights)
+        return with_band(fit, average, level)[:, -len(self._outcomes.names) :]
+
+    def _effect(
+        self,
+        background: Background,
+        variables: list[Hashable],
+        points: int | None,
+        level: float | None,
+    ) -> Effect:
+        indices = named_indices(self._fit).keys() - set(background.variables)
+        if not indices & set(variables):
+            return super()._effect(background, variables, points, level)
+        if len(variables) > 1:
+            raise ValueError("an index has an effect by itself, but no surface with a variable")
+        return index_effect(self._fit, background, variables[0], points, level, self._outcomes)
 
     def _tidy(self, level: float) -> pd.DataFrame:
         return tables.directions(self._fit, level)

@@ -7,20 +7,24 @@ from dataclasses import replace
 import numpy as np
 
 from ..._base.arrays import Floats
+from .blueprint import Blueprint
 from .cholesky import BorderedCholesky
-from .parts.part import Part
+from .components import variance_components
+from .parts.part import FLAT, Part
 from .parts.random import RandomPart
 from .parts.ridge import IndexPart, RidgePart
 from .parts.space import covariance
 from .sample import Sample, Units
 from .sandwich import sandwich
 from .solver.iterate import Iterate
+from .solver.marginal import is_integrated, marginal_errors
 from .solver.quadratic import expand
 from .solver.settle import Outcome
 from .stored.predictor import Predictor
 from .stored.records import Posterior
 from .stored.summands import Ridge
 
+_LEAST_SPARE = 0.01  # Residual degrees of freedom.
 _MOST_RISE = 0.5  # Of a curve beyond the training rows, as a share of its range among them.
 
 
@@ -84,21 +88,33 @@ def _reined(ridge: Ridge, most_rise: float) -> Ridge:
     return replace(ridge, basis=ridge.basis.levelled(edge + most_rise / slope))
 
 
-def infer(sample: Sample, iterate: Iterate, gamma: Floats, units: Units, robust: bool) -> Posterior:
+def infer(
+    sample: Sample, iterate: Iterate, gamma: Floats, blueprint: Blueprint, robust: bool
+) -> Posterior:
     """Take the covariance as the inverse of H, or else as a sandwich."""
     family = iterate.family
+    units = blueprint.units
     fitted = iterate.fitted(sample, gamma)
     weight = (
         family.curvature(sample.observed, iterate.eta) if robust else family.error_weight(fitted)
     )
     near = expand(sample, iterate, weight)
     hessian = near.factorised(iterate.precisions)
-    variances = sandwich(sample, iterate, near, weight) if robust else hessian.corner.inverse()
+    marginal = marginal_errors(sample, iterate) if is_integrated(iterate) else None
+    if robust:
+        variances = sandwich(sample, iterate, near, weight, marginal)
+    else:
+        variances = marginal.covariance if marginal else hessian.corner.inverse()
 
     reporting = _reporting(iterate, units)
+    sd_variance = marginal.sd_variance if marginal else 0.0
+    if components := variance_components(iterate, hessian, fitted.degrees, sd_variance):
+        own = reporting @ components.covariance @ reporting.T
+        components = components._replace(covariance=own, bounds=units.spread * components.bounds)
     shares = sample.weights / sample.weights.sum()
+    has_no_spare_row = sample.observed.rows - gamma[iterate.precisions == FLAT].sum() < _LEAST_SPARE
     posterior = Posterior(
-        predictor=in_units_of_y(iterate.predictor, units),
+        predictor=blueprint.reported(iterate.predictor),
         covariance=reporting @ variances @ reporting.T,
         scaling=units.scaling,
         edf=np.array([part.edf(own) for part, own in iterate.shares(gamma)]),
@@ -108,17 +124,16 @@ def infer(sample: Sample, iterate: Iterate, gamma: Floats, units: Units, robust:
         shape=family.shape,
         spread=covariance(sample.x, np.arange(len(sample.x)), shares),
         groups=None if sample.groups is None else int(sample.units),
+        mixing=blueprint.lines.slopes_of_restoring(iterate.predictor),
+        aliases=blueprint.lines.aliases,
+        components=components,
+        is_saturated=bool(has_no_spare_row and (family.has_scale or robust)),
     )
     if not isinstance(hessian, BorderedCholesky):
         return posterior
     is_coefficient = np.concatenate([part.summand.is_coefficient for part in iterate.parts[:-1]])
     loadings = hessian.loadings * np.where(is_coefficient, 1.0, units.spread)
     return posterior._replace(loadings=loadings, level_variances=units.spread**2 / hessian.diagonal)
-
-
-def in_units_of_y(predictor: Predictor, units: Units) -> Predictor:
-    intercept, *others = (summand.scaled(units.spread) for summand in predictor.summands)
-    return Predictor([intercept.with_theta(intercept.theta + units.centre), *others])
 
 
 def _reporting(iterate: Iterate, units: Units) -> Floats:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
@@ -11,6 +11,7 @@ import numpy as np
 import scipy
 
 from ..._base.arrays import Floats
+from ..._base.hints import ContrastScale
 from ..._numerics.scaling import Scaling
 from .blocks import blocks
 from .families.links import Link
@@ -19,6 +20,14 @@ from .stored.summands import Linear, Ridge, Smooth
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
+
+
+# For each scale of a contrast: what is done to an average, and the slope of that.
+_SCALES: dict[str, tuple[Callable[[Floats], Floats], Callable[[Floats], Floats]]] = {
+    "difference": (np.asarray, np.ones_like),
+    "ratio": (np.log, np.reciprocal),
+    "odds": (lambda mean: np.log(mean / (1 - mean)), lambda mean: 1 / (mean * (1 - mean))),
+}
 
 
 class Gradients(NamedTuple):
@@ -92,25 +101,51 @@ class Average(Quantity):
 
 @dataclass(frozen=True, eq=False)
 class Change(Quantity):
-    """The difference between two averages, or between their logarithms: (q, 1)."""
+    """The difference between two averages, their logarithms or their log odds: (q, 1)."""
 
     before: Average
     after: Average
-    is_ratio: bool
+    scale: ContrastScale
 
     def value(self, predictor: Predictor) -> Floats:
-        before = self.before.value(predictor)
-        after = self.after.value(predictor)
-        return np.log(after / before) if self.is_ratio else after - before
+        transform = _SCALES[self.scale][0]
+        return transform(self.after.value(predictor)) - transform(self.before.value(predictor))
 
     def gradients(self, predictor: Predictor) -> Iterator[Gradients]:
-        before, after = (self._of(average, predictor) for average in (self.before, self.after))
+        slope = _SCALES[self.scale][1]
+        before, after = (
+            average.scaled_gradients(predictor, slope(average.value(predictor)))
+            for average in (self.before, self.after)
+        )
         levels = None if after.levels is None else after.levels - before.levels
         yield Gradients(after.dense - before.dense, levels)
 
-    def _of(self, average: Average, predictor: Predictor) -> Gradients:
-        factors = 1 / average.value(predictor) if self.is_ratio else np.ones((1, 1))
-        return average.scaled_gradients(predictor, factors)
+
+@dataclass(frozen=True, eq=False)
+class Hypothesis(Quantity):
+    """Some combinations of the coefficients of several summands: (1, combinations)."""
+
+    places: list[int]
+    matrix: Floats  # (their coefficients, combinations)
+
+    is_of_one_summand = True
+
+    def value(self, predictor: Predictor) -> Floats:
+        own = [predictor.summands[place].coefficients.ravel() for place in self.places]
+        return np.concatenate(own)[None] @ self.matrix
+
+    def gradients(self, predictor: Predictor) -> Iterator[Gradients]:
+        yield Gradients(self.slopes(predictor)[None])
+
+    def slopes(self, predictor: Predictor) -> Floats:
+        ends = [predictor.spans[place].stop for place in self.places]
+        sizes = [predictor.summands[place].coefficients.size for place in self.places]
+        rows = [
+            row for end, size in zip(ends, sizes, strict=True) for row in range(end - size, end)
+        ]
+        slopes = np.zeros((predictor.dense_size, self.matrix.shape[1]))
+        slopes[rows] = self.matrix
+        return slopes
 
 
 @dataclass(frozen=True, eq=False)

@@ -39,7 +39,7 @@ def read_options(
     max_terms: int,
     offset: PerRow | None,
     resamples: int | None,
-    robust: bool,
+    robust: bool | None,
     groups: PerRow | None,
     counted: bool | None,
     random_state: Seed,
@@ -54,7 +54,7 @@ def read_options(
         max_terms=check_whole(max_terms, "max_terms", 0),
         offset=copy.deepcopy(from_other_library(offset)),
         resamples=None if resamples is None else int(resamples),
-        robust=check_flag(robust, "robust"),
+        robust=None if robust is None else check_flag(robust, "robust"),
         groups=copy.deepcopy(from_other_library(groups)),
         counted=None if counted is None else check_flag(counted, "counted"),
         random_state=int(random_state if is_seed else rng.integers(2**31)),  # type: ignore[arg-type]

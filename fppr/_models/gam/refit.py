@@ -25,7 +25,7 @@ class GamChanges(DataChanges, total=False):
     offset: PerRow | None
     loss: Data | None
     resamples: int | None
-    robust: bool
+    robust: bool | None
     groups: PerRow | None
     counted: bool | None
     random_state: Seed
@@ -73,4 +73,6 @@ def _own_arguments(fit: GamFit) -> dict[str, Any]:
     arguments = fit.options._asdict()
     if fit.counted and fit.family.has_scale:  # An earlier release's estimator kept it only here.
         arguments["counted"] = True
+    elif fit.edition < 3 and fit.data.is_weighted:  # It did not ask.
+        arguments["counted"] = fit.counted
     return arguments

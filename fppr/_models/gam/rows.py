@@ -12,8 +12,11 @@ import pandas as pd
 from ..._base.arrays import Floats
 from ..._base.hints import Data, NewRows
 from ..._base.tables import as_vector
+from ..._base.text import listing
+from ..._base.warnings import warn
 from ..._formula.design import Design, total_offset
 from ..._formula.syntax import Node, parse
+from ..._inputs.background import Background
 from ..._inputs.training import check_evaluated
 from .families import Experience, Fitted
 from .stored.records import GamFit
@@ -38,7 +41,41 @@ def rows_without_offset(fit: GamFit, new: NewRows | None) -> AskedRows:
         eta = fit.posterior.predictor.eta(x) + gaps
     if table is None:
         return AskedRows(x, gaps, eta, data.labels, data.pad)
-    return AskedRows(x, gaps, check_evaluated(table, eta), table.labels, lambda results: results)
+    unknown = _not_estimable(fit, x)
+    eta = check_evaluated(table, eta) + unknown
+    return AskedRows(x, gaps + unknown, eta, table.labels, lambda results: results)
+
+
+def _not_estimable(fit: GamFit, x: Floats) -> Floats:
+    """Return NaN for the rows that need a coefficient which the training rows could not give."""
+    if cause := why_not_estimable(fit, x):
+        warn(f"some rows get NaN, since {cause}. Leave them out, or fit fewer terms.")
+    aliases = fit.posterior.aliases
+    return np.where(aliases.are_broken(x).any(axis=0) if aliases else False, np.nan, 0.0)
+
+
+def why_not_estimable(fit: GamFit, x: Floats) -> str | None:
+    aliases = fit.posterior.aliases
+    if aliases is None:
+        return None
+    with np.errstate(all="ignore"):
+        needed = aliases.columns[aliases.are_broken(x).any(axis=1)]
+    names = listing(fit.data.predictors.names[column] for column in needed)
+    return names and (
+        f"they need a coefficient for {names}, which is aliased and so cannot be estimated: no "
+        "training row was like them, as in an empty cell"
+    )
+
+
+def background_offset(fit: GamFit, background: Background) -> Floats | float | None:
+    """Return what stands for an offset that was an array: on the training rows, their own."""
+    design = fit.data.predictors
+    if not (background.is_training and is_array(fit.options.offset)):
+        return usual_offset(fit)
+    own = fit.offset[background.rows]
+    if isinstance(design, Design) and design.offsets:
+        own = own - total_offset(design.evaluator(background.frame), map(parse, design.offsets))
+    return own
 
 
 def read_rows(fit: GamFit, new: NewRows | None, offset: Data | float | None) -> AskedRows:

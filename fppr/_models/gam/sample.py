@@ -59,12 +59,20 @@ class Sample(NamedTuple):
 
         Its logarithm would otherwise be infinite.
         """
-        counts = self.observed.counts * factors
+        own = self.with_counts(self.observed.counts * factors)
         for y in () if family.has_units else self.observed.y:
             has_some = (y > 0) & (self.weights > 0)
-            if has_some.any() and not y @ counts:
-                counts = counts + 0.5 * has_some / np.count_nonzero(has_some)
-        return self.with_counts(counts)
+            if has_some.any() and not y @ (self.observed.counts * factors):
+                lent = self.observed.y[:, has_some].mean(axis=1, keepdims=True)
+                own = own._with_half_a_row(lent)
+        return own
+
+    def _with_half_a_row(self, y: Floats) -> Sample:
+        """Spread it over all the rows, so that it tells nothing of where such a y occurs."""
+        twice = self.at(np.tile(np.arange(self.size), 2))
+        twice.observed.y[:, self.size :] = y
+        twice.observed.counts[self.size :] = 0.5 / self.size
+        return twice
 
     def by_response(self) -> Positions:
         """Order the rows in a way that the units and the order of the columns do not change."""

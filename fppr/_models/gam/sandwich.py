@@ -9,11 +9,14 @@ from .cholesky import BorderedCholesky
 from .sample import Sample
 from .solver.influence import leave_out
 from .solver.iterate import Iterate
+from .solver.marginal import Marginal
 from .solver.quadratic import Quadratic
 from .stored.summands import Random
 
 
-def sandwich(sample: Sample, iterate: Iterate, near: Quadratic, weight: Floats) -> Floats:
+def sandwich(
+    sample: Sample, iterate: Iterate, near: Quadratic, weight: Floats, marginal: Marginal | None
+) -> Floats:
     """Add how the fit moves without each row or group, and the bias that the priors may cause.
 
     The first is HC3 for a linear model. `near` was expanded with this W.
@@ -29,7 +32,15 @@ def sandwich(sample: Sample, iterate: Iterate, near: Quadratic, weight: Floats) 
     if isinstance(hessian, BorderedCholesky):
         penalty += hessian.loadings.T * precisions[size:] @ hessian.loadings
     inverse = hessian.corner.inverse()
-    return leave_out(sample, iterate, near, weight).scatter + inverse @ penalty @ inverse
+    score = marginal.score if marginal else None
+    covariance = (
+        leave_out(sample, iterate, near, weight, score).scatter + inverse @ penalty @ inverse
+    )
+    if marginal is None:
+        return covariance
+    lower = hessian.corner.lower
+    other_bread = marginal.covariance @ lower @ lower.T
+    return other_bread @ covariance @ other_bread.T
 
 
 def _lies_within_groups(sample: Sample, random: Random) -> bool:

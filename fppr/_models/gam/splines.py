@@ -14,6 +14,7 @@ from .basis import Basis
 _WIDTH = 1.5  # A ridge's knots have the normal scores _WIDTH * sinh(t), for t evenly spaced.
 _REACH = 2.4  # An index's knots have evenly spaced normal scores, up to this.
 _APART = 0.02  # Each knot moves by this much of its normal score, so that no two coincide.
+_WILD = 20.0  # In robust standard deviations.
 _MOST_RAMPS = 3  # On each side.
 
 
@@ -53,8 +54,31 @@ def coarse_basis() -> Basis:
     return _line_and_bends(scores, scores)
 
 
+def basis_with_ramps(values: Floats, count: int, is_cyclic: bool) -> tuple[Basis, int]:
+    """Return a basis for some distinct values, and how many ramps reach any wild ones."""
+    low, median, high = np.quantile(values, [0.25, 0.5, 0.75])
+    spread = (high - low) / 1.349
+    scores = (values - median) / spread
+    above, below = (_wild_values(side) for side in (scores, -scores[::-1]))
+    bulk = scores[below.size : scores.size - above.size]
+    if is_cyclic or bulk.size == scores.size or bulk.size < 4:
+        return smooth_basis(values, count, is_cyclic), 0
+    above, below = _some_of(above), _some_of(below)
+    basis = _reaching(smooth_basis(bulk, count, False), above)
+    knots, table = _reaching(basis.mirrored(), below).mirrored()
+    powers = spread ** np.arange(4)[:, None]
+    return Basis(median + spread * knots, table / powers), above.size + below.size
+
+
+def _wild_values(scores: Floats) -> Floats:
+    """Short of these, a smooth has mgcv's knots, also where its column has a long tail."""
+    far = _far_values(scores)
+    return far if far.size and far[-1] > _WILD else far[:0]
+
+
 def smooth_basis(values: Floats, count: int, is_cyclic: bool) -> Basis:
-    """Return mgcv's "cr" or "cc" for some distinct values. The first column of "cr" is the line."""
+    """Return mgcv's "cr" or "cc". The first column of "cr" is the line."""
+    count = min(count, values.size)
     knots = np.quantile(values, np.linspace(0, 1, count))
     widths = np.diff(knots)
 

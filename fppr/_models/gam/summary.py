@@ -7,15 +7,18 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+import scipy
 
 from ..._base.text import listing, printable
 from ..._display.summary import Section, table_section
 from ..scores import Scores, score
 from . import tables
+from .anova import anova
 from .layout import Layout
 from .rows import training_fit
 from .stored.records import GamFit
-from .stored.summands import Linear
+from .stored.summands import Linear, PlainLines
+from .uncertainty import LEAST_P
 
 _RARE = 0.5  # A term's recurrence.
 _SHARED_BY_PENALTY = "the penalty, not the data, divides their effect among them"
@@ -35,16 +38,33 @@ def deviance(fit: GamFit) -> float:
     return float(2 * family.scale * family.loss(observed, eta) * size)
 
 
+def scale(fit: GamFit) -> float:
+    """Take the weights at the size in which they were given, as for the deviance."""
+    if not fit.family.has_scale:
+        return fit.posterior.scale
+    return math.nan if fit.posterior.is_saturated else fit.posterior.scale * fit.mean_weight
+
+
 def aic(fit: GamFit) -> float:
     if fit.digest:
         return fit.digest.aic
     observed, eta, degrees, _ = training_fit(fit).with_weight()
     family = fit.family
-    parameters = fit.posterior.total_edf + (family.shape is not None)
-    if family.has_scale:  # The likelihood is greatest without the correction for freedom.
-        family = replace(family, scale=family.scale * degrees / observed.rows)
-        parameters += 1
-    return 2 * (family.loss(observed, eta) + family.perfect_loss(observed) + parameters)
+    parameters = fit.posterior.total_edf + (family.shape is not None) + family.has_scale
+    if fit.posterior.is_saturated and family.has_scale:
+        return math.nan
+
+    def loss(log_factor: float) -> float:
+        own = replace(family, scale=family.scale * math.exp(log_factor))
+        return own.loss(observed, eta) + own.perfect_loss(observed)
+
+    # Where y has units, the scale needs only to lose its correction for freedom.
+    start = math.log(degrees / observed.rows) if family.has_scale else 0.0
+    least = loss(start)
+    if family.has_scale and not family.has_units and fit.edition > 2 and not math.isnan(least):
+        found = scipy.optimize.minimize_scalar(loss, bounds=(start - 8, start + 4))
+        least = min(least, found.fun)
+    return 2 * (least + parameters)
 
 
 def scores(fit: GamFit) -> Scores:
@@ -65,7 +85,7 @@ def _facts(fit: GamFit) -> str:
     facts = [f"deviance {deviance(fit):.5g}"]
     if not math.isnan(criterion := aic(fit)):
         facts.append(f"AIC {criterion:.5g}")
-    facts += [f"scale {fit.posterior.scale:.4g}", f"total edf {fit.posterior.total_edf:.1f}"]
+    facts += [f"scale {scale(fit):.4g}", f"total edf {fit.posterior.total_edf:.1f}"]
     facts += [f"{name} {value:.4g}" for name, value in fit.family.parameters.items()]
     return f"Family {fit.options.family}: {', '.join(facts)}."
 
@@ -73,26 +93,40 @@ def _facts(fit: GamFit) -> str:
 def _parts(fit: GamFit) -> list[Section]:
     if not Layout.of(fit.data.predictors).parts:
         return []
-    coefficients = tables.coefficients(fit, 0.95, False)
-    if not fit.family.takes_numbers:
-        coefficients.index = [f"{label}: {name}" for label, name in coefficients.index]
-    found = [_table("Coefficients, with 95% intervals", coefficients)]
+    predictor = fit.posterior.predictor
+    found = [_table("Coefficients, with 95% intervals", tables.coefficients(fit, 0.95, False))]
+    for place, lines in ({} if predictor.terms else predictor.of_kind(PlainLines)).items():
+        title = "The plain terms, which are straight as far as the search can tell"
+        found.append(_table(title, tables.plain_slopes(fit, place, lines)))
 
-    linear = [summand.name for summand in fit.posterior.predictor.of_kind(Linear).values()]
-    smooths = tables.anova(fit).drop(linear)
+    linear = [summand.name for summand in predictor.of_kind(Linear).values()]
+    smooths = anova(fit).drop(linear)
     if len(smooths):
         found.append(_table("Smooths and indices, each tested against no effect", smooths))
     effects = tables.random_effects(fit)
     if effects:
         levels = [effect.levels.index.get_level_values(-1).nunique() for effect in effects.values()]
         columns = {"sd": [effect.sd for effect in effects.values()], "levels": levels}
-        found.append(_table("Random intercepts", pd.DataFrame(columns, list(effects))))
+        if fit.posterior.components:
+            columns |= {
+                name: [getattr(e, name) for e in effects.values()] for name in ("lower", "upper")
+            }
+        title = "Random intercepts" + ", with 95% intervals of their sd" * ("lower" in columns)
+        found.append(_table(title, pd.DataFrame(columns, list(effects))))
     return found
 
 
 def _table(title: str, frame: pd.DataFrame) -> Section:
     """Give each number four digits of its own, since the rows differ in units."""
-    return table_section(title, frame.map(lambda v: f"{v:.4g}" if isinstance(v, float) else v))
+    if frame.index.nlevels > 1:
+        frame = frame.set_axis([f"{label}: {name}" for label, name in frame.index])
+    return table_section(title, frame.map(_cell))
+
+
+def _cell(value: object) -> object:
+    if value == LEAST_P:
+        return "<1e-300"
+    return f"{value:.4g}" if isinstance(value, float) else value
 
 
 def _ridges(fit: GamFit) -> list[Section]:
@@ -112,6 +146,8 @@ def _ridges(fit: GamFit) -> list[Section]:
 def _of_errors(fit: GamFit) -> list[str]:
     if fit.posterior.groups:
         own = f"sandwich estimates, by {fit.posterior.groups} groups"
+    elif fit.is_sandwich:
+        own = "sandwich estimates, since the weights are relative and differ"
     elif fit.options.robust:
         own = "sandwich estimates"
     else:
@@ -131,7 +167,17 @@ def _of_errors(fit: GamFit) -> list[str]:
 def _of_terms(fit: GamFit) -> list[str]:
     terms = list(fit.posterior.predictor.terms)
     if not terms:
-        return ["No terms."] if Layout.of(fit.data.predictors).pursuit else []
+        remark = "No terms. Bands and contrasts allow for slopes that were too weak to be found."
+        is_straight = (
+            fit.posterior.predictor.of_kind(PlainLines)
+            or not fit.unshrunk
+            or fit.options.nterms == 0
+        )
+        return (
+            ["No terms." if is_straight else remark]
+            if Layout.of(fit.data.predictors).pursuit
+            else []
+        )
     remarks = []
     if not fit.resampling:
         remarks.append(

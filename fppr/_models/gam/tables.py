@@ -2,22 +2,21 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-import scipy
 
 from ..._base.arrays import Floats
 from ..with_terms import term_names
-from .cholesky import Cholesky
 from .families.links import Identity
 from .layout import Layout
-from .quantities import Combinations, CurveValues, Entries, LevelEffects, LinearCoefficients
+from .quantities import Combinations, Entries, LevelEffects, LinearCoefficients
 from .stored.records import GamFit
-from .stored.summands import Linear, Random, Ridge, Smooth
-from .uncertainty import Estimate, error_degrees, estimate
+from .stored.summands import Linear, PlainLines, Random, Ridge
+from .uncertainty import Estimate, estimate, estimate_adjusted, own_covariance
 
 
 class RandomEffect(NamedTuple):
@@ -29,6 +28,8 @@ class RandomEffect(NamedTuple):
         The standard deviation of the levels' intercepts.
     levels : DataFrame
         The `estimate` and `se` of each level's intercept; with several classes, of each class's.
+    lower, upper : float
+        A 95% interval for `sd`.
 
     Examples
     --------
@@ -43,6 +44,8 @@ class RandomEffect(NamedTuple):
 
     sd: float
     levels: pd.DataFrame
+    lower: float = math.nan
+    upper: float = math.nan
 
 
 def shown_rows(fit: GamFit) -> Floats:
@@ -69,6 +72,9 @@ def entries(fit: GamFit, number: int, level: float) -> pd.DataFrame:
     values = np.zeros((4, posterior.scaling.scale.size))
     values[:, ridge.columns] = np.vstack([found.value, found.se, *found.bounds(level)])
     columns = ridge_columns(fit, ridge)
+    if ridge.name and fit.edition > 2:
+        signs = Layout.of(fit.data.predictors).part(ridge.name).signs
+        values[2:, columns] = within_sign(values[2:, columns], np.array(signs))
     names = fit.data.predictors.names
     table = {
         "term": ridge.name or number + 1,
@@ -79,6 +85,11 @@ def entries(fit: GamFit, number: int, level: float) -> pd.DataFrame:
     if fit.resampling:
         table["recurrence"] = fit.resampling.recurrence[place]
     return pd.DataFrame(table)
+
+
+def within_sign(bounds: Floats, signs: Floats | int) -> Floats:
+    """End intervals at 0, where a constraint allows nothing beyond it."""
+    return np.where(bounds * signs < 0, 0.0, bounds)
 
 
 def directions(fit: GamFit, level: float) -> pd.DataFrame:
@@ -96,24 +107,46 @@ def coefficients(fit: GamFit, level: float, exponentiate: bool) -> pd.DataFrame:
             f"family={fit.options.family!r} has no log link, so its coefficients are not logs of "
             "ratios. If you logged the response, take np.exp of the estimates and bounds."
         )
+    found = estimate_adjusted(fit, LinearCoefficients(fit.posterior.scaling, shown_rows(fit)))
+    fitted, declared = _coefficient_names(fit)
+    table = interval_table(found, found.bounds(level), exponentiate).set_axis(fitted)
+    return table if len(declared) == len(fitted) else table.reindex(declared)
+
+
+def coefficient_covariance(fit: GamFit) -> pd.DataFrame:
+    """Halves change the errors, and leave the correlations as the fit has them."""
     posterior = fit.posterior
+    quantity = LinearCoefficients(posterior.scaling, shown_rows(fit))
+    slopes = next(quantity.gradients(posterior.predictor)).dense
+    own = own_covariance(posterior, np.hstack(list(slopes)))
+    errors = estimate_adjusted(fit, quantity).se.ravel()
+    factors = errors / np.sqrt(np.maximum(own.diagonal(), 1e-300))
+    fitted, declared = _coefficient_names(fit)
+    table = pd.DataFrame((own + own.T) / 2 * np.outer(factors, factors), fitted, fitted)
+    return table if len(declared) == len(fitted) else table.reindex(declared, columns=declared)
+
+
+def _coefficient_names(fit: GamFit) -> tuple[pd.Index, pd.Index]:
+    """Return those that were fitted, and those with the aliased ones among them."""
     names = fit.data.predictors.names
-    fitted = [c for linear in posterior.predictor.of_kind(Linear).values() for c in linear.columns]
-    found = estimate(fit, LinearCoefficients(posterior.scaling, shown_rows(fit)))
-    table = interval_table(found, level, exponentiate)
-    table.index = _by_class(fit, ["(Intercept)", *(names[column] for column in fitted)])
-
+    fitted = [c for own in fit.posterior.predictor.of_kind(Linear).values() for c in own.columns]
     declared = Layout.of(fit.data.predictors).columns("linear")
-    if len(declared) == len(fitted):
-        return table
-    return table.reindex(_by_class(fit, ["(Intercept)", *(names[column] for column in declared)]))
+    one, other = (["(Intercept)", *(names[c] for c in columns)] for columns in (fitted, declared))
+    return _by_class(fit, one), _by_class(fit, other)
 
 
-def interval_table(found: Estimate, level: float, exponentiate: bool) -> pd.DataFrame:
+def plain_slopes(fit: GamFit, place: int, lines: PlainLines) -> pd.DataFrame:
+    """Return the free slopes of the plain terms, in the columns' own units."""
+    design = np.diag(1 / fit.posterior.scaling.scale[lines.columns])
+    found = estimate(fit, Combinations(place, design, shown_rows(fit)))
+    names = _by_class(fit, [fit.data.predictors.names[column] for column in lines.columns])
+    return interval_table(found, found.bounds(0.95), False).set_axis(names)
+
+
+def interval_table(found: Estimate, bounds: Floats, exponentiate: bool) -> pd.DataFrame:
     """Return a row for each number. The error of an exponential is by the delta method."""
     value = found.value
     se = found.se
-    bounds = found.bounds(level)
     if exponentiate:
         with np.errstate(over="ignore"):
             value = np.exp(value)
@@ -127,68 +160,14 @@ def interval_table(found: Estimate, level: float, exponentiate: bool) -> pd.Data
 def random_effects(fit: GamFit) -> dict[str, RandomEffect]:
     layout = Layout.of(fit.data.predictors)
     effects = {}
-    for place, random in fit.posterior.predictor.of_kind(Random).items():
+    components = fit.posterior.components
+    for number, (place, random) in enumerate(fit.posterior.predictor.of_kind(Random).items()):
         found = estimate(fit, LevelEffects(place, shown_rows(fit)))
         levels = _by_class(fit, layout.part(random.name).variables[0].levels or [])
         table = pd.DataFrame({"estimate": found.value.ravel(), "se": found.se.ravel()}, levels)
-        effects[random.name] = RandomEffect(random.deviation, table)
+        bounds = components.bounds[number].tolist() if components else []
+        effects[random.name] = RandomEffect(random.deviation, table, *bounds)
     return effects
-
-
-def anova(fit: GamFit) -> pd.DataFrame:
-    rows = {
-        summand.name: _wald_test(fit, place, summand)
-        for place, summand in enumerate(fit.posterior.predictor.summands)
-        if isinstance(summand, (Linear, Smooth, Ridge)) and summand.name
-    }
-    columns = ["edf", "statistic", "p_value"]
-    return pd.DataFrame(list(rows.values()), pd.Index(list(rows), dtype=object), columns, float)
-
-
-def _wald_test(fit: GamFit, place: int, summand: Linear | Smooth | Ridge) -> list[float]:
-    """Test that a part's coefficients are all 0. Return its edf, the statistic and the p-value."""
-    posterior = fit.posterior
-    end = posterior.predictor.spans[place].stop
-    own = slice(end - summand.coefficients.size, end)
-    theta = summand.coefficients.ravel()
-    covariance = posterior.covariance[own, own] + 1e-300 * np.eye(theta.size)
-    chi_square = float(theta @ Cholesky(covariance).solve(theta)) / _inflation(fit, place, summand)
-
-    edf = float(posterior.edf[place])
-    rank = float(theta.size) if isinstance(summand, Linear) else _reference_rank(summand, edf)
-    degrees = error_degrees(fit)
-    ratio = chi_square / rank
-    if posterior.groups:  # Hotelling's correction, for a covariance that rests on few groups.
-        spare = posterior.groups - rank
-        if spare < 1:
-            return [edf, np.nan, np.nan]
-        ratio *= spare / (posterior.groups - 1)
-        degrees = min(degrees, spare)
-    if np.isinf(degrees):
-        return [edf, chi_square, scipy.special.chdtrc(rank, chi_square)]
-    statistic = ratio if fit.family.has_scale else chi_square
-    return [edf, statistic, scipy.special.fdtrc(rank, degrees, ratio)]
-
-
-def _reference_rank(curve: Smooth | Ridge, edf: float) -> float:
-    """Count the freedoms that a curve had to fit noise with, its direction's among them."""
-    k = len(curve.coefficients)
-    freedom = max(edf, k)
-    if isinstance(curve, Ridge):
-        return freedom + curve.direction.size - 1
-    return freedom + min(freedom - k, 1)  # Choosing how much to bend is a freedom too.
-
-
-def _inflation(fit: GamFit, place: int, summand: Linear | Smooth | Ridge) -> float:
-    """Return how much the halves add to the variance of a part, on average."""
-    if not fit.resampling:
-        return 1.0
-    if isinstance(summand, Linear):
-        identity = np.eye(summand.columns.size)
-        found = estimate(fit, Combinations(place, identity, shown_rows(fit)))
-    else:
-        found = estimate(fit, CurveValues(place, summand.basis.knots, shown_rows(fit)))
-    return float(np.mean(((found.se + 1e-150) / (found.own_se + 1e-150)) ** 2))
 
 
 def _by_class(fit: GamFit, names: Sequence[Hashable]) -> pd.Index:

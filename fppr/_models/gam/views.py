@@ -25,7 +25,7 @@ from .quantities import Combinations, CurveValues, LevelEffects, Quantity
 from .reach import binary_columns, column_ranges
 from .rows import training_fit
 from .stored.records import GamFit
-from .stored.summands import Linear, Random, Ridge, Smooth
+from .stored.summands import Linear, PlainLines, Random, Ridge, Smooth
 from .uncertainty import estimate
 
 if TYPE_CHECKING:
@@ -39,12 +39,13 @@ def draw_terms(fit: GamFit, level: float, canvas: Canvas) -> Figure:
     if len(predictor.summands) == 1:
         return plot_remark("No terms: the model is a constant.", canvas)
     drawing = _Drawing(fit, level)
+    effect = f"effect on {fit.family.link.name.format(fit.data.responses.names[-1])}"
     if Layout.of(fit.data.predictors).parts:
         classes = [] if fit.family.takes_numbers else fit.data.responses.names
-        return plot_parts(drawing.panels(), classes, canvas)
+        return plot_parts(drawing.panels(), classes, effect, canvas)
     views = [drawing.ridge(number) for number in range(len(predictor.terms))]
     names = fit.data.predictors.names
-    return plot_terms(views, names, drawing.note, canvas, fit.data.responses.names)
+    return plot_terms(views, names, drawing.note, canvas, fit.data.responses.names, effect)
 
 
 def draw_residuals(fit: GamFit, canvas: Canvas) -> Figure:
@@ -87,6 +88,11 @@ class _Drawing:
                 panels.append(self._smooth(place, summand))
             elif isinstance(summand, Linear):
                 panels.append(self._linear(place, summand, layout.part(summand.name)))
+            elif isinstance(summand, PlainLines):
+                names = [fit.data.predictors.names[column] for column in summand.columns]
+                slopes = Combinations(place, np.eye(len(names)), self._shown)
+                title = f"{title}, per standard deviation"
+                panels.append(PointsPanel(title, names, self._with_bounds(slopes)))
             elif isinstance(summand, Random):
                 levels = layout.part(summand.name).variables[0].levels or []
                 values = self._with_bounds(LevelEffects(place, self._shown))

@@ -57,7 +57,6 @@ def test_no_convergence(table, monkeypatch):
         ("y + 1e4 * (c == max(c)) ~ a + b", {}, "one row holds most.*family='t'"),
         ("y ~ linear(a + I(2 * a))", {}, r"'I\(2 \* a\)' are aliased"),
         ("y ~ s(as.numeric(factor(g)), k=8)", {}, "only 3 distinct values.*Lower k"),
-        ("side ~ a + b", {"weights": "time / 1000"}, "taken as relative"),
         ("side ~ a + b", {"weights": "time / 1000", "counted": True}, "pass counted=False"),
     ],
 )
@@ -94,3 +93,25 @@ def test_an_interval_far_from_the_data(table, ask):
     fit = fppr.ppr_gam("y ~ a + b", table, resamples=0)
     with pytest.warns(fppr.PPRWarning, match="far outside the training data"):
         ask(fit, table[:2].assign(b=99))
+
+
+class TestRowsInTheOrderOfTime:
+    @pytest.fixture
+    def series(self):
+        rng = np.random.default_rng(0)
+        noise = np.convolve(rng.normal(size=604), np.ones(5), "valid")
+        return {"x": rng.normal(size=600), "y": noise, "block": np.arange(600) // 25}
+
+    def test_correlated_residuals_are_cautioned(self, series):
+        with pytest.warns(fppr.PPRWarning, match="neighbouring rows correlate.*groups="):
+            fppr.ppr_gam("y ~ linear(x)", series)
+
+    def test_blocks_are_the_remedy(self, series):
+        assert "Caution" not in str(fppr.ppr_gam("y ~ linear(x)", series, groups="block").summary())
+
+
+def test_a_mild_curve_on_many_rows_does_not_press_on_its_knots():
+    rng = np.random.default_rng(0)
+    x = rng.uniform(size=100_000)
+    fit = fppr.ppr_gam("y ~ s(x)", {"x": x, "y": rng.normal(np.sin(5 * x), 0.5)})
+    assert "Caution" not in str(fit.summary())

@@ -140,7 +140,7 @@ def test_saving_keeps_the_intervals_and_the_summary(name, way, tmp_path):
 
 
 def test_an_update_without_changes_gives_the_same_fit(name):
-    fit = fitted(name, weights=np.resize([1, 2, 3], 400))
+    fit = fitted(name, weights=np.resize([1, 2, 3], 400), counted=True)
     again = quietly(fit.update)
     assert_allclose(again.confidence_interval(), fit.confidence_interval(), rtol=1e-9)
 

@@ -133,10 +133,13 @@ class TestAnExcludedRow:
 
 
 def test_a_saved_fit_says_its_own_sizes(table, tmp_path, monkeypatch):
-    fit = gam("y ~ a + b", table)
-    fit.save(tmp_path / "fit")
-    monkeypatch.setattr(growth, "RIDGE_KNOTS", 8)
-    assert_same_bits(fppr.load(tmp_path / "fit").confidence_interval(), fit.confidence_interval())
+    with monkeypatch.context() as patch:
+        patch.setattr(growth, "RIDGE_KNOTS", 8)
+        fit = gam("y ~ a + b", table)
+        fit.save(tmp_path / "fit")
+    loaded = fppr.load(tmp_path / "fit")
+    assert not np.array_equal(fit.fitted_values, gam("y ~ a + b", table).fitted_values)
+    assert_same_bits(loaded.confidence_interval(table), fit.confidence_interval(table))
 
 
 def test_a_constant_column_has_an_entry_of_zero(table):

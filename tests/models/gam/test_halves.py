@@ -9,6 +9,7 @@ from numpy.testing import assert_allclose
 import fppr
 from benchmarks.gam_stress import false_model
 from fppr._models.gam import halves
+from fppr._models.gam.stored.records import Half
 from tests.processes import dask_cluster
 
 from ...reference.compare import assert_same_bits
@@ -48,10 +49,16 @@ def test_the_estimates_are_the_quick_fits(fit, table):
     ],
 )
 def test_they_widen_every_interval(table, width):
-    formula = "y ~ a + b + linear(c)"
-    widening = np.asarray(width(gam(formula, table, resamples=4)) - width(gam(formula, table)))
-    assert widening.min() >= 0
-    assert widening.max() > 0
+    """Halves that equal the whole fit add no variance, but give the same degrees of freedom."""
+    uneven = table.assign(y=table.y + table.c**3 * np.resize([0.3, -0.3], 300))
+    fit = gam("y ~ a + b + linear(c)", uneven, resamples=4)
+    record = fit._fit
+    places = list(range(len(record.posterior.predictor.summands)))
+    equal = [Half(record.posterior.predictor, np.array(places), np.ones(len(places)))] * 4
+    plain = fppr.PPRGam(record._replace(resampling=record.resampling._replace(halves=equal)))
+    widening = np.asarray(width(fit)) / np.asarray(width(plain))
+    assert widening.min() >= 1 - 1e-12
+    assert widening.max() > 1.001
 
 
 def test_for_a_mean_they_give_the_usual_error(table):
@@ -154,3 +161,26 @@ def test_bands_cover_where_the_quick_fits_do_not(kind):
 def test_refusals_name_the_cause(table, options, cause):
     with pytest.raises((TypeError, ValueError), match=cause):
         gam(FORMULA, table, **options)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_a_half_that_overflows_does_not_stop_the_fit(seed):
+    rng = np.random.default_rng(seed)
+    d = {"z": rng.normal(size=120), "x": rng.normal(size=120), "g": rng.integers(0, 24, 120)}
+    d["y"] = (np.arange(120) == 3) * 1
+    quick, halved = (
+        gam("y ~ linear(z) + s(x) + (1 | g)", d, family="quasipoisson", resamples=count)
+        for count in (0, 4)
+    )
+    assert_same_bits(halved.fitted_values, quick.fitted_values)
+
+
+def test_halves_that_separate_do_not_inflate_a_small_cells_error():
+    rng = np.random.default_rng(0)
+    d = {"t": np.arange(300) % 2, "u": rng.normal(size=300), "small": np.arange(300) < 12}
+    d["y"] = (rng.random(300) < 1 / (1 + np.exp(1 - 0.8 * d["t"] - d["u"]))) * 1
+    quick, halved = (
+        gam("y ~ linear(t + small) + u", d, family="binomial", resamples=count).coefficients()
+        for count in (0, 20)
+    )
+    assert halved.se["smallTRUE"] < 2.5 * quick.se["smallTRUE"]

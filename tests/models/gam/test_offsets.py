@@ -60,3 +60,10 @@ def test_an_array_must_be_given_again(table):
 def test_for_numbers_it_is_taken_from_the_response(table):
     shifted = gam(table[["a", "b"]], table.y + table.time, offset=table.time)
     assert_allclose(shifted.residuals, gam("y ~ a + b", table).residuals, atol=1e-8)
+
+
+def test_a_contrast_takes_an_array_offset_row_by_row(table):
+    d = table.assign(o=np.log(table.time))
+    fits = (gam("count ~ linear(a)", d, family="poisson", offset=o) for o in ("o", d.o))
+    by_name, by_array = (fit.contrast({"a": (0, 1)}) for fit in fits)
+    assert_allclose(by_array, by_name)

@@ -16,8 +16,8 @@ from ...reference.compare import assert_same_bits
 from .helpers import gam, within
 
 EVERY_PART = (
-    "y ~ e + f + index(a, b, c, name='mix') + s(z) + s(hour, bs='cc') + linear(treated + g) "
-    "+ (1 | clinic)"
+    "y ~ e + f + index(a, b, c, name='mix') + s(z) + s(hour, bs='cc', period=24) "
+    "+ linear(treated + g) + (1 | clinic)"
 )
 
 

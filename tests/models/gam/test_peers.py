@@ -1,4 +1,4 @@
-"""Named parts against lm, glm, MASS, mgcv and nlme, to the tolerances that the manual states."""
+"""Named parts against R and its packages, to the tolerances that the manual states."""
 
 import functools
 
@@ -20,6 +20,7 @@ TOLERANCES = {
     "gamma": (0.01, 0.03),
     "nb": (0.05, 0.05),
     "lme": (0.02, 0.02),
+    "glmer": (0.3, 0.1),
     "re": (0.25, 0.1),
     "tw": (0.05, 0.05),
 }
@@ -32,7 +33,7 @@ def beside(*peers):
 @functools.cache
 def ours(name, **changes):
     _, _, formula, options = PEERS[name]
-    return gam(formula, frame_of(CASES[name].inputs), **options, **changes)
+    return gam(formula, frame_of(CASES[name].inputs), **(options | changes))
 
 
 @beside(*TOLERANCES)
@@ -45,6 +46,13 @@ def test_estimates(name):
     theirs = CASES[name].outputs
     distances = (ours(name).coefficients().estimate - theirs["estimate"]) / theirs["se"]
     assert distances.abs().max() < TOLERANCES[name.split()[0]][0]
+
+
+@beside("glmer")
+def test_slopes_are_nearer_than_the_intercept(name):
+    theirs = CASES[name].outputs
+    distances = (ours(name).coefficients().estimate - theirs["estimate"]) / theirs["se"]
+    assert distances[1:].abs().max() < 0.2
 
 
 @beside(*TOLERANCES)
@@ -69,7 +77,7 @@ def test_aic(name):
 
 
 @beside("lm")
-def test_anova_is_that_of_dropping_each_term(name):
+def test_anova_is_that_of_dropping_each_term_with_its_interactions(name):
     theirs = CASES[name].outputs
     table = ours(name).anova().loc[theirs["terms"]]
     assert_allclose(table[["statistic", "p_value"]].T, [theirs["f"], theirs["f_p"]], 1e-4)

@@ -11,7 +11,7 @@ COUNTS = np.resize([0, 1, 3], 300)
 
 
 def test_counts_equal_repeated_rows(table):
-    weighted = gam("count ~ a + b", table, family="poisson", weights=COUNTS)
+    weighted = gam("count ~ a + b", table, family="poisson", weights=COUNTS, counted=True)
     repeated = gam("count ~ a + b", table.iloc[np.arange(300).repeat(COUNTS)], family="poisson")
     assert_same_bits(weighted.predict(table), repeated.predict(table))
 
@@ -66,6 +66,38 @@ def test_balanced_classes_allow_for_the_weights(table):
     y = table.side.to_numpy()
     counts = np.where(y == "up", 10, 1)
     rows = np.arange(300).repeat(counts)
-    weighted = fppr.PPRGamClassifier(class_weight="balanced").fit(x, y, counts)
-    repeated = fppr.PPRGamClassifier(class_weight="balanced").fit(x[rows], y[rows])
+    weighted = fppr.PPRGamClassifier(class_weight="balanced", counted=True).fit(x, y, counts)
+    repeated = fppr.PPRGamClassifier(class_weight="balanced", counted=True).fit(x[rows], y[rows])
     assert_allclose(weighted.predict_proba(x), repeated.predict_proba(x), atol=1e-4)
+
+
+@pytest.mark.parametrize(("y", "family"), [("side", "binomial"), ("count", "poisson")])
+def test_whole_weights_on_labels_or_counts_need_their_meaning(table, y, family):
+    with pytest.raises(ValueError, match=r"counted=True.*counted=False"):
+        gam(f"{y} ~ linear(a)", table, family=family, weights=COUNTS)
+
+
+@pytest.mark.parametrize("robust", [None, True])
+@pytest.mark.parametrize("size", [1, 5000])
+def test_survey_weights_get_the_sandwich(table, size, robust):
+    w = size * table.time.to_numpy() ** 2
+    fit = gam("side ~ linear(a)", table, weights=w, robust=robust)
+    x = np.column_stack([np.ones(300), table.a])
+    mean = np.asarray(fit.predict_proba(table))[:, 1]
+    bread = np.linalg.inv(x.T * (w * mean * (1 - mean)) @ x)
+    scores = x * (w * ((table.side.to_numpy() == "up") - mean))[:, None]
+    expected = np.sqrt(np.diag(bread @ scores.T @ scores @ bread))
+    assert_allclose(fit.coefficients().se, expected, rtol=0.04)
+
+
+def test_an_estimator_takes_whole_weights_as_relative(table):
+    x = table[["a", "b"]]
+    whole, broken = (fppr.PPRGamClassifier().fit(x, table.side, [w] * 300) for w in (9, 9.5))
+    assert_allclose(whole.model_.confidence_interval(), broken.model_.confidence_interval(), 1e-6)
+
+
+def test_trials_line_up_with_excluded_rows(table):
+    d = table.assign(share=np.resize([0.25, 0.5, 0.75], 300), size=8, a=table.a.mask(table.c > 2))
+    fit = gam("share ~ linear(a)", d, family="binomial", weights="size", na_action="exclude")
+    lower, _ = fit.predict_interval(trials=d["size"])
+    assert np.array_equal(np.isnan(lower), d.a.isna())

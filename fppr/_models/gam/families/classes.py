@@ -71,6 +71,7 @@ class Binomial(_Classes):
     """y may be a share of as many trials as its weight."""
 
     link = Logit()
+    is_discrete = True
     support = "two labels, or proportions from 0 to 1 with the numbers of trials as weights"
 
     @staticmethod

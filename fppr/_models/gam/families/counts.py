@@ -15,12 +15,13 @@ from .links import Log
 from .observations import Experience, Fitted, Forecast, Observations
 from .quantiles import amount_quantile, count_quantile
 
-_LOG_THETAS = (-7.0, 13.0)  # At the upper end, the counts are Poisson's.
+LOG_THETAS = (-7.0, 13.0)  # At the upper end, the counts are Poisson's.
 
 
 class _Counts(ExponentialFamily):
     link = Log()
     support = "whole numbers from 0 (for other amounts, use 'quasipoisson')"
+    is_discrete = True
 
     @staticmethod
     def allows(y: Floats) -> Mask:
@@ -55,6 +56,7 @@ class Poisson(_Counts):
 class QuasiPoisson(Poisson):
     support = "numbers from 0"
     has_scale = True
+    is_discrete = False  # It has no likelihood to integrate.
 
     @staticmethod
     def allows(y: Floats) -> Mask:
@@ -96,6 +98,10 @@ class NegativeBinomial(_Counts):
         log_chances = scipy.special.rel_entr(y, y + theta) - theta * np.log1p(y / theta)
         return -float(observed.weights @ (log_ways + log_chances))
 
+    def exact_derivatives(self, observed: Observations, eta: Floats) -> tuple[Floats, Floats]:
+        score, weight = self.derivatives(observed, eta)
+        return score, weight * (observed.y + self.shape) / (self.link.mean(eta) + self.shape)
+
     def spread_cost(self, observed: Observations) -> float:
         return self.perfect_loss(observed)
 
@@ -112,7 +118,7 @@ class NegativeBinomial(_Counts):
             of_volume = fitted.smoothed / 2 * np.average(mean / (mean + theta), weights=weights)
             return theta * (weights @ (of_ways + of_chances)) - of_volume
 
-        least, most = _LOG_THETAS
+        least, most = LOG_THETAS
         if slope(least) <= 0:
             return replace(self, shape=math.exp(least))
         if slope(most) >= 0:

@@ -32,6 +32,7 @@ class Family(ABC):
     has_units: ClassVar[bool] = False  # Whether y may be shifted and scaled, as the fit then does.
     has_classes: ClassVar[bool] = False
     is_robust: ClassVar[bool] = False  # Whether a wild y has a bounded pull.
+    is_discrete: ClassVar[bool] = False  # Whether a random intercept must be integrated out.
     takes_numbers: ClassVar[bool] = True  # If not, y is labels, and every class's mean is shown.
 
     # Reading the response
@@ -62,6 +63,10 @@ class Family(ABC):
     @abstractmethod
     def derivatives(self, observed: Observations, eta: Floats) -> tuple[Floats, Floats]:
         """Return the score, (k, n), and the weight W, (k, k, n), that stands for its slope."""
+
+    def exact_derivatives(self, observed: Observations, eta: Floats) -> tuple[Floats, Floats]:
+        """Return the score and its slope itself, where W is only that slope's expectation."""
+        return self.derivatives(observed, eta)
 
     @abstractmethod
     def perfect_loss(self, observed: Observations) -> float:
@@ -152,8 +157,12 @@ class Family(ABC):
         return 1.0
 
     def _pearson_excess(self, fitted: Fitted) -> float:
+        """Pearson's statistic is wild where some means are tiny, so a ratio of sums must agree."""
         degrees = max(fitted.degrees, 1)
-        ratio = self.dispersion(fitted) * fitted.observed.rows / degrees
+        observed = fitted.observed
+        score, weight = self._unit_derivatives(fitted)
+        pooled = float(observed.weights @ score**2) / max(float(observed.counts @ weight), 1e-300)
+        ratio = min(self.dispersion(fitted), pooled) * observed.rows / degrees
         by_chance = 1 + 4 * math.sqrt(2 / degrees)
         return ratio if ratio >= max(_OVERDISPERSED, by_chance) else 1.0
 

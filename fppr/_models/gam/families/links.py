@@ -16,6 +16,7 @@ _LARGEST_LOG = 300.0  # Keeps a wild trial step finite, so that it is simply rej
 class Link(ABC):
     """A link of one number to one number. Intervals are symmetric on the scale of eta."""
 
+    name = "{}"  # Of eta, around the response's.
     limits = (-math.inf, math.inf)  # Of the mean, and of the response.
 
     @abstractmethod
@@ -62,6 +63,7 @@ class Identity(Link):
 
 
 class Log(Link):
+    name = "log mean of {}"
     limits = (0.0, math.inf)
 
     def eta(self, mean: Floats) -> Floats:
@@ -77,6 +79,7 @@ class Log(Link):
 class LogOdds(Link):
     """The classes' log odds are orthonormal contrasts of eta, so that no class is special."""
 
+    name = "log odds"
     limits = (0.0, 1.0)
 
     def contrasts(self, k: int) -> Floats:

@@ -14,6 +14,7 @@ from ..stored.summands import Summand
 FLAT = 1e-10  # The precision of a parameter that is not penalised.
 LEAST_PRECISION = 1e-9
 MOST_PRECISION = 1e9
+_INTERVALS = 3  # Of each piece of a monotone curve.
 
 
 class Extras(NamedTuple):
@@ -74,8 +75,22 @@ def common_precision(coefficients: Floats, gamma: Floats) -> float:
 
 
 def monotone(basis: Basis, shape: int) -> Floats:
-    """Return the curve's slopes at four points of each piece, signed so that none is negative."""
-    count = basis.knots.size
-    points = np.interp(np.arange(4 * count - 3) / 4, np.arange(count), basis.knots)
-    slopes = basis.derivative().values(np.append(points, points[0] - 1)).T
-    return shape * slopes / np.linalg.norm(slopes, axis=1, keepdims=True)
+    """Return rows whose products with a curve's coefficients, if none is negative, keep its shape.
+
+    On an interval the slope is a quadratic, which lies above the least of its three Bernstein
+    coefficients: its values at the ends, and where the tangents there meet.
+    """
+    constant, linear, square, _ = basis.derivative().table.swapaxes(0, 1)
+    width = np.diff(basis.knots)[:, None] / _INTERVALS
+    inner = slice(1, -1)
+    rows = [constant[[0, -1]]]  # Beyond the knots the curve is straight.
+    for start in (step * width for step in range(_INTERVALS)):
+        slope = constant[inner] + start * (linear[inner] + start * square[inner])
+        rows += [slope, slope + width / 2 * (linear[inner] + 2 * start * square[inner])]
+    ends = constant[inner] + _INTERVALS * width * (
+        linear[inner] + _INTERVALS * width * square[inner]
+    )
+    rows.append(ends[~np.isclose(ends, constant[2:]).all(axis=1)])  # Where a ramp starts.
+    slopes = np.vstack(rows)
+    lengths = np.linalg.norm(slopes, axis=1, keepdims=True)
+    return shape * slopes[lengths[:, 0] > 0] / lengths[lengths[:, 0] > 0]

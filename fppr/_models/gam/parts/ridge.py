@@ -13,11 +13,12 @@ from ..blocks import LONG_BLOCK, blocks
 from ..cholesky import Cholesky
 from ..splines import ridge_basis
 from ..stored.summands import Ridge
-from .part import LEAST_PRECISION, MOST_PRECISION, Extras, Part, common_precision, monotone
+from .part import FLAT, LEAST_PRECISION, MOST_PRECISION, Extras, Part, common_precision, monotone
 from .space import Space
 
 FADED = 0.05  # A curve with fewer degrees of freedom is flat.
 _STIFFNESS = 1e4  # Of the constraint on a direction's length, against the data's own curvature.
+_OF_FREE_ENTRY = 1e-7  # A precision that only keeps the direction of a flat curve defined.
 _UNBOUNDED = np.array([-math.inf, math.inf])
 
 
@@ -30,6 +31,7 @@ class RidgePart(Part):
     knots: int
     is_optional: bool = False  # Whether it leaves the model if its curve fades.
     is_sharp: bool = False  # Whether small entries are shrunk harder where most are small.
+    is_charged: bool = True  # Whether its curve pays for an uncertain direction.
     has_even_knots: ClassVar[bool] = False
 
     @classmethod
@@ -43,6 +45,15 @@ class RidgePart(Part):
         of_entries = np.full(direction.size, direction.size / (direction @ direction))
         of_curve = np.full(coefficients.size, min(1 / variance, MOST_PRECISION))
         return cls(ridge, np.concatenate([of_entries, of_curve]), space, knots)
+
+    @property
+    def has_free_line(self) -> bool:
+        return bool(self.precisions[self.summand.direction.size] == FLAT)
+
+    def with_free_line(self) -> Self:
+        precisions = self.precisions.copy()
+        precisions[self.summand.direction.size :: self.summand.basis.size] = FLAT
+        return replace(self, precisions=precisions)
 
     def with_new_knots(self, x: Floats, knots: int) -> tuple[Self, Floats]:
         """Carry the curve over to knots that suit its projections. Also return a constant, (k,).
@@ -62,6 +73,8 @@ class RidgePart(Part):
         for group in (slice(0, 1), slice(1, None)):  # New knots move a little between the groups.
             tightest = common_precision(curve[:, group], np.ones(curve[:, group].shape))
             of_curve[:, group] = np.minimum(of_curve[:, group], tightest)
+        if self.has_free_line:
+            of_curve[:, 0] = FLAT
         if ramps:
             rises = curve[:, -ramps:]
             of_curve[:, -ramps:] = max(1 / (1 + np.mean(rises**2)), LEAST_PRECISION)
@@ -83,7 +96,8 @@ class RidgePart(Part):
 
         # Where the projection is uncertain, a steep curve adds to the error. Q charges for that.
         uncertainty = Cholesky(curvature + restraint[:p, :p]).inverse_root()
-        charge[p:, p:] = self._charge(uncertainty, x, weight)
+        is_charged = self.is_charged & (self.precisions[p:] > FLAT)
+        charge[p:, p:] = self._charge(uncertainty, x, weight) * np.outer(is_charged, is_charged)
 
         spread = float(normal**2 @ (1 / self.precisions[:p]))  # Of the length, under the prior.
         return Extras(charge, restraint, (math.log1p(stiffness * spread) + 1 / spread) / 2)
@@ -117,6 +131,8 @@ class RidgePart(Part):
         curve, shares, of_curve = (values[p:].reshape(shape) for values in (theta, gamma, wanted))
         for group in self._groups():
             of_curve[:, group] = common_precision(curve[:, group], shares[:, group])
+        if self.has_free_line:
+            of_curve[:, 0] = FLAT
         return wanted
 
     def _groups(self) -> list[slice]:
@@ -141,7 +157,7 @@ class RidgePart(Part):
 
 @dataclass(frozen=True, eq=False)
 class IndexPart(RidgePart):
-    """A ridge term that the formula names. Its entries share one precision."""
+    """A ridge term that the formula names. With a free line, its entries are free too."""
 
     signs: tuple[int, ...] = ()  # For each entry: 1, -1, or 0 if it is free.
     shape: int = 0  # 1 for increasing, -1 for decreasing, or 0.
@@ -151,6 +167,12 @@ class IndexPart(RidgePart):
     def is_oriented(self) -> bool:
         """Whether its constraints decide the sign of its direction."""
         return any(self.signs) or bool(self.shape)
+
+    def freed(self) -> Self:
+        """Return an index that, without its bends, is the linear model in its columns."""
+        precisions = self.precisions.copy()
+        precisions[: self.summand.direction.size] = _OF_FREE_ENTRY
+        return replace(self, precisions=precisions).with_free_line()
 
     def inequalities(self) -> Floats | None:
         if not self.is_oriented:
@@ -180,5 +202,6 @@ class IndexPart(RidgePart):
         return super().moved(theta)
 
     def _precisions_of_entries(self, squares: Floats, gamma: Floats) -> Floats:
-        # Half of what the evidence asks, since these entries are read and shrinking biases them.
+        if self.has_free_line:
+            return self.precisions[: gamma.size]
         return np.full(gamma.size, gamma.sum() / squares.sum() / 2)

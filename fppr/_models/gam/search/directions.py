@@ -23,8 +23,14 @@ class Lead(NamedTuple):
     strength: float  # Of what it explains, in standard deviations above what noise would.
 
 
-def best_lead(sample: Sample, space: Space, score: Floats, tried: Sequence[Floats]) -> Lead:
-    """Return the candidate along which a smooth curve explains most of the score."""
+def best_lead(
+    sample: Sample,
+    space: Space,
+    score: Floats,
+    tried: Sequence[Floats],
+    hints: Sequence[Floats] = (),
+) -> Lead:
+    """Return the candidate or hint along which a smooth curve explains most of the score."""
     x = sample.x if space.columns.size == len(sample.x) else sample.x[space.columns]
     weights = sample.tempered_shares
     score = _centred(sample, score)
@@ -32,7 +38,7 @@ def best_lead(sample: Sample, space: Space, score: Floats, tried: Sequence[Float
     # With several classes, the candidates come from the contrast that has most left to explain.
     leading = np.linalg.eigh(score / sample.weights @ score.T)[1][:, -1] @ score
     leading /= np.abs(leading).sum() or 1.0
-    candidates = _candidates(x, space, leading)
+    candidates = np.vstack([_candidates(x, space, leading), *hints])
     gains = _gains(x, candidates, weights, score)
 
     correlations = candidates @ space.covariance @ np.reshape(tried, (-1, len(x))).T

@@ -18,6 +18,7 @@ from .directions import Lead, best_lead
 from .guard import held_out_gains, predicts_better
 from .knots import MOST_KNOTS, pressing, with_new_knots
 from .named import CONVERGING, curve_variance, fit_named
+from .plain_lines import line_directions
 
 _TURNING = Patience(steps=4)
 _GROWING = Patience(steps=10, least_steps=1, least_gain=0.2)
@@ -134,7 +135,8 @@ class _Pursuit:
     def _lead(self, outcome: Outcome) -> Lead:
         iterate = outcome.iterate
         score = iterate.family.derivatives(self._sample.observed, iterate.eta)[0]
-        return best_lead(self._sample, self._blueprint.space, score, self._tried)
+        space = self._blueprint.space
+        return best_lead(self._sample, space, score, self._tried, line_directions(iterate, space))
 
     def _with_term(self, outcome: Outcome, lead: Lead) -> Outcome:
         """Add a flat curve along a direction, and let the model settle."""

@@ -20,13 +20,23 @@ _CAPS = (1, 0.99, 0.95, 0.8)  # Quantiles of the gains.
 
 
 def predicts_better(sample: Sample, larger: Outcome, smaller: Outcome) -> bool:
-    """Tell whether the larger model's held-out loss is lower, beyond chance.
-
-    A few huge gains raise the standard error more than the mean. So the gains are also tried with
-    the largest cut down, which can only lower their mean.
-    """
+    """Tell whether the larger model's held-out loss is lower, beyond chance."""
     if not _survives_overdispersion(sample, larger, smaller):
         return False
+    if _gains_beyond_chance(sample, larger, smaller):
+        return True
+    # A level's other rows give away whatever is the same for all of them, so leave out levels too.
+    random = larger.iterate.predictor.absorbed
+    if random is None or sample.groups is not None:
+        return False
+    return _gains_beyond_chance(sample._replace(groups=random.codes(sample.x)), larger, smaller)
+
+
+def _gains_beyond_chance(sample: Sample, larger: Outcome, smaller: Outcome) -> bool:
+    """A few huge gains raise the standard error more than the mean.
+
+    So the gains are also tried with the largest cut down, which can only lower their mean.
+    """
     gains, copies = held_out_gains(sample, larger, smaller)
     count = copies.sum()
     if count < 2:

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from ..stored.summands import Ridge, Smooth
 
 MOST_KNOTS = 57  # Of one of the pursuit's terms.
 _NEARLY_ALL = 0.85  # Of the degrees of freedom that a curve's basis has.
+_MATTERS = 0.002  # The variance of a shape that is missed, over the curve's.
 _BINS = 3  # For each piece of a curve, in the test of its residuals.
 
 
@@ -31,33 +33,62 @@ def with_new_knots(sample: Sample, iterate: Iterate, doubled: Collection[int] = 
     return Iterate.of(sample, [intercept.moved(constant), *parts], iterate.family, iterate.damping)
 
 
+class _Check(NamedTuple):
+    """What a curve's edf and its residuals say of its basis."""
+
+    place: int
+    is_full: bool  # Whether it uses nearly all that its knots allow, and its rows allow more.
+    excess: float  # The chi-square of its residuals in narrow bins, less that of chance.
+    error: float  # The standard deviation of that, by chance.
+    signal: float  # The chi-square of the curve itself.
+
+
 def pressing(sample: Sample, outcome: Outcome, by_edf: bool = True) -> list[int]:
-    """Return the places of the curves that have too few knots, by their residuals or their edf."""
+    """Return the places of the curves for which more knots are worth trying."""
+    can_be_tested = sample.groups is None  # Else the test would take a group's noise for a shape.
+    return [
+        check.place
+        for check in _checks(sample, outcome)
+        if (by_edf and check.is_full) or (can_be_tested and check.excess > 5 * check.error)
+    ]
+
+
+def too_smooth(sample: Sample, outcome: Outcome) -> list[int]:
+    """Return those that miss a shape which matters. With many rows, any curve fills its basis."""
+    return [
+        check.place
+        for check in _checks(sample, outcome)
+        if (check.is_full or sample.groups is None)
+        and check.excess > max((2 if check.is_full else 5) * check.error, _MATTERS * check.signal)
+    ]
+
+
+def _checks(sample: Sample, outcome: Outcome) -> Iterator[_Check]:
     iterate = outcome.iterate
     if iterate.family.is_exact(iterate.fitted(sample, outcome.gamma)):
-        return []
+        return
     score, weight = iterate.family.derivatives(sample.observed, iterate.eta)
-    places = []
     for place, (part, gamma) in enumerate(iterate.shares(outcome.gamma)):
         curve = part.summand
         if not isinstance(curve, (Ridge, Smooth)):
             continue
         edf = part.edf(gamma)
         u = curve.project(sample.x)
-        is_full = by_edf and edf > _NEARLY_ALL * curve.coefficients.size
-        can_bend_more = is_full and np.unique(u).size > curve.basis.knots.size
-        # Rows of a group share their noise, which the test would take for a shape.
-        can_be_tested = sample.groups is None
-        if can_bend_more or (can_be_tested and _misfits(sample, u, curve, score, weight, edf)):
-            places.append(place)
-    return places
+        u = curve.wrapped(u) if isinstance(curve, Smooth) else u
+        is_full = edf > _NEARLY_ALL * curve.coefficients.size
+        is_full = is_full and np.unique(u).size > curve.basis.knots.size
+        statistic, count = _binned_chi_square(sample, u, curve.basis.knots, score, weight)
+        degrees = max(count - edf, 1)
+        values = curve.values(sample.x)
+        values = values - values @ sample.tempered_shares[:, None]
+        signal = float(np.einsum("an,aan,an->", values, weight, values))
+        yield _Check(place, is_full, statistic - degrees, math.sqrt(2 * degrees), signal)
 
 
-def _misfits(
-    sample: Sample, u: Floats, curve: Ridge | Smooth, score: Floats, weight: Floats, edf: float
-) -> bool:
-    """Tell whether the residuals in narrow bins along a curve add up to far more than chance."""
-    knots = curve.basis.knots
+def _binned_chi_square(
+    sample: Sample, u: Floats, knots: Floats, score: Floats, weight: Floats
+) -> tuple[float, int]:
+    """Also return the number of bins that it adds up."""
     bins = np.interp(u, knots, _BINS * np.arange(knots.size)).round().astype(np.intp)
     statistic = 0.0
     count = 0
@@ -67,5 +98,4 @@ def _misfits(
         is_used = variances > 0
         statistic += (np.bincount(bins, own)[is_used] ** 2 / variances[is_used]).sum()
         count += int(is_used.sum())
-    degrees = max(count - edf, 1)
-    return statistic > degrees + 5 * math.sqrt(2 * degrees)
+    return statistic, count

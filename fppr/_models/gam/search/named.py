@@ -9,7 +9,7 @@ import numpy as np
 from ...._base.arrays import Floats
 from ..blueprint import Blueprint, IndexPlan
 from ..families import Fitted
-from ..parts.part import Part, unpenalised
+from ..parts.part import FLAT, Part, unpenalised
 from ..parts.ridge import IndexPart
 from ..sample import Sample
 from ..solver.iterate import Iterate
@@ -20,12 +20,16 @@ from .directions import best_lead
 from .knots import with_new_knots
 
 CONVERGING = Patience(steps=60, least_steps=2, least_gain=1e-4, rounds=40, is_exact=True)
+_EXACTLY = CONVERGING._replace(least_gain=1e-8)
+_NEARLY_FREE = 1e-4  # A precision that still shares an effect among collinear columns.
 _TRYING = Patience(steps=6)
 _TURNING = Patience(steps=20, least_steps=2, least_gain=0.01, rounds=2)
 
 
 def fit_named(sample: Sample, blueprint: Blueprint) -> Outcome:
-    outcome = settle(sample, _start(sample, blueprint), CONVERGING)
+    start = _start(sample, blueprint)
+    is_unpenalised = (start.precisions == FLAT).all() and blueprint.lines.linear.size > 0
+    outcome = settle(sample, start, _EXACTLY if is_unpenalised else CONVERGING)
     for plan in blueprint.indices:
         starts = _directions(sample, outcome.iterate, plan)
         tries = [_with_index(sample, outcome.iterate, plan, direction) for direction in starts]
@@ -77,7 +81,8 @@ def _regression(sample: Sample, iterate: Iterate, plan: IndexPlan) -> Floats:
     columns = plan.space.columns
     line = Linear(np.zeros((iterate.predictor.k, columns.size)), columns, plan.name)
     intercept, *others = iterate.parts
-    parts = [intercept, Part(line, np.full(line.size, 1 / curve_variance(iterate))), *others]
+    precision = _NEARLY_FREE if plan.is_free else 1 / curve_variance(iterate)
+    parts = [intercept, Part(line, np.full(line.size, precision)), *others]
     tempered = sample.with_counts(sample.observed.counts * sample.tempering)
     refitted = refit_coefficients(tempered, Iterate.of(tempered, parts, iterate.family))
     return np.linalg.svd(refitted.parts[1].summand.coefficients, full_matrices=False)[2][0]
@@ -88,5 +93,6 @@ def _with_index(sample: Sample, iterate: Iterate, plan: IndexPlan, direction: Fl
     index = IndexPart.flat(sample.x, plan.space, direction, plan.knots, k, curve_variance(iterate))
     ridge = replace(index.summand, name=plan.name)
     index = replace(index, summand=ridge, signs=plan.signs, shape=plan.shape)
+    index = index.freed() if plan.is_free else index
     grown = Iterate.of(sample, [*iterate.parts, index], iterate.family)
     return settle(sample, refit_coefficients(sample, grown), _TRYING)

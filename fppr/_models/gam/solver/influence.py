@@ -14,8 +14,9 @@ from ..cholesky import BorderedCholesky, Cholesky
 from ..sample import Sample
 from ..stored.predictor import Predictor
 from .iterate import Iterate
-from .quadratic import Quadratic
+from .quadratic import Levels, Quadratic, sum_over_rows
 
+_MOST_DENSE_LEVELS = 50
 _SLACK = 1e-8  # Keeps the step finite where one row alone decides a parameter.
 
 
@@ -24,16 +25,26 @@ class Influence(NamedTuple):
     scatter: Floats  # The sum of the outer products of the parameters' moves.
 
 
-def leave_out(sample: Sample, iterate: Iterate, near: Quadratic, weight: Floats) -> Influence:
-    """`near` was expanded with this W."""
+def leave_out(
+    sample: Sample, iterate: Iterate, near: Quadratic, weight: Floats, score: Floats | None = None
+) -> Influence:
+    """`near` was expanded with this W. `score` stands in for the family's."""
     hessian = near.factorised(iterate.precisions)
     root = hessian.corner.inverse_root()
-    score = iterate.family.derivatives(sample.observed, iterate.eta)[0]
+    if score is None:
+        score = iterate.family.derivatives(sample.observed, iterate.eta)[0]
     copies = sample.observed.copies if sample.groups is None else np.ones(sample.size)
 
     eta = iterate.eta.copy()
     scatter = np.zeros(root.shape)
     for rows in _batches(sample):
+        if _has_many_levels(iterate.predictor, sample.x, rows):
+            for own in rows:
+                move = _move_without(sample.at(own), iterate, near, score[:, own], weight[..., own])
+                eta[:, own] -= _change_of_eta(iterate.predictor, sample.x[:, own], move)
+                whitened = hessian.corner.lower.T @ move[: len(root)]
+                scatter += np.outer(whitened, whitened)
+            continue
         slopes = _whitened(iterate.predictor, sample.x, rows, hessian, root)
         own_score = np.moveaxis(score[:, rows] / copies[rows], 0, -1)
         own_weight = np.moveaxis(weight[:, :, rows] / copies[rows], (0, 1), (2, 3))
@@ -55,6 +66,36 @@ def _batches(sample: Sample) -> Iterator[Positions]:
     for size in np.unique(sizes):
         members = order[starts[sizes == size, None] + np.arange(size)]
         yield from (members[units] for units in blocks(len(members), math.ceil(SHORT_BLOCK / size)))
+
+
+def _has_many_levels(predictor: Predictor, x: Floats, rows: Positions) -> bool:
+    """Tell whether a unit cuts across so many absorbed levels that they must stay sparse."""
+    if predictor.absorbed is None or rows.shape[1] <= _MOST_DENSE_LEVELS:
+        return False
+    codes = predictor.absorbed.codes(x[:, rows.ravel()]).reshape(rows.shape)
+    return bool(_numbered_within(codes).max() >= _MOST_DENSE_LEVELS)
+
+
+def _move_without(
+    unit: Sample, iterate: Iterate, near: Quadratic, score: Floats, weight: Floats
+) -> Floats:
+    gradient, information, levels = sum_over_rows(unit, iterate.predictor, score, weight)
+    assert near.levels and levels
+    border, diagonal = near.levels
+    rest = near._replace(
+        unpenalised=(1 + _SLACK) * near.unpenalised - information,
+        levels=Levels(
+            (1 + _SLACK) * border - levels.border, (1 + _SLACK) * diagonal - levels.diagonal
+        ),
+    )
+    return rest.factorised(iterate.precisions).solve(gradient)
+
+
+def _change_of_eta(predictor: Predictor, x: Floats, move: Floats) -> Floats:
+    assert predictor.absorbed
+    dense, of_levels = np.split(move, [predictor.dense_size])
+    slopes = predictor.jacobian(x).times(np.ones((1, 1)))
+    return dense @ slopes + of_levels[predictor.absorbed.codes(x)]
 
 
 def _whitened(

@@ -17,7 +17,26 @@ from ...scores import Scores
 from ..families import FAMILIES, Experience, Family, Observations
 from .predictor import Predictor
 
-EDITION = 2  # Of the method. A fit is read by the rules of the one that made it.
+EDITION = 3  # Of the method. A fit is read by the rules of the one that made it.
+
+
+class Aliases(NamedTuple):
+    """Combinations of the standardised columns that are 0 in every training row."""
+
+    columns: Positions  # The linear column that each explains, and that has no coefficient.
+    matrix: Floats  # (aliases, p)
+
+    def are_broken(self, x: Floats) -> Mask:
+        """Tell, (aliases, n), where rows are like none in training, as in an empty cell."""
+        return np.abs(self.matrix @ x) > 1e-7 * (1 + np.abs(self.matrix) @ np.abs(x))
+
+
+class VarianceComponents(NamedTuple):
+    """How well the variances of the random intercepts, and then phi, are known."""
+
+    covariance: Floats  # The model's own, of the parameters.
+    uncertainty: Floats  # The covariance of the variances' logarithms.
+    bounds: Floats  # At 95%, of each random intercept's standard deviation: (parts, 2).
 
 
 class Posterior(NamedTuple):
@@ -35,6 +54,12 @@ class Posterior(NamedTuple):
     loadings: Floats | None = None  # Of the absorbed levels, as in `BorderedCholesky`.
     level_variances: Floats | None = None  # Theirs, given the other parameters.
     groups: int | None = None  # How many the sandwich left out in turn.
+    # The covariances and loadings are of parameters that are well conditioned. This matrix gives
+    # the predictor's own from those; if it is None, they are the same.
+    mixing: Floats | None = None
+    aliases: Aliases | None = None
+    components: VarianceComponents | None = None
+    is_saturated: bool = False  # Whether no row is left to tell the size of the noise.
 
     def standardised(self, x: Floats) -> Floats:
         """Return rows of the model matrix, (n, p), as the predictor takes them."""
@@ -91,7 +116,7 @@ class GamOptions(NamedTuple):
     max_terms: int = 8
     offset: PerRow | None = None  # As it was given, apart from those in a formula.
     resamples: int | None = None
-    robust: bool = False
+    robust: bool | None = None
     groups: PerRow | None = None  # As they were given.
     counted: bool | None = None
     random_state: int = 0
@@ -123,6 +148,14 @@ class GamFit(NamedTuple):
     remarks: Sequence[str] = ()
     usual_offset: float | None = None  # The mean over the fitted rows of one that was an array.
     digest: Digest | None = None
+    unshrunk: Posterior | None = None  # Of the same model with a free line in each column.
+    undersmoothed: Posterior | None = None  # Of the same model with freer bends in its ridges.
+    mean_weight: float = 1.0  # By which relative weights were divided.
+    is_sandwich: bool = False  # Whether the weights made it so; `robust` and `groups` also do.
+
+    @property
+    def is_robust(self) -> bool:
+        return self.is_sandwich or bool(self.options.robust or self.posterior.groups)
 
     @property
     def family(self) -> Family:

@@ -10,8 +10,17 @@ from ..basis import Basis
 from ..families import Experience
 from .earlier import Rectangles, SharedBasisPosterior
 from .predictor import Predictor
-from .records import Digest, GamFit, GamOptions, Half, Posterior, Resampling
-from .summands import Intercept, Linear, Random, Ridge, Smooth
+from .records import (
+    Aliases,
+    Digest,
+    GamFit,
+    GamOptions,
+    Half,
+    Posterior,
+    Resampling,
+    VarianceComponents,
+)
+from .summands import Intercept, Linear, PlainLines, Random, Ridge, Smooth
 
 
 def _check_fit(fit: GamFit) -> None:
@@ -25,6 +34,8 @@ def _check_fit(fit: GamFit) -> None:
     else:
         require_finite(fit, offset=(len(fit.data.x),))
     _check_posterior(fit.posterior, k, p)
+    for freer in filter(None, [fit.unshrunk, fit.undersmoothed]):
+        _check_posterior(freer, k, p)
     has_its_classes = not fit.classes or len(fit.classes.labels) == q
     require_that(has_its_classes, "its classes differ")
     if fit.groups is not None:
@@ -52,6 +63,15 @@ def _check_posterior(posterior: Posterior, k: int, p: int) -> None:
     require_that(posterior.scale > 0 and posterior.degrees > 0, "its scale is invalid")
     if posterior.spread is not None:
         require_finite(posterior, spread=(p, p))
+    if posterior.mixing is not None:
+        require_finite(posterior, mixing=(size, size))
+    if aliases := posterior.aliases:
+        require_positions(aliases.columns, (len(aliases.matrix),), p, "aliases")
+        require_finite(aliases, matrix=(aliases.columns.size, p))
+    if components := posterior.components:
+        parts = len(predictor.of_kind(Random))
+        require_finite(components, covariance=(size, size), bounds=(parts, 2))
+        require_finite(components, uncertainty=(parts + 1, parts + 1))
     if predictor.absorbed:
         levels = predictor.absorbed.levels
         require_finite(posterior, loadings=(levels, size), level_variances=(levels,))
@@ -60,6 +80,8 @@ def _check_posterior(posterior: Posterior, k: int, p: int) -> None:
 register("gam-fit", GamFit, check=_check_fit)
 register("gam-options", GamOptions)
 register("gam-posterior", Posterior)
+register("aliases", Aliases)
+register("variance-components", VarianceComponents)
 register("gam-digest", Digest)
 register("experience", Experience)
 register("resampling", Resampling)
@@ -67,6 +89,7 @@ register("half", Half)
 register("predictor", Predictor)
 register("intercept", Intercept)
 register("linear", Linear)
+register("plain-lines", PlainLines)
 register("smooth", Smooth)
 register("ridge", Ridge)
 register("random", Random)

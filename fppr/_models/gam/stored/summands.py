@@ -89,11 +89,10 @@ class Intercept(Summand):
 
 
 @dataclass(frozen=True, eq=False)
-class Linear(Summand):
-    """One term of a linear model."""
+class Slopes(Summand):
+    """A slope for each of some columns."""
 
     columns: Positions
-    name: str
 
     def design(self, x: Floats) -> Floats:
         return x[self.columns]
@@ -101,6 +100,18 @@ class Linear(Summand):
     def check(self, k: int, p: int) -> None:
         require_positions(self.columns, (self.columns.size,), p, "columns")
         require_finite(self, coefficients=(k, self.columns.size))
+
+
+@dataclass(frozen=True, eq=False)
+class Linear(Slopes):
+    """One term of a linear model."""
+
+    name: str
+
+
+@dataclass(frozen=True, eq=False)
+class PlainLines(Slopes):
+    """What is straight in the pursuit's columns, and lies along none of its terms."""
 
 
 @dataclass(frozen=True, eq=False)
