@@ -4,25 +4,25 @@ import typing as _typing
 from importlib import import_module as _import_module
 from importlib.util import find_spec as _find_spec
 
-from . import _old_names  # noqa: F401
 from ._base.extras import require as _require
 from ._base.warnings import PPRWarning
 from ._compare.call import Comparison, compare
-from ._display.summary import Summary
+from ._display.summaries import Summary
 from ._from_r.rds import read_rds
 from ._from_r.tables import read_r_data
 from ._inputs.csv import read_csv
 from ._inputs.evaluate import evaluate
 from ._inputs.factor import factor
 from ._inputs.rock import load_rock
-from ._models.classification import PPRClassification, ppr_classify
-from ._models.cross_validation.fit import ppr_cv
-from ._models.cross_validation.model import PPRCrossValidation
-from ._models.ppr import ppr
-from ._models.regression import PPRModel
-from ._models.sensitivity import Sensitivity
+from ._ppr.call import ppr
+from ._ppr.classification import PPRClassification, ppr_classify
+from ._ppr.cross_validation.fit import ppr_cv
+from ._ppr.cross_validation.model import PPRCrossValidation
+from ._ppr.model import PPRModel
+from ._ppr.sensitivity import Sensitivity
+from ._storage.files import load
 from ._storage.records import defer as _defer
-from ._storage.records import load
+from ._storage.upgrade import old_modules as _old_modules
 from .supsmu import Smooth, supsmu
 
 __version__ = "0.3.0"
@@ -58,14 +58,15 @@ __all__ = [
 
 # Imported on first use, so that a script that only calls `ppr` starts sooner.
 _DEFERRED = {
-    "ppr_ensemble": "._models.ensemble.fit",
-    "PPREnsemble": "._models.ensemble.model",
-    "ppr_gam": "._models.gam.call",
-    "Curve": "._models.gam.curves",
-    "PPRGam": "._models.gam.model",
-    "RandomEffect": "._models.gam.tables",
+    "ppr_ensemble": "._ensemble.fit",
+    "PPREnsemble": "._ensemble.model",
+    "ppr_gam": "._gam.call",
+    "Curve": "._gam.curves",
+    "PPRGam": "._gam.model",
+    "RandomEffect": "._gam.tables",
 }
-_defer("fppr._models.ensemble.model", "fppr._models.gam.model")
+_defer("fppr._ensemble.model", "fppr._gam.model")
+_old_modules.install()
 
 # So are these: scikit-learn is optional, and slow to import.
 _ESTIMATORS = [
@@ -92,6 +93,8 @@ if _has_sklearn():  # Without it, `from fppr import *` must still work.
 
 
 if _typing.TYPE_CHECKING:  # A checker that saw `__getattr__` would accept any misspelt name.
+    from ._ensemble.fit import ppr_ensemble
+    from ._ensemble.model import PPREnsemble
     from ._estimators import PPRClassifier as PPRClassifier
     from ._estimators import PPRClassifierCV as PPRClassifierCV
     from ._estimators import PPREnsembleClassifier as PPREnsembleClassifier
@@ -100,12 +103,10 @@ if _typing.TYPE_CHECKING:  # A checker that saw `__getattr__` would accept any m
     from ._estimators import PPRGamRegressor as PPRGamRegressor
     from ._estimators import PPRRegressor as PPRRegressor
     from ._estimators import PPRRegressorCV as PPRRegressorCV
-    from ._models.ensemble.fit import ppr_ensemble
-    from ._models.ensemble.model import PPREnsemble
-    from ._models.gam.call import ppr_gam
-    from ._models.gam.curves import Curve
-    from ._models.gam.model import PPRGam
-    from ._models.gam.tables import RandomEffect
+    from ._gam.call import ppr_gam
+    from ._gam.curves import Curve
+    from ._gam.model import PPRGam
+    from ._gam.tables import RandomEffect
 else:
 
     def __getattr__(name: str) -> object:

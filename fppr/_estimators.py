@@ -41,14 +41,15 @@ from ._base.hints import (
     Weighting,
 )
 from ._base.tables import Table, as_table, as_vector, check_lengths
-from ._inputs.classes import sorting
-from ._models.classification import ppr_classify
-from ._models.cross_validation.fit import ppr_cv
-from ._models.ensemble.fit import ppr_ensemble
-from ._models.gam.call import ppr_gam
-from ._models.gam.families import FAMILIES, FamilyName
-from ._models.ppr import ppr
-from ._models.regression import PPRModel
+from ._ensemble.fit import ppr_ensemble
+from ._gam.call import ppr_gam
+from ._gam.families import FAMILIES, FamilyName
+from ._inputs.class_labels import sorting
+from ._ppr.call import ppr
+from ._ppr.classification import ppr_classify
+from ._ppr.cross_validation.fit import ppr_cv
+from ._ppr.model import PPRModel
+from ._storage.upgrade.added import with_added_parameters
 
 SampleWeights = Data | float | None
 
@@ -57,8 +58,7 @@ class _Estimator(BaseEstimator):
     model_: Any
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        """Give an earlier release's pickle the defaults of the parameters that it lacks."""
-        super().__setstate__(vars(type(self)()) | state)
+        super().__setstate__(with_added_parameters(type(self), state))
 
     def _new(self, X: Data) -> Floats:
         check_is_fitted(self)

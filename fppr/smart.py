@@ -31,13 +31,13 @@ from ._jit.shortcuts import reference
 from ._numerics.constants import HUGE, TINY
 from ._numerics.direction import conjugate_gradients, normal_equations
 from ._numerics.evaluation import combine, project
-from ._numerics.options import Options
+from ._numerics.fit_options import Options
 from ._numerics.polynomial import Polynomial, fit_polynomial
-from ._numerics.ridge_sum import RidgeSum
 from ._numerics.slopes import ridge_slopes
 from ._numerics.smoother import Smoother
 from ._numerics.sorting import ranks_alike, singleton_sort, sort
 from ._numerics.spline import Spline, fit_spline
+from ._numerics.sum_of_ridges import RidgeSum
 from ._numerics.vectors import (
     add_multiple,
     centre,
@@ -75,7 +75,7 @@ _EXACT_LOSS = 1e-20  # Below this, further terms only fit rounding error, howeve
 Reporter = Callable[[str], None]
 
 
-class Solution(NamedTuple):
+class SmartFit(NamedTuple):
     """A fitted model, and R's account of the fit."""
 
     model: RidgeSum
@@ -110,7 +110,7 @@ class Run:
         self._count = 0
         self._loss = 0.0
 
-    def solution(self, size: int) -> Solution | None:
+    def solution(self, size: int) -> SmartFit | None:
         """Go on to a model of `size` terms, and return it if it is sound. Sizes must fall."""
         while not _has_arrived(self._stage, self._count, size):
             event = _EVENTS.get(self._stage)
@@ -138,7 +138,7 @@ class Run:
         needed = STALE if self._loss < _EXACT_LOSS else SOUND
         return math.isfinite(scale) and math.isfinite(self._loss) and worst >= needed
 
-    def _collect(self, size: int) -> Solution:
+    def _collect(self, size: int) -> SmartFit:
         problem = self._problem
         terms = self._terms
         count = self._count
@@ -154,7 +154,7 @@ class Run:
         combine(loadings[:count], terms.values, scale, problem.means, fitted)
         model = RidgeSum(directions, loadings, knots, values, problem.means, scale)
         gofn = np.array([self._gof(loss) for loss in terms.losses.tolist()])
-        return Solution(model, count, fitted, self._gof(self._loss), gofn, terms.edf[:size].copy())
+        return SmartFit(model, count, fitted, self._gof(self._loss), gofn, terms.edf[:size].copy())
 
 
 @inlined

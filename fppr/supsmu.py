@@ -18,14 +18,14 @@ from ._jit.marks import inlined
 from ._jit.modes import kernel
 from ._jit.shortcuts import reference, went_out_of_range
 from ._numerics.constants import BASS_FLOOR, FLATNESS, LARGE_SPAN, generation
+from ._numerics.fit_options import Options
 from ._numerics.memory import aligned
-from ._numerics.options import Options
 from ._numerics.passes import Pass, fit_ends, possible_steps, slide_counted, slide_weighted
 from ._numerics.running_line import Lines, Points, cross_validated_lines
-from ._numerics.scaling import binary_exponent
 from ._numerics.slopes import spread
 from ._numerics.smoother import Smoothed
 from ._numerics.sorting import SortSpace, break_ties, has_ties, sort
+from ._numerics.standardising import binary_exponent
 from ._numerics.ties import Ties, average_ties, find_ties
 from ._numerics.vectors import add_up, dot, gather
 

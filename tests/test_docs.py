@@ -9,7 +9,8 @@ import pytest
 
 import fppr
 from fppr._formula.functions import DOCUMENTED
-from fppr._storage import records, values
+from fppr._storage import values
+from fppr._storage.schema import FIELDS
 
 from .reference.compare import EXACT_PLATFORM
 
@@ -41,14 +42,14 @@ def test_nothing_is_left_out():
     assert sorted(re.findall(r"^::: fppr\.(\w+)", text("reference.md"), re.M)) == sorted(
         fppr.__all__
     )
-    expected = {"formulas.md": DOCUMENTED, "file-format.md": [*records._KINDS, *values._TYPES]}
+    expected = {"formulas.md": DOCUMENTED, "file-format.md": [*FIELDS, *values._TYPES]}
     for page, names in expected.items():
         assert [name for name in names if not re.search(rf"`{name}[`(]", text(page))] == []
 
 
 def test_the_file_format_lists_each_records_fields():
     rows = dict(re.findall(r"^\| `([\w-]+)` \| (.*) \|$", text("file-format.md"), re.MULTILINE))
-    assert rows == {tag: ", ".join(kind.fields) for tag, kind in records._KINDS.items()}
+    assert rows == {tag: ", ".join(fields) for tag, fields in FIELDS.items()}
 
 
 @pytest.mark.skipif(not EXACT_PLATFORM, reason="it compares bits")

@@ -63,7 +63,7 @@ def test_ctrl_c_stops_a_fit_that_would_take_minutes(call):
 def test_a_long_run_shows_progress_on_a_terminal_only():
     code = """
         import time
-        from fppr._models.parallel import run_fits
+        from fppr._results.parallel import run_fits
         run_fits(time.sleep, [(0.6,)] * 3, None, None)
     """
     assert "/3" in on_a_terminal(code)
@@ -93,7 +93,7 @@ def test_ctrl_c_stops_a_kernel_in_plain_mode():
 
 def test_ppr_alone_does_not_import_the_penalised_fit():
     code = "import sys, fppr; fppr.ppr([1, 2, 3], [2, 4, 7], nterms=1); print(*sys.modules)"
-    assert "fppr._models.gam" not in run(code).split()
+    assert "fppr._gam" not in run(code).split()
 
 
 @pytest.mark.parametrize("name", ["gam-ensemble", "gam-parts-without-rows"])

@@ -9,7 +9,7 @@ import joblib
 import pytest
 
 import fppr
-from fppr._models.parallel import run_fits
+from fppr._results.parallel import run_fits
 from tests.processes import run
 
 from .reference import store

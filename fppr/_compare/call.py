@@ -11,16 +11,18 @@ import numpy as np
 from .._base.text import listing
 from .._base.warnings import collect_warnings
 from .._from_r.rds import read_fit
-from .._models.classification import PPRClassification
-from .._models.cross_validation.model import PPRCrossValidation
-from .._models.regression import PPRModel
+from .._ppr.classification import PPRClassification
+from .._ppr.cross_validation.model import PPRCrossValidation
+from .._ppr.model import PPRModel
+from .._storage.pickles import Stored
+from .._storage.records import register
 from .diagnosis import diagnose
 from .evidence import Cause, Finding, RFit
 
 _LINE_WIDTH = 88
 
 
-class Comparison:
+class Comparison(Stored):
     """What `fppr.compare` found. It is true if the fits are equal, and prints as a report.
 
     Examples
@@ -114,12 +116,12 @@ def compare(
     ours = _regression(fit)
     theirs = _fit_of_r(r_fit, name)
     origin = f"the fit from R {theirs.options.r_version}"
-    differing = theirs.differing_numbers(ours._solution, ours._data.y)
+    differing = theirs.differing_numbers(ours._solution, ours._training.y)
     if not differing:
         return Comparison(f"Equal: every number has the bits of {origin}.", [])
 
     with collect_warnings(), np.errstate(all="ignore"):  # The fit itself gave any that matter.
-        findings, is_complete, remark = diagnose(ours._data, ours._options, theirs)
+        findings, is_complete, remark = diagnose(ours._training, ours._options, theirs)
     if not (findings and is_complete):
         findings.append(Finding("unknown", _without_cause(ours, theirs, bool(findings))))
     shown = ", ".join(differing[:3]) + (" and more" if len(differing) > 3 else "")
@@ -146,9 +148,9 @@ def _fit_of_r(given: object, name: str | None) -> RFit:
         given = read_fit(given, name, must_predict=False)
     elif name is not None:
         raise ValueError("name chooses among the fits in a file, so it goes with a path")
-    if not (isinstance(given, PPRModel) and not given._digest and given._data.in_r):
+    if not (isinstance(given, PPRModel) and given._data.rows and given._data.rows.in_r):
         raise ValueError("r_fit must be the path of R's file, or what fppr.read_rds reads from it")
-    return RFit(given._data, given._data.in_r, given._options, given._solution)
+    return RFit(given._training, given._data.rows.in_r, given._options, given._solution)
 
 
 def _without_cause(ours: PPRModel, theirs: RFit, has_others: bool) -> str:
@@ -159,3 +161,7 @@ def _without_cause(ours: PPRModel, theirs: RFit, has_others: bool) -> str:
     if unknown := theirs.data.unknown:
         parts.append(f"R did not keep the value of {listing(unknown)}.")
     return " ".join([*parts, f"sensitivity() says: {ours.sensitivity(progress=False)}"])
+
+
+register("comparison", Comparison, is_public=True)
+register("cause", Finding)

@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from .._base.text import listing
-from .._formula.design import Design
+from .._formula.model_matrix import Design
 from .._formula.terms import expand, sides
-from .._inputs.formula_call import FormulaCall
-from .._inputs.training import Training
+from .._inputs.formula_arguments import FormulaCall
+from .._inputs.training_data import Training
 from .evidence import Finding, Inputs, RFit, are_near, evaluated
 from .factors import coded_as_in_r
 from .pairing import pair_rows

@@ -9,9 +9,9 @@ import numpy as np
 
 from .._base.arrays import Floats
 from .._base.text import listing
-from .._inputs.training import Training
-from .._models.fitting import fit_path, standardizing
-from .._numerics.options import Options
+from .._inputs.training_data import Training
+from .._numerics.fit_options import Options
+from .._ppr.fitting import fit_path, standardizing
 from . import values
 from .columns import compare_columns
 from .evidence import Finding, RFit, are_near

@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 
 from .._base.arrays import Floats, Mask, Positions
-from .._inputs.formula_call import FormulaCall
+from .._inputs.formula_arguments import FormulaCall
 from .._inputs.task import read_task
-from .._inputs.training import RowsInR, Training
-from .._numerics.options import Options
-from ..smart import Solution
+from .._inputs.training_data import RowsInR, Training
+from .._numerics.fit_options import Options
+from ..smart import SmartFit
 
 Cause = Literal[
     "r_version", "options", "rows", "columns", "levels", "contrasts", "predictors", "response",
@@ -49,7 +49,7 @@ class RFit(NamedTuple):
     data: Training
     rows: RowsInR
     options: Options
-    solution: Solution
+    solution: SmartFit
 
     @property
     def xnames(self) -> list[str]:
@@ -71,7 +71,7 @@ class RFit(NamedTuple):
             total += entries[:, None] * column
         return total
 
-    def differing_numbers(self, solution: Solution, y: Floats) -> list[str]:
+    def differing_numbers(self, solution: SmartFit, y: Floats) -> list[str]:
         """Name the components of a fit that do not have R's bits."""
         terms = len(self.solution.model.directions)
         ours = _components(solution, y - solution.fitted, terms)
@@ -79,7 +79,7 @@ class RFit(NamedTuple):
         return [name for name in theirs if not _has_same_bits(ours[name], theirs[name])]
 
 
-def _components(solution: Solution, residuals: Floats, terms: int) -> dict[str, Floats]:
+def _components(solution: SmartFit, residuals: Floats, terms: int) -> dict[str, Floats]:
     """With ``optlevel=0``, we keep terms that R hides."""
     model = solution.model
     grown = slice(min(solution.grown, terms))

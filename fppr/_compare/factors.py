@@ -9,11 +9,11 @@ import numpy as np
 from .._base.arrays import Floats
 from .._base.text import listing
 from .._formula.contrasts import CONTRASTS, MOST_ORDERED_LEVELS, contrast_matrix
-from .._formula.design import Design, Variable
+from .._formula.model_matrix import Design, Variable
 from .._formula.syntax import Node
 from .._formula.values import Factor, conformed
-from .._inputs.formula_call import FormulaCall
-from .._inputs.training import Training
+from .._inputs.formula_arguments import FormulaCall
+from .._inputs.training_data import Training
 from .evidence import Finding, RFit
 
 

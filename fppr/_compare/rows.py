@@ -9,8 +9,8 @@ import numpy as np
 
 from .._base.arrays import Positions
 from .._base.text import listing
-from .._formula.design import Design
-from .._inputs.formula_call import FormulaCall
+from .._formula.model_matrix import Design
+from .._inputs.formula_arguments import FormulaCall
 from .._inputs.model_frame import fitted_rows
 from .columns import Columns
 from .evidence import Finding, Inputs, RFit, evaluated

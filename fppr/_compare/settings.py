@@ -7,8 +7,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from .._inputs.options import read_options
-from .._inputs.training import Training
-from .._numerics.options import Options
+from .._inputs.training_data import Training
+from .._numerics.fit_options import Options
 from .evidence import Finding, RFit, evaluated
 
 _OF_SMOOTHER = {"supsmu": ("bass", "span"), "spline": ("df",), "gcvspline": ("gcvpen",)}

@@ -7,7 +7,7 @@ import pandas as pd
 
 from .._base.arrays import Floats
 from .._base.text import listing
-from .._inputs.training import near_one
+from .._inputs.training_data import near_one
 from .evidence import NEAR, Finding, RFit, are_near, evaluated
 from .rows import Rows
 

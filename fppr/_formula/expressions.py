@@ -61,14 +61,12 @@ class Evaluator:
         outside: Mapping[str, Any],
         r_version: str,
         memory: Memory | None = None,
-        first_rules: bool = False,
     ) -> None:
         self.source = source
         self.outside = outside
         self.r_version = r_version
         self.memory = memory or Memory({}, {}, {})
         self._is_training = memory is None
-        self._first_rules = first_rules
         self._known: dict[str, Any] = {}  # A second poly(a, 2) must not take itself for new rows.
         self._variables: set[str] = set()  # Those of the known that have a value for each row.
 
@@ -104,7 +102,7 @@ class Evaluator:
     def _evaluate(self, node: Node) -> Value | None:
         match node.kind:
             case "number":
-                return np.array(float(node.text) if self._first_rules else node.value)
+                return np.array(node.value)
             case "whole":
                 return Whole(np.array(node.value))
             case "string":
@@ -191,7 +189,7 @@ class Evaluator:
                 named = {key: to_python(value) for key, value in pairs if key}
                 return from_python(own(*plain, **named), node.text)
         with _blaming(node):
-            function = find_function(node.value, self._first_rules)
+            function = find_function(node.value)
             plain, named = function.match(node)
         arguments = list(map(self.evaluate, plain))
         options = {k: n if k in function.quoted else self.evaluate(n) for k, n in named.items()}

@@ -52,6 +52,9 @@ class Source:
     def names(self) -> Iterator[str]:
         yield from map(str, self.frame.columns.tolist())
 
+    def names_read(self) -> list[str]:
+        return list(self._columns)
+
     def column(self, name: str) -> pd.Series:
         if name not in self._columns:
             self._columns[name] = self._find(name)

@@ -10,7 +10,7 @@ import pandas as pd
 
 from .._base.text import listing
 from .._formula.contrasts import contrast_matrix
-from .._formula.design import Design, Variable
+from .._formula.model_matrix import Design, Variable
 from .._formula.syntax import parse
 from .._formula.terms import Term, without_intercept
 from .._formula.values import KnownLevels

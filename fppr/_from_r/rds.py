@@ -9,14 +9,15 @@ import numpy as np
 import pandas as pd
 
 from .._base.arrays import Floats, Mask
-from .._inputs.formula_call import FormulaCall
+from .._inputs.formula_arguments import FormulaCall
+from .._inputs.model_data import ModelData
 from .._inputs.options import read_options
-from .._inputs.training import Columns, LeftOut, Predictors, Responses, RowsInR, Training
-from .._models.regression import PPRModel
-from .._numerics.options import Options
-from .._numerics.ridge_sum import RidgeSum
+from .._inputs.training_data import Columns, LeftOut, Predictors, Responses, RowsInR, Training
+from .._numerics.fit_options import Options
+from .._numerics.sum_of_ridges import RidgeSum
+from .._ppr.model import PPRModel
 from .._storage.records import check_records
-from ..smart import Solution
+from ..smart import SmartFit
 from .code import constant_value, expression
 from .design import contrast_of, design_of, known_levels
 from .files import Wanted, find_object
@@ -119,8 +120,9 @@ def _model(fit: dict[str, RObject], r_version: str, must_predict: bool) -> PPRMo
     )
     gof = float(fit["gof"].numbers()[0])
     edf = fit["edf"].numbers()
-    result = PPRModel(data, options, Solution(model, min(grown, m), fitted, gof, gofn, edf))
-    check_records(data, result._solution, result)
+    solution = SmartFit(model, min(grown, m), fitted, gof, gofn, edf)
+    result = PPRModel(ModelData.of(data), options, solution)
+    check_records(result._data, solution, result)
     return result
 
 

@@ -15,12 +15,13 @@ from .._base.hints import NewRows
 from .._base.tables import as_frame, column_values, without_dictionary
 from .._base.text import listing
 from .._base.warnings import collect_warnings
-from .._formula.design import Design
+from .._formula.model_matrix import Design
 from .._formula.syntax import parse
-from .classes import sorting
-from .formula_call import FormulaCall
+from .class_labels import sorting
+from .formula_arguments import FormulaCall
+from .model_data import ModelData
 from .model_frame import fitted_rows
-from .training import Columns, Predictors, Training, near_one
+from .training_data import Columns, Predictors, near_one
 
 _MOST_ROWS = 2000
 _FACTOR_MAKERS = ("factor", "as.factor", "ordered", "as.ordered", "as.character")
@@ -84,10 +85,10 @@ class Background(NamedTuple):
 
 
 def read_background(
-    predictors: Predictors, training: Training | None, data: NewRows | None
+    predictors: Predictors, own: ModelData | None, data: NewRows | None
 ) -> Background:
     """Take the complete rows of `data`, or the training rows with their weights."""
-    frame, weights = _variables_and_weights(predictors, training, data)
+    frame, weights = _variables_and_weights(predictors, own, data)
     rows = np.flatnonzero(weights)
     if rows.size == 0:
         raise ValueError("data has no complete rows")
@@ -114,7 +115,7 @@ def read_background(
         variables=variables,
         is_matrix=is_matrix,
         coded=_coded(predictors),
-        grouping=_grouping(predictors),
+        grouping=grouping_columns(predictors),
         rows=rows,
         is_training=data is None,
     )
@@ -135,7 +136,7 @@ def _in_plain_type(column: pd.Series) -> pd.Series:
 
 
 def _variables_and_weights(
-    predictors: Predictors, training: Training | None, data: NewRows | None
+    predictors: Predictors, own: ModelData | None, data: NewRows | None
 ) -> tuple[pd.DataFrame, Floats]:
     is_matrix = isinstance(predictors, Columns)
     columns = pd.Index(predictors.names, tupleize_cols=False)
@@ -143,10 +144,12 @@ def _variables_and_weights(
         x = predictors.read(data).values
         frame = pd.DataFrame(x, columns=columns) if is_matrix else as_frame(data, "data")
         return frame, np.where(np.isnan(x).any(axis=1), 0.0, 1.0)
-    if training and is_matrix and training.keeps_rows:
-        return pd.DataFrame(training.x, columns=columns), training.weights
-    if training and training.call and training.call.data is not None:
-        return _fitted_variables(training.call), training.weights
+    if own and is_matrix and own.keeps_rows:
+        return pd.DataFrame(own.training.x, columns=columns), own.training.weights
+    if own and own.call and own.call.data is not None:
+        return fitted_variables(own.call), own.training.weights
+    if own and own.call and own.call.fitted is not None:
+        return own.call.fitted, own.training.weights
     raise ValueError("this model does not keep its data: pass rows like the training rows as data=")
 
 
@@ -158,7 +161,7 @@ def _coded(predictors: Predictors) -> set[str]:
     return {call.arguments[0].value for call in calls if call.arguments[0].kind == "name"}
 
 
-def _grouping(predictors: Predictors) -> set[str]:
+def grouping_columns(predictors: Predictors) -> set[str]:
     variables = predictors.variables if isinstance(predictors, Design) else []
     names = [(v.is_grouping, parse(v.evaluated or v.expression).names) for v in variables]
     others = {name for is_grouping, own in names if not is_grouping for name in own}
@@ -178,7 +181,7 @@ def thinned(background: Background) -> Background:
     )
 
 
-def _fitted_variables(call: FormulaCall) -> pd.DataFrame:
+def fitted_variables(call: FormulaCall) -> pd.DataFrame:
     """Return the fitted rows of the data, with the vectors and tables from beside it."""
     source = call.evaluator().source
     beside = dict(source.vectors)

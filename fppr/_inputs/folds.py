@@ -14,7 +14,7 @@ from .._base.hints import (
     Seed,
 )
 from .task import Task, are_labels
-from .training import Training
+from .training_data import Training
 
 Split = tuple[Positions, Positions]  # Training rows, held-out rows.
 

@@ -13,16 +13,16 @@ from .._base.hints import Contrasts, PerRow, Subset
 from .._base.tables import Table, as_vector, without_dictionary
 from .._base.text import listing
 from .._base.warnings import warn
-from .._formula.design import Design, check_width, describe, describe_grouping, total_offset
 from .._formula.expressions import Evaluator
-from .._formula.parts import Layout, is_random_effect, read_parts
+from .._formula.model_matrix import Design, check_width, describe, describe_grouping, total_offset
+from .._formula.named_parts import Layout, is_random_effect, read_parts
 from .._formula.source import Source
 from .._formula.syntax import Node
 from .._formula.terms import expand, is_offset, sides, with_contrasts
 from .._formula.values import Factor, Logical, Matrix, Value, array_of, as_categorical, rows_of
-from .formula_call import FormulaCall, as_expression
+from .formula_arguments import FormulaCall, as_expression
 from .screening import screen_factor
-from .training import LeftOut
+from .training_data import LeftOut
 
 
 class ModelFrame(NamedTuple):

@@ -8,7 +8,7 @@ from typing import Any
 from .._base.arguments import check_choice, check_flag, check_number, check_span, check_whole
 from .._base.text import listing
 from .._numerics.constants import version_number
-from .._numerics.options import Options
+from .._numerics.fit_options import Options
 from ..smart import SMOOTHERS
 
 

@@ -24,11 +24,11 @@ from .._base.hints import (
 )
 from .._base.tables import Table, align, as_labels, as_table, check_lengths, is_pandas
 from .._formula.values import Factor, Matrix, array_of
-from .classes import Classes, encode, holds_categories
-from .formula_call import FormulaCall
+from .class_labels import Classes, encode, holds_categories
+from .formula_arguments import FormulaCall
 from .model_frame import model_frame
 from .screening import numbers_as_text, warn_of_width
-from .training import Columns, Training, names_of, training_from_tables
+from .training_data import Columns, Training, names_of, training_from_tables
 
 
 class Task(NamedTuple):

@@ -8,7 +8,7 @@ import numpy as np
 
 from .._base.arrays import Floats
 from .._jit.modes import kernel
-from .options import Options
+from .fit_options import Options
 from .smoother import Smoothed
 from .vectors import add_multiple, fill
 

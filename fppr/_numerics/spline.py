@@ -19,8 +19,8 @@ from .._jit.lanes import WIDTH, Lanes, lane, pack, splat
 from .._jit.loads import load, load_four, store, store_four, transpose
 from .._jit.marks import inlined
 from .._jit.modes import kernel
+from .fit_options import Options
 from .memory import aligned
-from .options import Options
 from .polynomial import Polynomial, fit_polynomial
 from .smoother import Smoothed
 from .vectors import add_up, copy, fill

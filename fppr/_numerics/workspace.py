@@ -11,7 +11,7 @@ from .._base.arrays import Floats, RowNumbers
 from .._jit.lanes import WIDTH
 from .constants import TINY, Generation
 from .direction import StepSpace, padded, padded_width
-from .options import Options
+from .fit_options import Options
 from .smoother import Smoother
 from .sorting import SortSpace
 from .vectors import add_up

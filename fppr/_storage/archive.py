@@ -16,8 +16,8 @@ from numpy.typing import NDArray
 
 from .._base.files import replacing
 from .._base.limits import check_memory
+from .schema import VERSION
 
-VERSION = 1
 _DOCUMENT = "model.json"
 _MEMORY_PER_BYTE_OF_JSON = 30
 _FROM_R = (b"\x1f\x8b", b"BZh", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd", b"X\n", b"A\n", b"RDX", b"RDA")
@@ -34,7 +34,8 @@ def write(path: str | os.PathLike[str], model: Any, arrays: Arrays) -> None:
                 np.save(member, array, allow_pickle=False)
 
 
-def read(path: str | os.PathLike[str]) -> tuple[Any, Arrays]:
+def read(path: str | os.PathLike[str]) -> tuple[int, Any, Arrays]:
+    """Return the format's version, the model's document and its arrays."""
     with Path(path).expanduser().open("rb") as file:
         start = file.read(8)
         if not start.startswith(b"PK\x03\x04"):
@@ -47,13 +48,13 @@ def read(path: str | os.PathLike[str]) -> tuple[Any, Arrays]:
             names = archive.namelist()
             document: Any = json.loads(archive.read(_DOCUMENT)) if _DOCUMENT in names else None
             is_ours = isinstance(document, dict) and document.get("format") == "fppr"
-            if is_ours and document["version"] == VERSION:
+            if is_ours and document["version"] in range(1, VERSION + 1):
                 arrays = {name: _array(archive, name) for name in names if name.endswith(".npy")}
-                return document["model"], arrays
+                return document["version"], document["model"], arrays
     if not is_ours:
         raise ValueError(f"{path} is a zip file, but not an fppr model file")
     raise ValueError(
-        f"{path} has format version {document['version']!r}, and this fppr reads version "
+        f"{path} has format version {document['version']!r}, and this fppr reads up to "
         f"{VERSION}. A newer fppr wrote it: upgrade to read it."
     )
 

@@ -130,6 +130,11 @@ def encode(value: Any, arrays: Arrays, encode_part: Callable[[Any], Any]) -> Any
     )
 
 
+def is_value(item: Any) -> bool:
+    """Tell a value's JSON from a record's."""
+    return not isinstance(item, dict) or item["type"] == "array" or item["type"] in _TYPES
+
+
 def decode(item: Any, arrays: Arrays, decode_part: Callable[[Any], Any]) -> Any:
     if isinstance(item, list):
         return [decode_part(part) for part in item]

@@ -7,21 +7,20 @@ from __future__ import annotations
 
 import numpy as np
 
-from .._formula.design import Design
 from .._formula.functions import unknown_functions
+from .._formula.model_matrix import Design
 from .._formula.syntax import Node, parse
 from .._formula.terms import sides
 from .._formula.values import from_python
-from .._inputs.formula_call import FormulaCall
-from .._inputs.training import Training
-from .._inputs.withheld import Withheld
-from .._numerics.options import Options
+from .._inputs.formula_arguments import FormulaCall
+from .._inputs.model_data import ModelData
+from .._numerics.fit_options import Options
 from . import spelling
 from .frozen import Freezer, literal
 from .terms import contrasts_in_r, formula_in_r
 
 
-def call_in_r(data: Training | Withheld, options: Options) -> str:
+def call_in_r(data: ModelData, options: Options) -> str:
     arguments = {"x": _not_kept("x"), "y": _not_kept("y")}
     if data.call and isinstance(data.predictors, Design):
         arguments = _about_formula(data, data.call, data.predictors)
@@ -35,20 +34,20 @@ def call_in_r(data: Training | Withheld, options: Options) -> str:
         if name not in ("r_version", "degree"):
             spell = spelling.string if isinstance(value, str) else spelling.number
             arguments[name.replace("_", ".")] = spell(value)
-    for name in set(data.unknown or ()) & set(Options._fields):
+    for name in set(data.unknown) & set(Options._fields):
         arguments[name.replace("_", ".")] = _not_kept(name.replace("_", "."))
     if options.sm_method == "poly":
         arguments["sm.method"] = _stop("R has no polynomial smoother: pass another sm.method")
     return f"ppr({', '.join(f'{name} = {value}' for name, value in arguments.items())})"
 
 
-def _about_formula(data: Training | Withheld, call: FormulaCall, design: Design) -> dict[str, str]:
+def _about_formula(data: ModelData, call: FormulaCall, design: Design) -> dict[str, str]:
     arguments = {"formula": _with_scope(formula_in_r(call.formula, design), call, design)}
     if len(data.responses.names) > 1 and not _may_be_matrix(sides(call.formula)[0], call):
         reason = "fppr fitted classes, which R's ppr cannot: pass a formula for their indicators"
         arguments["formula"] = _stop(reason)
     arguments["data"] = "data"
-    if call.subset is not None or "subset" in (data.unknown or ()):
+    if call.subset is not None or "subset" in (data.unknown):
         arguments["subset"] = _as_code(call.subset, "subset", design)
     if call.na_action != "omit":
         arguments["na.action"] = f"na.{call.na_action}"

@@ -10,11 +10,11 @@ import pandas as pd
 
 from .._base.arrays import Floats
 from .._base.files import replacing
-from .._formula.design import Design
-from .._inputs.training import Training
-from .._inputs.withheld import Withheld
-from .._numerics.options import Options
-from ..smart import Solution
+from .._formula.model_matrix import Design
+from .._inputs.model_data import ModelData
+from .._inputs.training_data import Training
+from .._numerics.fit_options import Options
+from ..smart import SmartFit
 from . import spelling
 from .call import call_in_r
 from .terms import formula_components, variables_in_r
@@ -23,7 +23,7 @@ _HEADING = '# A projection pursuit regression, written by fppr. In R: fit <- sou
 
 
 def write_fit(
-    path: str | os.PathLike[str], data: Training | Withheld, options: Options, solution: Solution
+    path: str | os.PathLike[str], data: ModelData, options: Options, solution: SmartFit
 ) -> None:
     if solution.model.scaling:
         raise ValueError(
@@ -32,8 +32,8 @@ def write_fit(
         )
     components = {"call": f"quote({call_in_r(data, options)})"}
     components |= _model(data, options, solution)
-    if isinstance(data, Training):
-        components |= _rows(data, solution.fitted)
+    if data.rows:
+        components |= _rows(data.training, solution.fitted)
     statements = []
     classes = ["ppr"]
     if data.call and isinstance(data.predictors, Design):
@@ -50,7 +50,7 @@ def write_fit(
         file.write(source.encode("ascii"))
 
 
-def _model(data: Training | Withheld, options: Options, solution: Solution) -> dict[str, str]:
+def _model(data: ModelData, options: Options, solution: SmartFit) -> dict[str, str]:
     model = solution.model
     m, p = model.directions.shape
     q = model.yb.size

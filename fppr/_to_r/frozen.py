@@ -11,10 +11,10 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._formula.design import Design, Variable
 from .._formula.expressions import CONSTANTS
-from .._formula.functions import FIRST_RULES, plain_name
+from .._formula.functions import DOCUMENTED, plain_name
 from .._formula.functions.table import FUNCTIONS, Learnt, name_in_r
+from .._formula.model_matrix import Design, Variable
 from .._formula.syntax import Node, call_of, in_parentheses, parse, vector_of
 from .._formula.values import Factor, Logical, Matrix, Value, Whole, array_of, from_python
 from .spelling import COMPARISONS
@@ -32,7 +32,7 @@ _TAKE_DATES = {
 class Freezer:
     def __init__(self, design: Design) -> None:
         self._design = design
-        self._learnt = design.learnt
+        self._learnt = design.states
 
     def label(self, node: Node) -> Node:
         """Return an expression as it was written, with R's constants told from columns."""
@@ -49,26 +49,19 @@ class Freezer:
         if variable.levels or len(variable.suffixes) > 1:
             return node
         may_be_matrix = _MAKE_MATRICES & set(map(plain_name, given.calls))
-        may_be_matrix |= set(given.names) & set(self._design.tables or ())
+        may_be_matrix |= set(given.names) & set(self._design.tables)
         return call_of("as.numeric", node) if may_be_matrix or self._is_date(given) else node
 
     def _is_constant(self, name: str) -> bool:
         design = self._design
-        is_own = name in design.outside or name in (design.tables or ()) or design.is_column(name)
+        is_own = name in design.outside or name in design.tables or name in design.columns
         return name in CONSTANTS and not is_own
 
     def _is_date(self, node: Node) -> bool:
         return f"${node.value if node.kind == 'name' else node.text}" in self._learnt
 
     def _frozen(self, node: Node) -> Node:
-        is_first_release = self._design.columns is None
-        if is_first_release and node.kind in ("call", "operator") and node.value in FIRST_RULES:
-            raise ValueError(
-                f"release 0.1 fitted this model, and its {node.value} is not R's. Fit it again."
-            )
         match node.kind:
-            case "number" if is_first_release:
-                return Node("number", float(node.text))
             case "name" if node.value in self._design.outside:
                 return literal(from_python(self._design.outside[node.value], node.value))
             case "name" if self._is_constant(node.value):
@@ -87,6 +80,8 @@ class Freezer:
 
     def _call(self, node: Node) -> Node:
         name = plain_name(node.value)
+        if name not in DOCUMENTED:
+            raise ValueError(f"R has no function {name}, which this model uses. Fit it again.")
         state = self._learnt.get(node.text, {})
         if "value" in state:  # A summary, such as a mean.
             return _numbers(state["value"])

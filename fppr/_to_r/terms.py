@@ -5,8 +5,8 @@ from __future__ import annotations
 import numpy as np
 
 from .._formula.contrasts import contrast_matrix
-from .._formula.design import Design, Variable
 from .._formula.functions import unknown_functions
+from .._formula.model_matrix import Design, Variable
 from .._formula.syntax import Node, call_of, in_parentheses, parse
 from .._formula.terms import expand, is_offset, sides
 from . import spelling

@@ -5,12 +5,12 @@ import pytest
 from numpy.testing import assert_allclose
 
 import fppr
+from fppr._ensemble.fit import _stack
+from fppr._ensemble.insight import Terms, match_directions, permutation_importance
+from fppr._ensemble.members import _ridge_regression
 from fppr._inputs.folds import random_folds
 from fppr._inputs.task import read_task
-from fppr._models import sensitivity
-from fppr._models.ensemble.fit import _stack
-from fppr._models.ensemble.insight import Terms, match_directions, permutation_importance
-from fppr._models.ensemble.members import _ridge_regression
+from fppr._ppr import sensitivity
 
 from ..reference.compare import quietly
 
@@ -94,7 +94,9 @@ def test_the_band_of_an_effect_weighs_the_rows(frame):
     fit = quietly(fppr.ppr_gam, "y ~ a + b + c", frame, weights=np.resize([1, 9], 100))
     effect = fit.partial_dependence("a", points=2).iloc[0]
     means = fit.predict(frame.assign(a=effect.a))
-    assert_allclose((effect.lower + effect.upper) / 2, np.average(means, weights=np.resize([1, 9], 100)))
+    assert_allclose(
+        (effect.lower + effect.upper) / 2, np.average(means, weights=np.resize([1, 9], 100))
+    )
 
 
 def test_effects_hold_an_offset_at_its_mean():

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import fppr
-from fppr._models.ensemble.conformal import Calibration
+from fppr._ensemble.conformal import Calibration
 from tests.processes import dask_cluster
 
 from ..reference.compare import assert_same_bits, quietly

@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose
 from scipy.special import expit
 
 import fppr
-from fppr._models.ensemble.blend import NormalScores
+from fppr._ensemble.blend import NormalScores
 from tests.processes import dask_cluster
 from tests.reference.compare import quietly
 

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import fppr
-from fppr._numerics.scaling import binary_exponent
+from fppr._numerics.standardising import binary_exponent
 
 from ..reference.compare import assert_same_bits, quietly
 

@@ -168,13 +168,18 @@ def test_what_summaries_point_out(xy):
     assert cv.table.sm_method.tolist() == ["supsmu", "spline"]
 
 
-def test_released_positional_arguments_of_plot(frame):
+def test_figures_go_on_given_axes_and_are_labelled(frame):
     figure, axes = plt.subplots(2)
-    assert FITS["cv"](frame).plot(axes[0]) is figure
-    assert fppr.ppr_classify("g ~ a + b", frame).plot((3, 1), axes[1]) is figure
+    assert FITS["cv"](frame).plot(ax=axes[0]) is figure
+    assert fppr.ppr_classify("g ~ a + b", frame).plot(ax=axes[1], terms=(3, 1)) is figure
     assert axes[1].get_xlabel() == "projection, term 3"
     assert FITS["classify"](frame).plot().axes[0].get_ylabel() == "probability"
     assert [ax.get_title() for ax in FITS["ppr"](frame).plot("residuals").axes[1:]] == [
         "normal Q-Q",
         "scale-location",
     ]
+
+
+def test_axes_in_the_place_of_a_kind_are_refused(frame):
+    with pytest.raises(ValueError, match="kind must be"):
+        FITS["ppr"](frame).plot(plt.subplots()[1])

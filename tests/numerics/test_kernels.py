@@ -6,9 +6,9 @@ import pytest
 import fppr
 from fppr import smart
 from fppr._numerics import direction, slopes, sorting
-from fppr._numerics.options import Options
-from fppr._numerics.ridge_sum import RidgeSum
+from fppr._numerics.fit_options import Options
 from fppr._numerics.spline import Spline, fit_spline
+from fppr._numerics.sum_of_ridges import RidgeSum
 from fppr._numerics.workspace import allocate
 from fppr.supsmu import Supersmoother, supersmooth
 

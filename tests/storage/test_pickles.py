@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 
 import fppr
+from fppr._storage.upgrade.old_modules import GONE
 
 from ..reference.compare import assert_close, assert_same_bits, assert_shows
 
@@ -74,3 +75,26 @@ def test_a_random_effect():
     effect = pickle.loads(path.read_bytes())
     assert isinstance(effect, fppr.RandomEffect)
     assert list(effect.levels.index) == ["u", "v", "w"]
+
+
+def test_public_functions_and_classes_are_todays():
+    others = unpickled("pickles-93efb67/others")
+    named = others["functions"] + others["classes"]
+    assert [getattr(fppr, each.__name__) for each in named] == named
+
+
+def test_an_old_curve_keeps_its_band():
+    curve = unpickled("pickles-93efb67/others")["curve"]
+    assert_close(curve.band(), unpickled("gam-93efb67/parts").ridge_functions[0].band())
+
+
+def test_an_old_estimator_gains_the_parameters_that_it_lacked():
+    assert unpickled("pickles-4c1829a/PPRGamRegressor").get_params()["counted"] is None
+
+
+def test_no_live_module_has_the_name_of_a_released_one():
+    package = Path(fppr.__file__).parent
+    places = [package.joinpath(*name.split(".")) for name in GONE]
+    assert [
+        p for p in places if p.with_suffix(".py").exists() or (p / "__init__.py").exists()
+    ] == []

@@ -51,8 +51,16 @@ def test_it_can_be_saved_again(path, tmp_path):
     assert str(fppr.load(tmp_path / "fit").summary()) == str(fit.summary())
 
 
+@pytest.mark.parametrize(
+    "path", [path for path in PATHS if path.suffix == ".fppr"][::3], ids=lambda p: p.stem
+)
+def test_it_keeps_everything_in_todays_form(path, tmp_path):
+    opened(path).save(tmp_path / "fit", data=True)
+    assert_as_it_was(fppr.load(tmp_path / "fit"), path)
+
+
 @each_saved_fit
 def test_it_can_be_updated(path):
     fit = opened(path)
-    refitted = quietly(fit.update, nterms=0)
+    refitted = quietly(fit.update, nterms=0, resamples=0)
     assert (refitted.mu, refitted.family, refitted.nobs) == (0, fit.family, fit.nobs)

@@ -8,7 +8,6 @@ import json
 import os
 import zipfile
 from pathlib import Path
-from typing import NamedTuple
 
 import dateutil.tz
 import numpy as np
@@ -17,7 +16,6 @@ import pyarrow
 import pytest
 
 import fppr
-from fppr._storage import records
 
 from ..reference.compare import assert_close, assert_matches, assert_same_bits, assert_shows
 
@@ -36,7 +34,7 @@ MODELS = {
 
 
 def reloaded(model, folder):
-    model.save(folder / "model.fppr")
+    model.save(folder / "model.fppr", data=True)
     return fppr.load(folder / "model.fppr")
 
 
@@ -133,7 +131,7 @@ def test_a_failed_save_leaves_the_old_file(xy, tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("old", "new", "cause"),
     [
-        ('"version": 1', '"version": 2', "version 2.*upgrade"),
+        ('"version": 1', '"version": 3', "version 3.*upgrade"),
         ('"type": "options"', '"type": "options", "novelty": 1', "'novelty'.*upgrade"),
         ('"format": "fppr"', '"format": "other"', "not an fppr model"),
         ('"type": "ridge-sum"', '"type": "os.system"', "damaged"),
@@ -173,20 +171,6 @@ def test_truncated_and_foreign_files_are_refused(tmp_path):
             fppr.load(tmp_path / "model")
 
 
-def test_a_record_can_gain_a_field_with_a_default(monkeypatch):
-    class Wider(NamedTuple):
-        is_vector: bool  # Nor does the order matter.
-        names: list
-        named: bool
-        unit: str = "none"
-
-    monkeypatch.setattr(records, "_KINDS", dict(records._KINDS))
-    monkeypatch.setattr(records, "_TAGS", dict(records._TAGS))
-    records.register("responses", Wider)
-    loaded = fppr.load(SAVED / "version-1" / "arrays.fppr")
-    assert loaded._data.responses == Wider(False, ["y", "c"], True, "none")
-
-
 @pytest.mark.parametrize(
     "labels",
     [
@@ -204,7 +188,7 @@ def test_every_array_is_checked(frame, tmp_path):
     """Each array in turn loses a row or gains a NaN. That is refused, or cannot matter."""
     for kind, fit in MODELS.items():
         model = fit(frame)
-        model.save(tmp_path / "whole")
+        model.save(tmp_path / "whole", data=True)
         with zipfile.ZipFile(tmp_path / "whole") as source:
             members = {name: source.read(name) for name in source.namelist()}
         for name in list(members)[1:]:

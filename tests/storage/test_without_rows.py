@@ -1,4 +1,4 @@
-"""Files that are saved with data=False."""
+"""Files without the training rows, as `save` writes them by default."""
 
 import io
 import pickle
@@ -42,7 +42,7 @@ def table(n=150):
 
 
 def saved(fit, folder):
-    fit.save(folder / "bare.fppr", data=False)
+    fit.save(folder / "bare.fppr")
     return folder / "bare.fppr"
 
 
@@ -76,8 +76,8 @@ def test_the_file_has_no_row_s_numbers(models, name):
     assert not any(repr(number) in text for number in private.tolist())
 
 
-def test_the_default_keeps_the_rows(models, tmp_path):
-    models["gam"][0].save(tmp_path / "whole.fppr")
+def test_the_rows_are_kept_on_request(models, tmp_path):
+    models["gam"][0].save(tmp_path / "whole.fppr", data=True)
     assert np.isin(table().y, contents(tmp_path / "whole.fppr")[1]).all()
 
 

@@ -5,13 +5,9 @@ To add one, decorate it with `r_function` in its topic's module, and list it in 
 
 from __future__ import annotations
 
-import numpy as np
-
 from ..syntax import Node
-from ..values import is_missing
 from . import bases, factors, numbers, operators, summaries  # noqa: F401  # They fill the table.
-from .operators import choose, is_in
-from .table import FUNCTIONS, RFunction, elementwise, logical
+from .table import FUNCTIONS, RFunction
 
 DOCUMENTED = [name for name in FUNCTIONS if name[0].isalpha()]
 PARTS = ("linear", "s", "index")  # Of a formula of ppr_gam.
@@ -32,14 +28,6 @@ _INSTEAD = {
     "ppr_gam with family='poisson' and the log of the time at risk as an offset",
 }
 
-# Where release 0.1 differed from R. A model that it fitted must go on predicting as it did.
-FIRST_RULES = {
-    "%%": RFunction(lambda x, y: elementwise(np.mod, x, y)),
-    "%/%": RFunction(lambda x, y: elementwise(np.floor_divide, x, y)),
-    "%in%": RFunction(lambda x, table: logical((is_in(x, table).values == 1) & ~is_missing(x))),
-    "ifelse": RFunction(choose),
-}
-
 
 def plain_name(name: str) -> str:
     """Drop the package from the name of one of R's own functions."""
@@ -51,9 +39,7 @@ def unknown_functions(node: Node) -> list[str]:
     return [name for name in node.calls if plain_name(name) not in FUNCTIONS]
 
 
-def find_function(name: str, first_rules: bool = False) -> RFunction:
-    if first_rules and name in FIRST_RULES:
-        return FIRST_RULES[name]
+def find_function(name: str) -> RFunction:
     if advice := _INSTEAD.get(name.rpartition("::")[2]):
         raise ValueError(advice)
     if plain_name(name) not in FUNCTIONS:

@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose
 
 import fppr
 from benchmarks.gam_stress import AWKWARD, NOISES, awkward, finds_a_term
-from fppr._models.gam.families import FAMILIES, Experience, Forecast
+from fppr._gam.families import FAMILIES, Experience, Forecast
 
 from .helpers import gam, within
 

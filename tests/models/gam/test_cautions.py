@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import fppr
-from fppr._models.gam.search import growth
+from fppr._gam.search import growth
 
 NOISE = np.random.default_rng(2).normal(0, 0.1, 300)
 

@@ -9,8 +9,8 @@ from numpy.testing import assert_allclose
 from scipy.special import expit, softmax
 
 import fppr
-from fppr._models.gam.families import FAMILIES, FamilyName, Forecast, Observations
-from fppr._models.gam.rows import training_fit
+from fppr._gam.families import FAMILIES, FamilyName, Forecast, Observations
+from fppr._gam.rows import training_fit
 
 from ...reference.compare import assert_same_bits, quietly
 from .helpers import differences, gam, within
@@ -133,7 +133,7 @@ def test_intervals_hold_only_responses_that_the_family_allows(name):
 @pytest.mark.parametrize("way", ["file", "pickle"])
 def test_saving_keeps_the_intervals_and_the_summary(name, way, tmp_path):
     fit = fitted(name, resamples=2)
-    fit.save(tmp_path / "fit")
+    fit.save(tmp_path / "fit", data=True)
     again = fppr.load(tmp_path / "fit") if way == "file" else pickle.loads(pickle.dumps(fit))
     assert_same_bits(again.confidence_interval(), fit.confidence_interval())
     assert str(again.summary()) == str(fit.summary())

@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose
 
 import fppr
 from benchmarks.gam_simulations import SETTINGS, coverage, recovery, stability
-from fppr._models.gam.search import growth
+from fppr._gam.search import growth
 
 from ...reference.compare import assert_same_bits, quietly
 from .helpers import gam

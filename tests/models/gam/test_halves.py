@@ -8,8 +8,10 @@ from numpy.testing import assert_allclose
 
 import fppr
 from benchmarks.gam_stress import false_model
-from fppr._models.gam import halves
-from fppr._models.gam.stored.records import Half
+from fppr._gam import halves
+from fppr._gam.rows import training_fit
+from fppr._gam.statistics import work_out
+from fppr._gam.stored.records import Half
 from tests.processes import dask_cluster
 
 from ...reference.compare import assert_same_bits
@@ -55,7 +57,8 @@ def test_they_widen_every_interval(table, width):
     record = fit._fit
     places = list(range(len(record.posterior.predictor.summands)))
     equal = [Half(record.posterior.predictor, np.array(places), np.ones(len(places)))] * 4
-    plain = fppr.PPRGam(record._replace(resampling=record.resampling._replace(halves=equal)))
+    record = record._replace(resampling=record.resampling._replace(halves=equal))
+    plain = fppr.PPRGam(record._replace(statistics=work_out(record, training_fit(record))))
     widening = np.asarray(width(fit)) / np.asarray(width(plain))
     assert widening.min() >= 1 - 1e-12
     assert widening.max() > 1.001
@@ -136,7 +139,7 @@ def test_an_update_keeps_them(fit):
 
 
 def test_a_file_keeps_them(fit, tmp_path):
-    fit.save(tmp_path / "fit")
+    fit.save(tmp_path / "fit", data=True)
     assert_same_bits(fppr.load(tmp_path / "fit").confidence_interval(), fit.confidence_interval())
 
 

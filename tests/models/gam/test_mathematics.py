@@ -5,12 +5,12 @@ import pytest
 import scipy
 from numpy.testing import assert_allclose
 
-from fppr._models.gam.families.amounts import Tweedie
-from fppr._models.gam.families.observations import Observations
-from fppr._models.gam.families.quantiles import success_quantile
-from fppr._models.gam.splines import coarse_basis, ridge_basis, smooth_basis
-from fppr._models.gam.stored.predictor import Predictor
-from fppr._models.gam.stored.summands import Intercept, Ridge
+from fppr._gam.families.amounts import Tweedie
+from fppr._gam.families.observations import Observations
+from fppr._gam.families.quantiles import success_quantile
+from fppr._gam.splines import coarse_basis, ridge_basis, smooth_basis
+from fppr._gam.stored.predictor import Predictor
+from fppr._gam.stored.summands import Intercept, Ridge
 
 from .helpers import differences, gam
 
@@ -26,7 +26,7 @@ class TestJacobian:
     def both(self, k, rng, request, monkeypatch):
         """The Jacobian of two ridges, and its finite differences: (parameters, k, n)."""
         if request.param == "by pieces":
-            monkeypatch.setattr("fppr._models.gam.columns._MANY", 0)
+            monkeypatch.setattr("fppr._gam.columns._MANY", 0)
         x = 2 * rng.normal(size=(4, 30))
         basis = coarse_basis()
         unbounded = np.array([-99.0, 99.0])

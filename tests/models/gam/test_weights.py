@@ -43,7 +43,7 @@ def test_uncounted_classes_ignore_the_scale(table):
 @pytest.mark.parametrize("counted", [None, False, True])
 def test_their_meaning_survives_a_file_and_an_update(table, counted, tmp_path):
     estimator = fppr.PPRGamRegressor(counted=counted).fit(table[["a", "b"]], table.y, COUNTS)
-    estimator.model_.save(tmp_path / "fit")
+    estimator.model_.save(tmp_path / "fit", data=True)
     updated = fppr.load(tmp_path / "fit").update()
     assert_allclose(updated.confidence_interval(), estimator.model_.confidence_interval())
 

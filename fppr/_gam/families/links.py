@@ -1,0 +1,137 @@
+"""Links between the mean of the response, (q, n), and the linear predictor eta, (k, n)."""
+
+from __future__ import annotations
+
+import math
+from abc import ABC, abstractmethod
+
+import numpy as np
+import scipy
+
+from ..._base.arrays import Floats
+
+_LARGEST_LOG = 300.0  # Keeps a wild trial step finite, so that it is simply rejected.
+
+
+class Link(ABC):
+    """A link of one number to one number. Intervals are symmetric on the scale of eta."""
+
+    name = "{}"  # Of eta, around the response's.
+    limits = (-math.inf, math.inf)  # Of the mean, and of the response.
+
+    @abstractmethod
+    def eta(self, mean: Floats) -> Floats: ...
+
+    @abstractmethod
+    def mean(self, eta: Floats) -> Floats: ...
+
+    @abstractmethod
+    def slopes(self, eta: Floats) -> Floats:
+        """Return the mean's derivatives by eta: (q, k, n)."""
+
+    def width(self, q: int) -> int:
+        """Return k, for a mean of q rows."""
+        return q
+
+    def shown(self, k: int) -> Floats:
+        """Return the combinations of eta's rows that curves and contributions show: (c, k)."""
+        return np.eye(k)
+
+    def unbounded(self, eta: Floats) -> tuple[Floats, Floats]:
+        """Return each mean on the scale of its intervals, (q, n), and its slopes by eta."""
+        return eta, np.ones((1, *eta.shape))
+
+    def bounded(self, values: Floats) -> Floats:
+        """Return the means that `unbounded` values stand for."""
+        return self.mean(values)
+
+    def moved(self, mean: Floats, step: Floats) -> Floats:
+        """Add a step to a mean, on the scale of its intervals, so that it stays in range."""
+        eta = self.eta(mean)
+        return self.mean(eta + step / self.slopes(eta)[0])
+
+
+class Identity(Link):
+    def eta(self, mean: Floats) -> Floats:
+        return mean
+
+    def mean(self, eta: Floats) -> Floats:
+        return eta
+
+    def slopes(self, eta: Floats) -> Floats:
+        return np.ones((1, *eta.shape))
+
+
+class Log(Link):
+    name = "log mean of {}"
+    limits = (0.0, math.inf)
+
+    def eta(self, mean: Floats) -> Floats:
+        return np.log(mean)
+
+    def mean(self, eta: Floats) -> Floats:
+        return np.exp(np.clip(eta, -_LARGEST_LOG, _LARGEST_LOG))
+
+    def slopes(self, eta: Floats) -> Floats:
+        return self.mean(eta)[None]
+
+
+class LogOdds(Link):
+    """The classes' log odds are orthonormal contrasts of eta, so that no class is special."""
+
+    name = "log odds"
+    limits = (0.0, 1.0)
+
+    def contrasts(self, k: int) -> Floats:
+        """Return (classes, k): Helmert's."""
+        rows, columns = np.ogrid[: k + 1, 1 : k + 1]
+        helmert = np.where(rows < columns, -1.0, (rows == columns) * columns)
+        return helmert / np.sqrt(columns * (columns + 1))
+
+    def log_chances(self, eta: Floats) -> Floats:
+        odds = self.contrasts(len(eta)) @ eta
+        odds -= odds.max(axis=0)
+        return odds - np.log(np.exp(odds).sum(axis=0))
+
+    def eta(self, mean: Floats) -> Floats:
+        return np.linalg.pinv(self.contrasts(len(mean) - 1)) @ np.log(np.maximum(mean, 1e-9))
+
+    def mean(self, eta: Floats) -> Floats:
+        return np.exp(self.log_chances(eta))
+
+    def slopes(self, eta: Floats) -> Floats:
+        contrasts = self.contrasts(len(eta))
+        chances = self.mean(eta)
+        return chances[:, None] * (contrasts[:, :, None] - contrasts.T @ chances)
+
+    def width(self, q: int) -> int:
+        return q - 1
+
+    def shown(self, k: int) -> Floats:
+        return self.contrasts(k)
+
+    def unbounded(self, eta: Floats) -> tuple[Floats, Floats]:
+        """Take the log odds of each class against the rest, which are nearly normal."""
+        contrasts = self.contrasts(len(eta))
+        gaps = contrasts[:, None] - contrasts  # From eta to each class's log odds against each.
+        is_itself = np.eye(len(gaps), dtype=bool)[:, :, None]
+        rivals = np.where(is_itself, -np.inf, -gaps @ eta)
+        slopes = np.einsum("cdi,cda->cai", scipy.special.softmax(rivals, axis=1), gaps)
+        return -scipy.special.logsumexp(rivals, axis=1), slopes
+
+    def bounded(self, values: Floats) -> Floats:
+        return scipy.special.expit(values)
+
+    def moved(self, mean: Floats, step: Floats) -> Floats:
+        mean = np.clip(mean, 1e-15, 1 - 1e-15)
+        return self.bounded(scipy.special.logit(mean) + step / (mean * (1 - mean)))
+
+
+class Logit(LogOdds):
+    """eta is the log odds of the second of two classes."""
+
+    def contrasts(self, k: int) -> Floats:
+        return np.array([[-0.5], [0.5]])
+
+    def shown(self, k: int) -> Floats:
+        return np.eye(1)

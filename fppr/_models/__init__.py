@@ -1,1 +1,0 @@
-"""Each kind of model: its call, its fit and its result."""

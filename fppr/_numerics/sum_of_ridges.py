@@ -1,0 +1,85 @@
+"""A fitted sum of ridge functions, on plain arrays: all that prediction needs."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from .._base.arrays import Floats
+from .evaluation import combine, index_knots, interpolate, project
+from .standardising import Scaling, original_axes
+
+_PROJECTED_VALUES = 1 << 15  # A block of x this large stays in cache while each term reads it.
+_INTERPOLATED_ROWS = 1 << 16  # Enough to repay bringing a term's knots into the cache.
+
+
+class RidgeSum(NamedTuple):
+    """``y = ys * sum(loading * ridge(direction @ x)) + yb``, over m terms."""
+
+    directions: Floats  # (m, p), for scaled predictors if there is a scaling.
+    loadings: Floats  # (m, q)
+    knots: Floats  # (m, k): sorted projections.
+    values: Floats  # (m, k): each ridge function at its knots.
+    yb: Floats
+    ys: float
+    scaling: Scaling | None = None
+
+    def predict(self, x: Floats) -> Floats:
+        """Return the predictions, (q, n). They are NaN where a row is not finite."""
+        n = len(x)
+        # An index costs a pass over the knots, which a few rows would not repay. Cells are
+        # numbered in 31 bits.
+        cells = min(4 * self.knots.shape[1], 2**30) if 20 * n > self.knots.shape[1] else 0
+        indexes = np.zeros((len(self.knots), cells + 2), np.uint32)
+        for knots, index in zip(self.knots, indexes, strict=True):
+            index_knots(knots, index)
+
+        out = np.empty((self.yb.size, n))
+        rows = _INTERPOLATED_ROWS
+        for first in range(0, n, rows):
+            projections = self.project(x[first : first + rows])
+            ridges = np.empty_like(projections)
+            places = np.empty(ridges.shape[1], np.uint32)
+            for term, (t, ridge) in enumerate(zip(projections, ridges, strict=True)):
+                interpolate(self.knots[term], self.values[term], indexes[term], t, places, ridge)
+            block = np.empty((self.yb.size, ridges.shape[1]))
+            combine(self.loadings, ridges, self.ys, self.yb, block)
+            out[:, first : first + rows] = block
+        return out
+
+    def project(self, x: Floats) -> Floats:
+        """Return the projections, (m, n), on the scale of the knots."""
+        if x.shape[1] != self.directions.shape[1]:  # Kernels do not check their bounds.
+            raise ValueError(
+                f"the model needs {self.directions.shape[1]} columns, not {x.shape[1]}"
+            )
+        out = np.empty((len(self.directions), len(x)))
+        rows = max(_PROJECTED_VALUES // x.shape[1], 64)
+        for first in range(0, len(x), rows):
+            block = x[first : first + rows]
+            block = np.ascontiguousarray(self.scaling.apply(block) if self.scaling else block)
+            block.flags.writeable = False  # Whatever the caller's flag, one compiled kernel serves.
+            for term, direction in enumerate(self.directions):
+                project(block, direction, out[term, first:])
+        return out
+
+    def original_axes(self) -> tuple[Floats, Floats, Floats]:
+        return original_axes(self.directions, self.scaling)
+
+    def thinned(self, size: int) -> RidgeSum:
+        """Return the model with at most `size` knots a term: half by rank, half evenly spaced."""
+        if self.knots.shape[1] <= size:
+            return self
+        ranks = np.linspace(0, self.knots.shape[1] - 1, size // 2).round().astype(int)
+        even = np.linspace(self.knots[:, 0], self.knots[:, -1], size // 2, axis=1)
+        knots = np.sort(np.hstack([self.knots[:, ranks], even]), axis=1)
+        values = np.array(list(map(np.interp, knots, self.knots, self.values)))
+        return self._replace(knots=knots, values=values)
+
+    def owned(self) -> RidgeSum:
+        """Return the model with arrays that kernels accept; unpickled ones can be read-only."""
+        directions, loadings, knots, values, yb = (
+            a if a.flags.carray else np.array(a, order="C") for a in self[:5]
+        )
+        return RidgeSum(directions, loadings, knots, values, yb, float(self.ys), self.scaling)

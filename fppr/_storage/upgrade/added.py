@@ -1,0 +1,37 @@
+"""What older records and estimators lack."""
+
+from __future__ import annotations
+
+import inspect
+import math
+
+import numpy as np
+
+from ..records import Fields
+
+# For each kind of record, the fields that came after its first release, with their earlier values.
+ADDED: dict[str, Fields] = {
+    "cross-validation": {"remarks": (), "given": ()},
+    "design": {"offsets": (), "parts": ()},
+    "variable": {"unused": (), "evaluated": None, "is_grouping": False},
+    "declared-part": {"period": None},
+    "formula-call": {"has_parts": False, "gaps": None, "levels": None, "fitted": None},
+    "findings": {"rows": None, "left_out": None, "formula": None, "remarks": ()},
+    "gam-member": {"limits": np.array([-math.inf, math.inf])},
+    "gam-options": {
+        "resamples": None,
+        "robust": False,
+        "groups": None,
+        "counted": None,
+        "random_state": 0,
+    },
+    "gam-posterior": {"mixing": None, "aliases": None, "components": None, "is_saturated": False},
+    "section": {"wraps": True},
+}
+
+
+def with_added_parameters(estimator: type, state: Fields) -> Fields:
+    """Give an estimator's pickle the defaults of the parameters that it lacks."""
+    own = next(base for base in estimator.__mro__ if base.__module__.startswith("fppr."))
+    defaults = {name: each.default for name, each in inspect.signature(own).parameters.items()}
+    return defaults | state

@@ -1,0 +1,73 @@
+"""Lets pickles from before version 2 name their modules. It imports little until one does."""
+
+from __future__ import annotations
+
+import sys
+from functools import partial
+from importlib import import_module
+from importlib.machinery import ModuleSpec
+from types import ModuleType
+
+# These, and any below them, are gone. No live module may take one of their names.
+GONE = [
+    "_classes",
+    "_classify",
+    "_conformal",
+    "_cv",
+    "_data",
+    "_ensemble_model",
+    "_insight",
+    "_model",
+    "_models",
+    "_options",
+    "_report",
+    "_ridge_sum",
+    "_rock",
+    "_warnings",
+    "_display.summary",
+    "_formula.call",
+    "_formula.design",
+    "_formula.parts",
+    "_inputs.classes",
+    "_inputs.formula_call",
+    "_inputs.training",
+    "_inputs.withheld",
+    "_numerics.options",
+    "_numerics.ridge_sum",
+    "_numerics.scaling",
+    "_storage.models",
+    "_storage.rds",
+]
+_LOST = {
+    "_ensemble": "ppr_ensemble",
+    "_ppr": "ppr",
+    "smart": "Solution",
+    "_storage.records": "load",
+}
+
+
+def _look_up(module: str, name: str) -> object:
+    if name.startswith("__") or name != _LOST.get(module, name):
+        raise AttributeError(f"module 'fppr.{module}' has no attribute {name!r}")
+    return import_module(".old_classes", __package__).find(module, name)
+
+
+class _Finder:
+    """Makes a module of an old name when the import system finds no file for it."""
+
+    def find_spec(self, name: str, path: object, target: object = None) -> ModuleSpec | None:
+        is_gone = any(f"{name}.".startswith(f"fppr.{gone}.") for gone in GONE)
+        return ModuleSpec(name, self, is_package=True) if is_gone else None  # type: ignore[arg-type]
+
+    def create_module(self, spec: ModuleSpec) -> None:
+        return None
+
+    def exec_module(self, module: ModuleType) -> None:
+        vars(module)["__getattr__"] = partial(_look_up, module.__name__.removeprefix("fppr."))
+
+
+def install() -> None:
+    finder = _Finder()
+    sys.meta_path.append(finder)
+    for name in _LOST:
+        finder.exec_module(import_module(f"fppr.{name}"))
