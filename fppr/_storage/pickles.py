@@ -31,7 +31,7 @@ class Stored:
 
 
 def reduced(result: object) -> Reduced:
-    return restore, (VERSION, _encode(result))
+    return restore, (VERSION, records.encode(result, "pickle", _encode))
 
 
 def restore(version: int, item: Any) -> Any:
@@ -46,7 +46,7 @@ def restore(version: int, item: Any) -> Any:
 
 def _encode(value: object) -> object:
     """Return builtin containers in the place of records. Any other value is left to pickle."""
-    if records.tag_of(value):
+    if records.tag_of(value) and not isinstance(value, Stored):  # Others may share a result.
         return records.encode(value, "pickle", _encode)
     if type(value) is list or type(value) is tuple:
         return type(value)(map(_encode, value))

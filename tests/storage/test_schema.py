@@ -105,3 +105,8 @@ class OwnRegressor(fppr.PPRRegressor):
 def test_a_subclass_with_a_required_argument_unpickles(xy):
     fit = OwnRegressor(1).fit(*xy)
     assert np.array_equal(pickle.loads(pickle.dumps(fit)).predict(xy[0]), fit.predict(xy[0]))
+
+
+def test_a_model_that_two_attributes_share_is_pickled_once(xy):
+    estimator = pickle.loads(pickle.dumps(fppr.PPRRegressorCV(2).fit(*xy)))
+    assert estimator.model_ is estimator.cv_.model

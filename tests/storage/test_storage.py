@@ -215,3 +215,28 @@ def test_the_size_is_checked_before_unpacking(tmp_path, monkeypatch):
     monkeypatch.setenv("FPPR_MEMORY_LIMIT_GIB", "0.1")
     with pytest.raises(ValueError, match=r"unpacking .* above the limit"):
         fppr.load(tmp_path / "model")
+
+
+class TestAFormulaOfTheFirstRelease:
+    """Its %% was numpy's, whose last bits are not always R's."""
+
+    @pytest.fixture
+    def model(self, tmp_path):
+        with (
+            zipfile.ZipFile(SAVED / "version-1" / "formula.fppr") as source,
+            zipfile.ZipFile(tmp_path / "first", "w") as altered,
+        ):
+            for name in source.namelist():
+                altered.writestr(name, source.read(name).replace(b"scale(b)", b"I(b %% 0.1)"))
+        return fppr.load(tmp_path / "first")
+
+    def test_it_keeps_its_arithmetic_through_a_new_file(self, model, frame, tmp_path):
+        new = frame.assign(b=frame.b * 1e9)
+        design = reloaded(model, tmp_path)._predictors
+        column = design.read(new).values[:, design.names.index("I(b %% 0.1)")]
+        assert not np.array_equal(column, fppr.evaluate("b %% 0.1", new))
+        assert_same_bits(column, np.mod(new.b, 0.1).to_numpy())
+
+    def test_r_is_not_given_another_model(self, model, tmp_path):
+        with pytest.raises(ValueError, match="Fit it again"):
+            model.to_r(tmp_path / "fit.R")
