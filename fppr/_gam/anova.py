@@ -19,8 +19,8 @@ from .stored.summands import Linear, Ridge, Smooth
 from .uncertainty import (
     LEAST_P,
     Estimate,
+    adjusted_error,
     conditioned,
-    error_by,
     estimate,
     joint_degrees,
     own_covariance,
@@ -138,7 +138,7 @@ def _added_by_bends(fit: GamFit, summand: Tested, whitened: Hypothesis) -> float
     """Return how much the ridges' shrunken bends add to another part's expected chi-square."""
     if fit.undersmoothed is None or isinstance(summand, Ridge):
         return 0.0
-    errors = error_by(fit.undersmoothed, whitened, whitened.value(fit.posterior.predictor))
+    errors = adjusted_error(fit.undersmoothed, whitened, whitened.value(fit.posterior.predictor))
     return float(np.sum(errors**2 - 1))
 
 

@@ -62,25 +62,35 @@ def estimate(fit: GamFit, quantity: Quantity) -> Estimate:
 
 
 def estimate_effect(fit: GamFit, quantity: Quantity) -> Estimate:
-    """Also allow for lines that were shrunk."""
-    return _widened(estimate(fit, quantity), quantity, fit.unshrunk)
+    """Also allow for shrinkage: by the error of the fit with free lines, and the way to it."""
+    found = estimate(fit, quantity)
+    if fit.unshrunk is None:
+        return found
+    return _at_least(found, np.hypot(*_error_and_distance(fit.unshrunk, quantity, found.value)))
 
 
 def estimate_adjusted(fit: GamFit, quantity: Quantity) -> Estimate:
     """For an effect that the ridges adjust, also allow for their bends that were shrunk."""
-    return _widened(estimate(fit, quantity), quantity, fit.undersmoothed)
-
-
-def error_by(freer: Posterior, quantity: Quantity, value: Floats) -> Floats:
-    """Return a value's error by a fit with less penalty: that fit's own, and the way to it."""
-    with np.errstate(all="ignore"):
-        return np.sqrt(_own(freer, quantity)[0] + (quantity.value(freer.predictor) - value) ** 2)
-
-
-def _widened(found: Estimate, quantity: Quantity, freer: Posterior | None) -> Estimate:
-    if freer is None:
+    found = estimate(fit, quantity)
+    if fit.undersmoothed is None:
         return found
-    error = error_by(freer, quantity, found.value)
+    return _at_least(found, adjusted_error(fit.undersmoothed, quantity, found.value))
+
+
+def adjusted_error(undersmoothed: Posterior, quantity: Quantity, value: Floats) -> Floats:
+    """Return an error whose 95% interval also holds that of the undersmoothed fit."""
+    error, distance = _error_and_distance(undersmoothed, quantity, value)
+    return np.maximum(np.hypot(error, distance), error + distance / scipy.special.ndtri(0.975))
+
+
+def _error_and_distance(
+    freer: Posterior, quantity: Quantity, value: Floats
+) -> tuple[Floats, Floats]:
+    with np.errstate(all="ignore"):
+        return np.sqrt(_own(freer, quantity)[0]), np.abs(quantity.value(freer.predictor) - value)
+
+
+def _at_least(found: Estimate, error: Floats) -> Estimate:
     return found._replace(se=np.where(error > found.se, error, found.se))
 
 

@@ -117,3 +117,13 @@ def test_a_saved_study_keeps_its_errors(tmp_path):
     fit = gam(f"y ~ linear(t) + {INDEX}", confounded(5, np.tanh))
     fit.save(tmp_path / "fit")
     pd.testing.assert_frame_equal(fppr.load(tmp_path / "fit").coefficients(), fit.coefficients())
+
+
+@adjusting
+def test_a_treatments_interval_holds_that_of_the_undersmoothed_fit(terms):
+    fit = gam(f"y ~ linear(t) + {terms}", confounded(5, lambda u: np.tanh(2 * u) / 2))
+    freer = fppr.PPRGam(fit._fit._replace(posterior=fit._fit.undersmoothed, undersmoothed=None))
+    ours, theirs = (model.coefficients().loc["t"] for model in (fit, freer))
+    assert abs(ours.estimate - theirs.estimate) > ours.se / 20
+    assert ours.lower < theirs.lower + 1e-3
+    assert ours.upper > theirs.upper - 1e-3
