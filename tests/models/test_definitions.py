@@ -92,11 +92,10 @@ def test_effects_on_a_long_table_are_still_averages():
 
 def test_the_band_of_an_effect_weighs_the_rows(frame):
     fit = quietly(fppr.ppr_gam, "y ~ a + b + c", frame, weights=np.resize([1, 9], 100))
-    effect = fit.partial_dependence("a", points=2).iloc[0]
-    means = fit.predict(frame.assign(a=effect.a))
-    assert_allclose(
-        (effect.lower + effect.upper) / 2, np.average(means, weights=np.resize([1, 9], 100))
-    )
+    rows = frame[:2]
+    background = fit._background(rows)._replace(weights=np.array([1.0, 0.0]))
+    weighted = fit._average(rows, background, 0.95)[1:, 0]
+    assert_allclose(weighted, np.ravel(fit.confidence_interval(rows[:1])))
 
 
 def test_effects_hold_an_offset_at_its_mean():
