@@ -6,11 +6,7 @@ from importlib.util import find_spec as _find_spec
 
 from ._base.extras import require as _require
 from ._base.warnings import PPRWarning
-from ._compare.call import Comparison, compare
 from ._display.summaries import Summary
-from ._from_r.rds import read_rds
-from ._from_r.tables import read_r_data
-from ._inputs.csv import read_csv
 from ._inputs.evaluate import evaluate
 from ._inputs.factor import factor
 from ._inputs.rock import load_rock
@@ -20,6 +16,10 @@ from ._ppr.cross_validation.fit import ppr_cv
 from ._ppr.cross_validation.model import PPRCrossValidation
 from ._ppr.model import PPRModel
 from ._ppr.sensitivity import Sensitivity
+from ._r.compare.call import Comparison, compare
+from ._r.csv.call import read_csv
+from ._r.rds.fits import read_rds
+from ._r.rds.tables import read_r_data
 from ._storage.files import load
 from ._storage.records import defer as _defer
 from ._storage.upgrade import old_modules as _old_modules

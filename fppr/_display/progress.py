@@ -1,38 +1,30 @@
-"""Progress bars that appear only in long runs, and leave nothing behind."""
+"""Progress bars that appear only in long runs."""
 
 from __future__ import annotations
 
 import sys
-from typing import Any
+import warnings
+from functools import cache
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from tqdm import tqdm
 
 _DELAY = 1  # Seconds.
 
 
-def progress_bar(total: int, unit: str, wanted: bool | None) -> Any:
-    """Return a tqdm bar. By default it shows on a terminal and in a notebook."""
-    from tqdm import tqdm
-
-    in_notebook = "ipykernel" in sys.modules
+def progress_bar(total: int, unit: str, wanted: bool | None) -> tqdm:
+    """By default it shows on a terminal and in a notebook."""
     if wanted is None:
-        wanted = in_notebook or bool(sys.stderr and sys.stderr.isatty())
-    file = _NotebookLine() if in_notebook else None
-    return tqdm(total=total, unit=unit, delay=_DELAY, leave=False, disable=not wanted, file=file)
+        wanted = "ipykernel" in sys.modules or bool(sys.stderr and sys.stderr.isatty())
+    return _bar_class()(total=total, unit=unit, delay=_DELAY, leave=False, disable=not wanted)
 
 
-class _NotebookLine:
-    """One output that is rewritten. A notebook would keep what went to standard error."""
+@cache
+def _bar_class() -> type[tqdm]:
+    from tqdm import TqdmWarning
 
-    encoding = "utf-8"
-    _output: Any = None
-
-    def write(self, text: str) -> None:
-        content = {"text/plain": text.strip()}
-        if self._output:
-            self._output.update(content, raw=True)
-        elif text.strip():
-            from IPython.display import display
-
-            self._output = display(content, raw=True, display_id=True)
-
-    def flush(self) -> None:
-        """Each write is sent at once."""
+    # In a notebook without ipywidgets it warns, and then draws with text, which will do.
+    with warnings.catch_warnings(action="ignore", category=TqdmWarning):
+        from tqdm.auto import tqdm
+    return tqdm

@@ -23,7 +23,7 @@ from .._gam.search.additive import fit_additive
 from .._gam.search.growth import find_model
 from .._inputs.task import Task
 from .blend import Blend, GamMember, NormalScores
-from .insight import Terms
+from .insight import MemberTerms
 
 _REACH = 2.0  # How far a member may predict beyond its responses, over their range.
 
@@ -147,7 +147,7 @@ class GamMembers(NamedTuple):
         kept = [members[number].members[0] for number in used.tolist()]
         return Blend(self.family, self.responses, kept, shares[used])
 
-    def terms(self, blend: Blend) -> Terms:
+    def terms(self, blend: Blend) -> MemberTerms:
         """Return a member's directions, each with the variance of its curves."""
         (member,) = blend.members
         x = member.standardised(self.sample.x.T)
@@ -155,4 +155,4 @@ class GamMembers(NamedTuple):
         directions = np.zeros((len(ridges), len(x)))
         for direction, ridge in zip(directions, ridges, strict=True):
             direction[ridge.columns] = ridge.direction
-        return Terms(directions, np.array([r.values(x).var(axis=1).sum() for r in ridges]))
+        return MemberTerms(directions, np.array([r.values(x).var(axis=1).sum() for r in ridges]))

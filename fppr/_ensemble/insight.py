@@ -53,7 +53,7 @@ def permutation_importance(
     return rises / (error(mean, slice(None)) or 1.0)
 
 
-class Terms(NamedTuple):
+class MemberTerms(NamedTuple):
     """Those of one member."""
 
     directions: Floats  # (terms, p)
@@ -68,7 +68,7 @@ class Directions(NamedTuple):
     cosines: Floats  # (k, members): between each member's direction and the mean.
 
 
-def match_directions(members: Sequence[Terms]) -> Directions:
+def match_directions(members: Sequence[MemberTerms]) -> Directions:
     """Pair up the members' terms, whatever their signs and order, and average the leading ones."""
     most = max(1, *(member.sizes.size for member in members))
     everyone = np.zeros((len(members), most, members[0].directions.shape[1]))

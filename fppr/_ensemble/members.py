@@ -18,7 +18,7 @@ from .._numerics.fit_options import Options
 from .._numerics.standardising import Scaling
 from .._numerics.sum_of_ridges import RidgeSum
 from .._ppr.fitting import fit_path
-from .insight import Terms
+from .insight import MemberTerms
 
 DEFAULTS: Configurations = (
     {"nterms": 1, "sm_method": "spline", "df": 3, "shrink": True, "extrapolate": True},
@@ -85,8 +85,10 @@ class PprMembers(NamedTuple):
             members[0].scaling,
         ).owned()
 
-    def terms(self, member: RidgeSum) -> Terms:
-        return Terms(member.directions, (near_one(self.data.ww) * member.loadings**2).sum(axis=1))
+    def terms(self, member: RidgeSum) -> MemberTerms:
+        return MemberTerms(
+            member.directions, (near_one(self.data.ww) * member.loadings**2).sum(axis=1)
+        )
 
 
 def _fit(data: Training, options: Options, scaling: Scaling | None) -> RidgeSum:

@@ -16,7 +16,7 @@ from .._numerics.fit_options import Options
 from .._results.parallel import portable
 from . import gam_members, members
 from .blend import Model
-from .insight import Terms
+from .insight import MemberTerms
 
 _USUAL_REPEATS = {"ppr": 4, "gam": 2}
 
@@ -33,7 +33,7 @@ class Maker(Protocol):
 
     def combined(self, members: Sequence[Any], shares: Floats) -> Model: ...
 
-    def terms(self, member: Any, /) -> Terms: ...
+    def terms(self, member: Any, /) -> MemberTerms: ...
 
 
 class Plan(NamedTuple):

@@ -29,6 +29,7 @@ from .._inputs.task import read_task
 from .._inputs.training_data import Training, check_evaluated
 from .._numerics.fit_options import Options
 from .._numerics.standardising import Scaling
+from .._r.to_r.fit import write_fit
 from .._results.calls import describe_call, response_arguments
 from .._results.effects import Outcomes
 from .._results.scores import Scores, follows_r, score, training_sections
@@ -36,7 +37,6 @@ from .._results.updating import DATA_ARGUMENTS, check_supplied, plan_refit, with
 from .._results.with_terms import TermResult, by_term, term_names
 from .._storage.checks import require_doubles
 from .._storage.records import register
-from .._to_r.fit import write_fit
 from ..smart import SmartFit
 from ..supsmu import Smooth
 from .fitting import fit_one

@@ -1,1 +1,0 @@
-"""Turns fits that R saved into models."""

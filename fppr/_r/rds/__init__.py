@@ -1,0 +1,1 @@
+"""Turns what R saved into models and data frames."""

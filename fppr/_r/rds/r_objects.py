@@ -1,0 +1,133 @@
+"""The few kinds of R object that fits and tables hold, over the tree that rdata parses.
+
+rdata's own converter stops at functions in a formula's environment, and loses the constants
+that ``poly`` and ``scale`` leave in the calls. This walks only the parts that are needed.
+"""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..._base.arrays import Floats
+from ..._base.text import number_label
+
+_ENCODING_FLAGS = {1 << 2: "latin-1", 1 << 3: "utf-8"}
+
+
+class Origin(NamedTuple):
+    """What a file says of all its objects."""
+
+    r_version: str
+    encoding: str
+    size: int  # Unpacked, in bytes. No part of a fit has more entries than this.
+
+
+class RObject:
+    """One object, or R's NULL if `item` is None."""
+
+    def __init__(self, item: Any, origin: Origin) -> None:
+        self._item = item and (item.referenced_object or item)
+        self.origin = origin
+        self._stored_kind = self._item.info.type.name if item else "NILVALUE"
+
+    def __bool__(self) -> bool:
+        return self._stored_kind != "NILVALUE"
+
+    def _at(self, item: Any) -> RObject:
+        return RObject(item, self.origin)
+
+    @property
+    def kind(self) -> str:
+        """R's name for the type, such as "REAL", "STR", "VEC" for a list or "LANG" for a call."""
+        if self._stored_kind != "ALTREP":
+            return self._stored_kind
+        rule, state = self._compact
+        kinds = {"deferred_string": "STR", "compact_intseq": "INT"}
+        return kinds.get(rule, state.kind)
+
+    @property
+    def _compact(self) -> tuple[str, RObject]:
+        """R stores a sequence, or numbers as text, as a rule and what it starts from."""
+        rule, state = (self._at(part) for part in self._item.value[:2])
+        start = state.pairs()[0][1] if state.kind == "LIST" else state
+        return rule.pairs()[0][1].text(), start
+
+    def pairs(self) -> list[tuple[str, RObject]]:
+        found: list[tuple[str, RObject]] = []
+        cell = self
+        while cell._stored_kind in ("LIST", "LANG") and len(found) < self.origin.size:
+            tag = cell._item.tag
+            head, rest = cell._item.value
+            found.append((self._at(tag).text() if tag else "", self._at(head)))
+            cell = self._at(rest)
+        return found
+
+    def attribute(self, name: str) -> RObject:
+        is_compact = self._stored_kind == "ALTREP"
+        stored = self._item and (self._item.value[2] if is_compact else self._item.attributes)
+        return dict(self._at(stored).pairs()).get(name, self._at(None))
+
+    @property
+    def classes(self) -> list[str]:
+        return self.attribute("class").texts()
+
+    def text(self) -> str:
+        if self.kind == "SYM":
+            return self._at(self._item.value).text()
+        flagged = (name for flag, name in _ENCODING_FLAGS.items() if self._item.info.gp & flag)
+        content = self._item.value
+        return "NA" if content is None else content.decode(next(flagged, self.origin.encoding))
+
+    def texts(self) -> list[str]:
+        if self.kind != "STR":
+            return []
+        if self._stored_kind == "STR":
+            return [entry.text() for entry in self.entries()]
+        source = self._compact[1]
+        spell = "{:.0f}".format if source.kind == "INT" else number_label
+        return source.texts() or ["NA" if x != x else spell(x) for x in source.numbers().tolist()]
+
+    def are_missing(self) -> list[bool]:
+        """Tell R's missing texts from those that are spelled "NA"."""
+        if self._stored_kind == "STR":
+            return [entry._item.value is None for entry in self.entries()]
+        source = self._compact[1]
+        if source.kind == "STR":
+            return source.are_missing()
+        return np.isnan(source.numbers()).tolist()
+
+    def numbers(self) -> Floats:
+        if self._stored_kind != "ALTREP":
+            values = np.ma.filled(np.ma.array(self._item.value, np.float64), np.nan)
+        else:
+            rule, source = self._compact
+            values = source.numbers()
+            if rule.startswith("compact"):
+                count, first, step = values
+                if not count <= self.origin.size:
+                    raise ValueError(f"it holds a sequence of {count:,.0f} numbers")
+                values = first + step * np.arange(count)
+        shape = self.attribute("dim")
+        return values.reshape(shape.numbers().astype(int), order="F") if shape else values
+
+    def entries(self) -> list[RObject]:
+        if self._stored_kind == "ALTREP":
+            return self._compact[1].entries()
+        return list(map(self._at, self._item.value)) if self else []
+
+    def members(self) -> dict[str, RObject]:
+        """Return a list's entries by name. Those without one are numbered from 1."""
+        entries = self.entries()
+        names = self.attribute("names").texts() or [""] * len(entries)
+        named = enumerate(zip(names, entries, strict=True), 1)
+        return {name or str(number): entry for number, (name, entry) in named}
+
+    def dimension_names(self, axis: int) -> list[str]:
+        if names := self.attribute("dimnames"):
+            return names.entries()[axis].texts()
+        return self.attribute("names").texts() if axis == 0 else []
+
+    def arguments(self) -> list[tuple[str, RObject]]:
+        return self.pairs()[1:]
