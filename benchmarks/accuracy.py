@@ -6,6 +6,7 @@ python -m benchmarks.accuracy [SEED]        (needs R with MASS, scikit-learn, an
 import sys
 import warnings
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 from sklearn.datasets import load_breast_cancer, load_diabetes, load_wine, make_friedman1
@@ -19,7 +20,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import fppr
-from tests.reference.r_session import RSession
+from support.r_session import RSession
 
 FROM_R = {
     "rock": ("rock", "log(perm) ~ ."),
@@ -74,7 +75,7 @@ RIVALS = {
 
 
 def data_sets():
-    with RSession() as r:
+    with RSession(Path(__file__).parent) as r:
         for name, (data, formula) in FROM_R.items():
             problem = r.call("regression_problem", data=data, formula=formula)
             yield name, problem["x"], problem["y"]
@@ -97,7 +98,7 @@ def evaluate(x, y, seed):
 
 
 def log_losses(seed):
-    with RSession() as r:
+    with RSession(Path(__file__).parent) as r:
         problems = {
             name: r.call("regression_problem", data=data, formula=formula)
             for name, (data, formula) in CLASSES_FROM_R.items()

@@ -8,14 +8,16 @@ import os
 import statistics
 import sys
 import tempfile
+from pathlib import Path
 
 import numpy as np
 
 import fppr
 from benchmarks.scripts import SCRIPTS, Script
 from benchmarks.timing import cpu_time, hardware
-from benchmarks.workloads import WORKLOADS, curve, regression
-from tests.reference.r_session import RSession
+from benchmarks.workloads import WORKLOADS
+from support.problems import curve, regression
+from support.r_session import RSession
 
 SECONDS = 0.2  # Short calls are repeated for this long.
 FOLDER = tempfile.TemporaryDirectory()
@@ -89,7 +91,7 @@ def main():
     if hasattr(os, "sched_setaffinity"):  # R inherits this, so both meet the same load.
         os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
     ratios = {}
-    with RSession(time_limit=900) as r:
+    with RSession(Path(__file__).parent, time_limit=900) as r:
         r_version = r.call("describe")["version"][0]
         print(f"R {r_version}; {hardware()}; {arguments.seeds} seeds\n")
         print("| Workload (n, p, q) | R, ms | fppr, ms | Ratio |\n|---|--:|--:|--:|")

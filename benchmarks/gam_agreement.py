@@ -5,12 +5,14 @@ python -m benchmarks.gam_agreement [SPLITS]        (needs R with MASS, and sciki
 The truth is unknown, but honest 95% intervals agree at least 95% of the time.
 """
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 from sklearn.datasets import load_breast_cancer, load_diabetes
 
-from benchmarks.repeating import gam, repeated, seeds_wanted, show
-from tests.reference.r_session import RSession
+from support.r_session import RSession
+from support.repeating import gam, repeated, seeds_wanted, show
 
 FROM_R = {
     "Boston": ("MASS::Boston", "medv ~ .", "gaussian"),
@@ -25,7 +27,7 @@ FROM_R = {
 
 
 def tables():
-    with RSession() as r:
+    with RSession(Path(__file__).parent) as r:
         for name, (data, formula, family) in FROM_R.items():
             problem = r.call("regression_problem", data=data, formula=formula)
             yield name, (problem["x"].reshape(len(problem["y"]), -1), problem["y"], family)

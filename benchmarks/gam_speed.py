@@ -22,10 +22,10 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 import fppr
-from benchmarks.repeating import gam
 from benchmarks.timing import cpu_time, hardware
-from benchmarks.workloads import regression
-from tests.reference.r_session import RSession
+from support.problems import regression
+from support.r_session import RSession
+from support.repeating import gam
 
 SEEDS = range(3)
 RELEASE = "61136d7"
@@ -68,7 +68,7 @@ def index(r, n, family, rng):
 def beside_mgcv():
     print("| Model | n | mgcv, s | fppr, s | Ratio | Fits differ by, in sd of y |")
     models = [(smooths, n, family) for n in (10**4, 10**6) for family in ("gaussian", "poisson")]
-    with RSession(time_limit=1800) as r:
+    with RSession(Path(__file__).parent, time_limit=1800) as r:
         smooths(r, 1000, "gaussian", np.random.default_rng(0))
         for compare, n, family in [*models, (index, 800, "gaussian")]:
             runs = []

@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from benchmarks.repeating import gam, repeated, seeds_wanted, show, within
+from support.repeating import gam, repeated, seeds_wanted, show, within
 
 COLUMNS = [f"x{k}" for k in range(8)]
 PLAIN = " + ".join(COLUMNS)

@@ -10,7 +10,7 @@ import numpy as np
 
 import fppr
 from benchmarks.timing import cpu_time, hardware
-from benchmarks.workloads import curve, regression
+from support.problems import curve, regression
 
 
 def smoother_row(smooth, n):

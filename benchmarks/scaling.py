@@ -18,7 +18,7 @@ import numpy as np
 
 import fppr
 from benchmarks.timing import hardware
-from benchmarks.workloads import regression
+from support.problems import regression
 
 ROCK = Path(__file__).parent.parent / "examples" / "rock.py"
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 import fppr
-from benchmarks.workloads import regression
+from support.problems import regression
 
 SMALL = "Ozone ~ Solar.R + Wind + Temp + factor(Month)"
 LARGE = "y ~ poly(x1, 3) + poly(x2, 2) + x3 + x4 + x5 + g + h"

@@ -61,9 +61,9 @@ _DEFERRED = {
     "ppr_ensemble": "._ensemble.fit",
     "PPREnsemble": "._ensemble.model",
     "ppr_gam": "._gam.call",
-    "Curve": "._gam.curves",
+    "Curve": "._gam.report.curves",
     "PPRGam": "._gam.model",
-    "RandomEffect": "._gam.tables",
+    "RandomEffect": "._gam.report.tables",
 }
 _defer("fppr._ensemble.model", "fppr._gam.model")
 _old_modules.install()
@@ -104,9 +104,9 @@ if _typing.TYPE_CHECKING:  # A checker that saw `__getattr__` would accept any m
     from ._estimators import PPRRegressor as PPRRegressor
     from ._estimators import PPRRegressorCV as PPRRegressorCV
     from ._gam.call import ppr_gam
-    from ._gam.curves import Curve
     from ._gam.model import PPRGam
-    from ._gam.tables import RandomEffect
+    from ._gam.report.curves import Curve
+    from ._gam.report.tables import RandomEffect
 else:
 
     def __getattr__(name: str) -> object:

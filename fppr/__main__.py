@@ -36,9 +36,10 @@ def compile_everything() -> None:
             fit = ppr(rows, y[:n], weights=given, nterms=1, max_terms=3, sm_method=method, bass=5)
             fit.predict(rows)
     ppr_ensemble(smooth, y[:, 0], folds=2, repeats=1, progress=False)
-    ppr_gam(smooth, y[:, 0], nterms=1, progress=False)
-    long = rng.normal(size=(2000, 2))  # Its curves are summed piece by piece.
-    ppr_gam(long, long[:, 0] + rng.normal(size=2000), nterms=1, resamples=0, progress=False)
+    table = {"a": smooth[:, 0], "b": smooth[:, 1], "c": smooth[:, 2], "g": np.arange(60) % 6}
+    table["y"] = rng.poisson(3, 60)
+    formula = "y ~ a + b + s(c, bs='cc') + (1 | g)"
+    ppr_gam(formula, data=table, family="poisson", nterms=2, resamples=2, progress=False).summary()
     read_csv(io.StringIO("a\n0.5"))
 
 

@@ -471,8 +471,8 @@ class PPREnsembleClassifier(_Classifier):
 class PPRGamRegressor(_Regressor):
     """A penalised regression. The parameters are those of `fppr.ppr_gam`.
 
-    It makes the quick fit unless `resamples` is set. With ``counted=True``, a sample weight counts
-    repeated rows, as it does in most of scikit-learn.
+    With ``counted=True``, a sample weight counts repeated rows, as it does in most of scikit-learn.
+    Half-samples are fitted at the first interval, summary or pickle, and not for predictions.
 
     Attributes
     ----------
@@ -491,7 +491,7 @@ class PPRGamRegressor(_Regressor):
         *,
         nterms: int | None = None,
         max_terms: int = 8,
-        resamples: int | None = 0,
+        resamples: int | None = None,
         robust: bool | None = None,
         counted: bool | None = None,
         random_state: Seed = 0,
@@ -545,7 +545,7 @@ class PPRGamClassifier(_Classifier):
         loss: Data | None = None,
         class_weight: ClassWeights | None = None,
         decision: Decision = "risk",
-        resamples: int | None = 0,
+        resamples: int | None = None,
         robust: bool | None = None,
         counted: bool | None = None,
         random_state: Seed = 0,

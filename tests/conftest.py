@@ -1,3 +1,5 @@
+"""Small tables and a bare copy of the package, for any test."""
+
 import shutil
 from pathlib import Path
 

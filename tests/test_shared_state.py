@@ -10,8 +10,8 @@ import pytest
 
 import fppr
 from fppr._results.parallel import run_fits
-from tests.processes import run
 
+from .processes import run
 from .reference import store
 
 # The thread that enters first leaves first.

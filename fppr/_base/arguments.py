@@ -77,3 +77,8 @@ def given_x(x: Data | None, formula: str | None) -> Data:
     if given is None:
         raise TypeError("a fit needs x and y, or a formula and data")
     return given
+
+
+def is_per_row(argument: object) -> bool:
+    """Tell whether an argument such as `offset` was given row by row, and not by name."""
+    return not isinstance(argument, str | None)

@@ -11,8 +11,7 @@ import scipy
 
 from .._base.arrays import Floats, Positions
 from .._gam.families import FAMILIES
-from .._gam.stored.predictor import Predictor
-from .._gam.stored.registry import check_predictor
+from .._gam.terms.predictor import LinearPredictor
 from .._inputs.class_labels import probabilities
 from .._numerics.standardising import Scaling
 from .._numerics.sum_of_ridges import RidgeSum
@@ -53,7 +52,7 @@ class NormalScores(NamedTuple):
 class GamMember(NamedTuple):
     normal_scores: NormalScores
     scaling: Scaling  # Of what those give.
-    predictor: Predictor
+    predictor: LinearPredictor
     limits: Floats  # The least and the greatest mean that it may predict.
 
     def standardised(self, x: Floats) -> Floats:
@@ -86,7 +85,7 @@ class Blend(NamedTuple):
             lines, scaling, predictor, limits = member
             require_doubles(member, limits=(2,))
             require_that(limits[0] <= limits[1], "its limits are invalid")
-            check_predictor(predictor, max(family.link.width(q), 1), p)
+            predictor.check(max(family.link.nlp(q), 1), p)
             require_finite(scaling, centre=(p,))
             require_finite(scaling, least=math.ulp(0), scale=(p,))
             count, points = lines.values.shape

@@ -10,7 +10,7 @@ import numpy as np
 from .._base.arguments import check_choice, check_whole
 from .._base.arrays import Floats, Positions
 from .._base.hints import Configurations
-from .._gam.reading import class_test
+from .._gam.families import class_test
 from .._inputs.task import Task
 from .._numerics.fit_options import Options
 from .._results.parallel import portable
@@ -78,7 +78,7 @@ def read_plan(
     reading = {
         "r_version": Options(1).r_version,
         "uses_offset": True,  # So as to refuse it.
-        "has_parts": True,
+        "has_named_terms": True,
         "are_classes": class_test(family),
     }
     gam_kinds = [gam_members.GamConfiguration.read(each) for each in given]

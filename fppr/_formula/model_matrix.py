@@ -18,7 +18,7 @@ from .._base.warnings import warn
 from .contrasts import contrast_matrix
 from .expressions import Evaluator, Memory
 from .functions.table import Learnt
-from .named_parts import Declared
+from .named_terms import TermSpec
 from .source import Source
 from .syntax import Node, parse
 from .terms import Term
@@ -115,7 +115,7 @@ class Design(NamedTuple):
     columns: list[str]  # See `Memory`.
     tables: dict[str, list[str]]
     offsets: Sequence[str] = ()
-    parts: Sequence[Declared] = ()
+    named_terms: Sequence[TermSpec] = ()
 
     @property
     def named(self) -> bool:

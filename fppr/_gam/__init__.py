@@ -1,29 +1,23 @@
-"""Penalised projection pursuit. doc/gam.md derives it, with the same symbols.
+"""Penalised projection pursuit: a GAM whose smooths may be of fitted projections.
 
-From the call down to the step:
+doc/gam.md derives it, with the same symbols. From the call down to the step:
 
-    call, reading   the arguments, checked, with `weights`
-    fit             the stages of a fit, in order
-    sample          the rows, merged and standardised
-    blueprint       the parts that the formula names, before any fitting, with their `lines`
-    search/         adds ridge terms while the data support them, or one for each column
-    solver/         fits any list of parts to any family
-    parts/          what is fitted: a summand of the linear predictor, with its prior
-    families/       the response's distribution, with its link
-    posterior       the finished fit, in the user's units, with `sandwich` for robust errors
-    components      how well the variances of random intercepts are known
-    unshrunk        refits with less penalty, which show what shrinking may hide
-    halves          the same search on halves of the rows
-    statistics      what tables and the summary need of the rows
+    call, arguments   `ppr_gam`, and its arguments, checked
+    stages            what a fit does, in order; `member` is the same for an ensemble
+    data/             the rows, merged and standardised, and the columns of each term
+    terms/            one class for each kind: its basis, penalty, derivatives, table and panel
+    families/         the response's distribution, with its link
+    pursuit/          adds ridge terms while the REML score and a leave-one-out test support them
+    fit/              penalised IRLS for any list of terms, down to the compiled step
+    tuning            the constants that were chosen by trial
 
 From a fit to what is shown:
 
-    stored/         the records that files and pickles hold
-    quantities      functions of a fit, with their derivatives
-    uncertainty     the variance of any such function
-    model           the public class, with `tables`, `anova`, `contrast`, `effects`, `curves`,
-                    `summary` and `views`
+    records, saving   a finished fit, and its files and pickles
+    inference/        covariances, half-samples, standard errors, tests and contrasts
+    report/           tables, the summary, figures and diagnostics
+    model, update     the public class
 
-Arrays have the rows of the data last: x is (p, n), and the linear predictor eta is (k, n), where k
-is 1 except for several classes.
+Arrays have the rows of the data last. x is (p, n). The linear predictor, eta, is (nlp, n), where
+nlp, the number of linear predictors, is 1 except for several classes. beta is all the parameters.
 """

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from .._base.arguments import given_x
 from .._base.hints import Contrasts, Data, Frame, NaAction, PerRow, Seed, Subset
+from .arguments import read_data, read_options
 from .families import FamilyName
-from .fit import fit_gam
 from .model import PPRGam
-from .reading import read_options, read_problem
+from .stages import fit_gam
 
 
 def ppr_gam(
@@ -103,7 +103,7 @@ def ppr_gam(
     >>> fit.mu, (fit.alpha[0] / fit.alpha[1]).round().item()
     (1, 2.0)
     """
-    problem = read_problem(
+    given = read_data(
         given_x(x, formula),
         y,
         family,
@@ -117,6 +117,6 @@ def ppr_gam(
         contrasts=contrasts,
     )
     options = read_options(
-        problem.family, nterms, max_terms, offset, resamples, robust, groups, counted, random_state
+        given.family, nterms, max_terms, offset, resamples, robust, groups, counted, random_state
     )
-    return PPRGam(fit_gam(problem, options, n_jobs, progress))
+    return PPRGam(fit_gam(given, options, n_jobs, progress))

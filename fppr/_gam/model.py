@@ -29,18 +29,13 @@ from .._results.scores import Scores, follows_r, training_sections
 from .._results.updating import with_formula
 from .._results.with_terms import TermResult, by_term
 from .._storage.records import register
-from . import summary, tables
-from .anova import anova
-from .contrast import contrast
-from .contributions import constant, contributions, contributors
-from .curves import Curve
-from .effects import index_effect, with_band
 from .families import Forecast
-from .indices import named_indices
-from .quantities import Average, Means
-from .reach import warn_if_far
-from .refit import GamChanges, refit
-from .rows import (
+from .inference.anova import anova
+from .inference.contrast import contrast
+from .inference.extrapolation import warn_if_far
+from .inference.indices import named_indices
+from .inference.quantities import Average, Means
+from .inference.rows import (
     AskedRows,
     background_offset,
     read_rows,
@@ -48,13 +43,17 @@ from .rows import (
     training_fit,
     value_per_row,
 )
-from .stored import registry  # noqa: F401  # It enters the records in the file format.
-from .stored.records import GamFit, GamOptions
-from .stored.summands import Random
-from .stored.trimming import without_rows
-from .tables import RandomEffect
-from .uncertainty import estimate, estimate_mean
-from .views import draw_calibration, draw_residuals, draw_terms
+from .inference.standard_errors import estimate, estimate_mean
+from .records import GamFit, GamOptions
+from .report import summary, tables
+from .report.contributions import constant, contributions
+from .report.curves import Curve
+from .report.effects import index_effect, with_band
+from .report.plots import draw_calibration, draw_residuals, draw_terms
+from .report.tables import RandomEffect
+from .saving import without_rows
+from .terms.random import RandomIntercept
+from .update import GamChanges, refit
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -95,7 +94,7 @@ class PPRGam(TermResult):
     @property
     def mu(self) -> int:
         """The number of the pursuit's terms."""
-        return len(self._fit.posterior.predictor.terms)
+        return len(self._fit.posterior.predictor.pursuit)
 
     @property
     def alpha(self) -> Labelled:
@@ -266,10 +265,10 @@ class PPRGam(TermResult):
         if not ((counts >= 1) & (counts % 1 == 0)).all():
             raise ValueError("trials must be whole numbers from 1")
         variance = estimate(fit, Means(rows.x, rows.offset, fit.family.link)).se[-1] ** 2
-        for random in fit.posterior.predictor.of_kind(Random).values():
-            variance += random.deviation**2 * (random.codes(rows.x) == random.levels)
+        for random in fit.posterior.predictor.of_kind(RandomIntercept).values():
+            variance += random.sd**2 * (random.codes(rows.x) == random.levels)
         forecast = Forecast(rows.eta, variance, counts)
-        bounds = fit.family.interval(forecast, check_level(level), fit.statistics.experience)
+        bounds = fit.family.interval(forecast, check_level(level), fit.statistics.residual_summary)
         return self._pair(rows, bounds[:, None])
 
     def project(self, new: NewRows | None = None, *, newdata: NewRows | None = None) -> Labelled:
@@ -507,7 +506,7 @@ class PPRGam(TermResult):
         return tables.directions(self._fit, level)
 
     def _contributors(self, count: int) -> list[str]:
-        return list(contributors(self._fit))
+        return list(self._fit.posterior.predictor.labels.values())
 
     def _term_values(self, new: NewRows | None) -> tuple[Floats, pd.Index | None]:
         rows = rows_without_offset(self._fit, new)

@@ -14,7 +14,7 @@ from .._base.arrays import Positions
 from .._base.hints import Contrasts, PerRow, Subset
 from .._base.tables import align, as_frame, as_labels, check_lengths, from_other_library
 from .._formula.expressions import Evaluator
-from .._formula.named_parts import columns_of_parts, updated_with_parts
+from .._formula.named_terms import columns_of_named_terms, updated_with_named_terms
 from .._formula.source import Source
 from .._formula.syntax import Node, parse
 from .._formula.terms import sides, updated
@@ -35,7 +35,7 @@ class FormulaCall(NamedTuple):
     contrasts: Contrasts | None
     r_version: str
     outside: Mapping[str, Any]  # What the formula takes from where it was written.
-    has_parts: bool = False  # Whether linear(), s(), index() and (1 | g) are understood.
+    has_named_terms: bool = False  # Whether linear(), s(), index() and (1 | g) are understood.
     gaps: Mapping[str, Positions] | None = None  # Where arguments such as `groups` are missing.
     levels: Mapping[str, KnownLevels] | None = None  # Of a fit from R, by variable.
     fitted: pd.DataFrame | None = None  # The fitted rows' variables, if `data` has been dropped.
@@ -51,7 +51,7 @@ class FormulaCall(NamedTuple):
         contrasts: Contrasts | None,
         r_version: str,
         outside: Mapping[str, Any] | None = None,
-        has_parts: bool = False,
+        has_named_terms: bool = False,
         levels: Mapping[str, KnownLevels] | None = None,
     ) -> FormulaCall:
         """Copy the arguments, and whatever the formula names that the data lack."""
@@ -71,7 +71,7 @@ class FormulaCall(NamedTuple):
         subset = copy.deepcopy(from_other_library(subset))
         contrasts = copy.deepcopy(contrasts)
         call = cls(formula, frame, weights, subset, na_action, contrasts, r_version, found)
-        return call._replace(has_parts=has_parts, levels=levels)
+        return call._replace(has_named_terms=has_named_terms, levels=levels)
 
     @property
     def frame(self) -> pd.DataFrame:
@@ -88,10 +88,10 @@ class FormulaCall(NamedTuple):
             data = as_frame(changes["data"], "data") if self.data is None else self.data
             columns = list(map(str, data.columns))
             formula = updated(self.formula, changes["formula"], columns)
-            if self.has_parts:  # Again, now that it is known which columns a dot leaves out.
-                taken = columns_of_parts(sides(formula)[1])
+            if self.has_named_terms:  # Again, now that it is known which columns a dot leaves out.
+                taken = columns_of_named_terms(sides(formula)[1])
                 columns = [name for name in columns if name not in taken]
-                formula = updated_with_parts(self.formula, changes["formula"], columns)
+                formula = updated_with_named_terms(self.formula, changes["formula"], columns)
             changes = {"contrasts": _still_used(self.contrasts, formula)} | changes
             changes["formula"] = formula
         arguments = self._replace(**changes)._asdict()

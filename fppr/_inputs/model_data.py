@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from .._base.arguments import is_per_row
 from .._base.arrays import Floats, Mask
 from .._formula.model_matrix import Design
 from .formula_arguments import FormulaCall
@@ -89,7 +90,7 @@ class ModelData(NamedTuple):
         if not (call and isinstance(self.predictors, Design)):
             return self._lacking(lost)
         given = {"weights": call.weights, "subset": call.subset}
-        arrays = [name for name, value in given.items() if not isinstance(value, str | None)]
+        arrays = [name for name, value in given.items() if is_per_row(value)]
         call = call._replace(
             data=None,
             weights=None if "weights" in arrays else call.weights,

@@ -15,7 +15,7 @@ from .._base.text import listing
 from .._base.warnings import warn
 from .._formula.expressions import Evaluator
 from .._formula.model_matrix import Design, check_width, describe, describe_grouping, total_offset
-from .._formula.named_parts import Layout, is_random_effect, read_parts
+from .._formula.named_terms import TermList, is_random_effect, read_named_terms
 from .._formula.source import Source
 from .._formula.syntax import Node
 from .._formula.terms import expand, is_offset, sides, with_contrasts
@@ -69,8 +69,8 @@ def model_frame(call: FormulaCall) -> ModelFrame:
     evaluator = call.evaluator()
     source = evaluator.source
     left, right = sides(call.formula)
-    nodes, sets, parts = _predictors(left, right, evaluator, call.has_parts)
-    if not call.has_parts:
+    nodes, sets, named = _predictors(left, right, evaluator, call.has_named_terms)
+    if not call.has_named_terms:
         _refuse_random_effects(nodes, evaluator)
     used = sorted(set().union(*sets))
     offsets = [node for node in nodes if is_offset(node)]
@@ -83,7 +83,7 @@ def model_frame(call: FormulaCall) -> ModelFrame:
     values = [rows_of(value, rows) for value in values]
     numbers = {v: k for k, v in enumerate(used)}
     sets = [frozenset(map(numbers.__getitem__, term)) for term in sets]
-    layout = Layout([nodes[v] for v in used], sets, parts)
+    layout = TermList([nodes[v] for v in used], sets, named)
     values = _with_known_levels(call, layout.variables, values)
     design = _design(call, evaluator, layout, values, offsets)
     is_whole = call.subset is None and not found.gaps
@@ -109,7 +109,7 @@ def fitted_rows(call: FormulaCall) -> Positions:
     """Return where the rows of a model that has been fitted stand in its data."""
     evaluator = call.evaluator()
     left, right = sides(call.formula)
-    nodes = _predictors(left, right, evaluator, call.has_parts).variables
+    nodes = _predictors(left, right, evaluator, call.has_named_terms).variables
     return _choose_rows(call, evaluator, [left, *nodes], _weights(call.weights, evaluator)).fitted
 
 
@@ -148,11 +148,11 @@ def _plain_name(node: Node) -> str:
     return node.value if node.kind == "name" else node.text
 
 
-def _predictors(left: Node, right: Node, evaluator: Evaluator, has_parts: bool) -> Layout:
-    if has_parts:
-        layout = read_parts(left, right, evaluator)
+def _predictors(left: Node, right: Node, evaluator: Evaluator, has_named_terms: bool) -> TermList:
+    if has_named_terms:
+        layout = read_named_terms(left, right, evaluator)
     else:
-        layout = Layout(*expand(left, right, evaluator.source.names()), [])
+        layout = TermList(*expand(left, right, evaluator.source.names()), [])
     for v, node in enumerate(layout.variables):
         if node.text == left.text and frozenset([v]) in layout.sets:
             warn(f"the response {left} was dropped from the right side. Remove it from there.")
@@ -194,15 +194,15 @@ def _named_response(left: Node, response: Value) -> Value:
 def _design(
     call: FormulaCall,
     evaluator: Evaluator,
-    layout: Layout,
+    layout: TermList,
     values: list[Value],
     offsets: list[Node],
 ) -> Design:
     names = [node.text for node in layout.variables]
-    kinds = {v: part.kind for part in layout.parts for t in part.terms for v in layout.sets[t]}
+    kinds = {v: spec.kind for spec in layout.named for t in spec.terms for v in layout.sets[t]}
     shapes = [_as_coded(value, kinds.get(v)) for v, value in enumerate(values)]
     are_factors = [isinstance(value, (Factor, Logical)) for value in shapes]
-    plain = len(layout.sets) - sum(len(part.terms) for part in layout.parts)
+    plain = len(layout.sets) - sum(len(spec.terms) for spec in layout.named)
     terms = with_contrasts(layout.sets, are_factors, plain)
     for name, value in zip(names, shapes, strict=True):
         if isinstance(value, Factor) and name not in (call.levels or ()):
@@ -228,12 +228,12 @@ def _design(
         columns=[name for name in memory.columns if name in needed],
         tables={name: columns for name, columns in memory.tables.items() if name in needed},
         offsets=[node.text for node in offsets],
-        parts=layout.parts,
+        named_terms=layout.named,
     )
 
 
 def _as_coded(value: Value, kind: str | None) -> Value:
-    """Return a value that makes the same columns as this one does in a kind of part."""
+    """Return a value that makes the same columns as this one does in a kind of named term."""
     if kind == "random":
         return np.zeros(len(array_of(value)))
     if kind and isinstance(value, Factor) and value.used_levels() != value.levels:

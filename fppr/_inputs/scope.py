@@ -12,12 +12,12 @@ import pandas as pd
 from .._base.tables import align
 from .._base.warnings import calling_frame
 from .._formula.expressions import Evaluator
-from .._formula.functions import DOCUMENTED, PARTS
+from .._formula.functions import DOCUMENTED, NAMED_TERMS
 from .._formula.source import Source
 from .._formula.syntax import RESERVED, Node
 
 _ARRAYS = (list, tuple, np.ndarray, pd.Series, pd.Categorical, pd.DataFrame)
-_OWN_FUNCTIONS = {*DOCUMENTED, *PARTS}
+_OWN_FUNCTIONS = {*DOCUMENTED, *NAMED_TERMS}
 
 
 def outside_values(trees: list[Node], source: Source, earlier: Mapping[str, Any]) -> dict[str, Any]:

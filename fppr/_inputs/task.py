@@ -64,7 +64,7 @@ def read_task(
     offset: PerRow | None = None,
     folds: Folds = 0,
     uses_offset: bool = False,
-    has_parts: bool = False,
+    has_named_terms: bool = False,
     are_classes: Callable[[pd.Series], bool] = holds_categories,
 ) -> Task:
     """Read the data. `x` holds the predictors, or is a formula or a `FormulaCall`.
@@ -83,7 +83,7 @@ def read_task(
     if isinstance(x, FormulaCall):
         labelled = folds if are_labels(folds, has_formula=True) else None
         call = x.with_gaps({"offset": offset, "groups": groups, "folds": labelled})
-        source: _Arrays | _Formula = _Formula(call._replace(has_parts=has_parts))
+        source: _Arrays | _Formula = _Formula(call._replace(has_named_terms=has_named_terms))
     else:
         source = _Arrays(x, y, weights)
     if source.offset is not None and not uses_offset:

@@ -6,24 +6,13 @@ distance from its knot; the first piece also measures from the first knot.
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
 import numpy as np
 
-from .._base.arrays import Floats, Positions
+from .._base.arrays import Floats, RowNumbers
 from .._jit.loads import load, store
-from .._jit.marks import inlined
 from .._jit.modes import kernel
 
-POWERS = 7  # The product of two cubics has this many coefficients.
-
-
-class Placed(NamedTuple):
-    """Where some points lie among the pieces."""
-
-    size: int  # The number of pieces.
-    pieces: Positions  # (n,)
-    powers: Floats  # (n, 4): of the distance, from 0 to 3.
+_CHUNK = 256  # Points that are located together.
 
 
 def piece_values(knots: Floats, table: Floats, u: Floats) -> Floats:
@@ -32,41 +21,20 @@ def piece_values(knots: Floats, table: Floats, u: Floats) -> Floats:
     if u.ndim != 1 or table.shape[:2] != (knots.size + 1, 4):
         raise ValueError("the table does not fit the knots and the points")
     out = np.empty((table.shape[2], u.size))
-    _evaluate(knots, table, u, out)
+    _evaluate(knots, table, u, *_room(), out)
     return out
 
 
 def piece_moments(knots: Floats, u: Floats, weights: Floats) -> Floats:
-    """Sum `weights`, (c, n), times each power of the distance. Return (m, c, pieces, POWERS)."""
+    """Sum `weights`, (c, n), times the powers 0 to 7 of the distance, for each row of `u`, (m, n).
+
+    Return (m, c, pieces, 8).
+    """
     knots, u, weights = map(_plain, (knots, u, weights))
     if u.shape[1:] != weights.shape[1:]:
         raise ValueError("the weights do not fit the points")
-    out = np.zeros((len(u), len(weights), knots.size + 1, POWERS))
-    _accumulate(knots, u, weights, out)
-    return out
-
-
-def place(knots: Floats, u: Floats) -> Placed:
-    placed = Placed(knots.size + 1, np.empty(u.size, np.intp), np.empty((u.size, 4)))
-    _place(_plain(knots), _plain(u), placed.pieces, placed.powers)
-    return placed
-
-
-def power_sums(points: Placed, weights: Floats) -> Floats:
-    """Sum `weights`, (c, n), times each power in each piece. Return (c, pieces * 4)."""
-    if weights.shape[1:] != points.pieces.shape:
-        raise ValueError("the weights do not fit the points")
-    out = np.zeros((len(weights), points.size * 4))
-    _add_powers(points.pieces, points.powers, _plain(weights), out)
-    return out
-
-
-def power_products(one: Placed, other: Placed, weights: Floats) -> Floats:
-    """The same for the product of two powers. Return (c, one's pieces * 4, other's * 4)."""
-    if not weights.shape[1:] == one.pieces.shape == other.pieces.shape:
-        raise ValueError("the weights do not fit the points")
-    out = np.zeros((len(weights), one.size * 4, other.size * 4))
-    _add_products(one.pieces, one.powers, other.pieces, other.powers, _plain(weights), out)
+    out = np.zeros((len(u), len(weights), knots.size + 1, 8))
+    _accumulate(knots, u, weights, *_room(), out)
     return out
 
 
@@ -75,39 +43,21 @@ def _plain(array: Floats) -> Floats:
     return array if array.flags.carray else np.array(array, order="C")
 
 
-@inlined
-def _locate(knots: Floats, u: float) -> tuple[int, float]:
-    piece = 0
+def _room() -> tuple[RowNumbers, Floats]:
+    return np.empty(_CHUNK, np.uint32), np.empty((_CHUNK, 4))
+
+
+@kernel
+def locate(knots: Floats, u: Floats, pieces: RowNumbers, powers: Floats, count: int) -> None:
+    """Fill in the piece of each of the first points, and the powers 0 to 3 of its distance."""
+    for i in range(count):
+        pieces[i] = 0
     for k in range(knots.size):  # Counting has no branch to mispredict.
-        piece += 1 if knots[k] <= u else 0
-    return piece, u - knots[max(piece - 1, 0)]
-
-
-@kernel
-def _evaluate(knots: Floats, table: Floats, u: Floats, out: Floats) -> None:
-    for i in range(u.size):
-        k, t = _locate(knots, u[i])
-        for c in range(table.shape[2]):
-            upper = table[k, 2, c] + t * table[k, 3, c]
-            out[c, i] = table[k, 0, c] + t * (table[k, 1, c] + t * upper)
-
-
-@kernel
-def _accumulate(knots: Floats, u: Floats, weights: Floats, out: Floats) -> None:
-    for j in range(u.shape[0]):
-        for i in range(u.shape[1]):
-            k, t = _locate(knots, u[j, i])
-            for c in range(weights.shape[0]):
-                term = weights[c, i]
-                for power in range(POWERS):
-                    out[j, c, k, power] += term
-                    term *= t
-
-
-@kernel
-def _place(knots: Floats, u: Floats, pieces: Positions, powers: Floats) -> None:
-    for i in range(u.size):
-        pieces[i], t = _locate(knots, u[i])
+        knot = knots[k]
+        for i in range(count):
+            pieces[i] += knot <= u[i]
+    for i in range(count):
+        t = u[i] - knots[max(int(pieces[i]) - 1, 0)]
         powers[i, 0] = 1.0
         powers[i, 1] = t
         powers[i, 2] = t * t
@@ -115,28 +65,35 @@ def _place(knots: Floats, u: Floats, pieces: Positions, powers: Floats) -> None:
 
 
 @kernel
-def _add_powers(pieces: Positions, powers: Floats, weights: Floats, out: Floats) -> None:
-    for i in range(pieces.size):
-        own = load(powers, i, 0)
-        first = 4 * pieces[i]
-        for c in range(weights.shape[0]):
-            store(out, c, first, load(out, c, first) + weights[c, i] * own)
+def _evaluate(
+    knots: Floats, table: Floats, u: Floats, pieces: RowNumbers, powers: Floats, out: Floats
+) -> None:
+    for first in range(0, u.size, _CHUNK):
+        count = min(_CHUNK, u.size - first)
+        locate(knots, u[first:], pieces, powers, count)
+        for c in range(table.shape[2]):
+            values = out[c, first:]
+            for i in range(count):
+                k = pieces[i]
+                t = powers[i, 1]
+                upper = table[k, 2, c] + t * table[k, 3, c]
+                values[i] = table[k, 0, c] + t * (table[k, 1, c] + t * upper)
 
 
 @kernel
-def _add_products(
-    left_pieces: Positions,
-    left: Floats,
-    right_pieces: Positions,
-    right: Floats,
-    weights: Floats,
-    out: Floats,
+def _accumulate(
+    knots: Floats, u: Floats, weights: Floats, pieces: RowNumbers, powers: Floats, out: Floats
 ) -> None:
-    for c in range(weights.shape[0]):
-        totals = out[c]
-        for i in range(left_pieces.size):
-            weighted = weights[c, i] * load(right, i, 0)
-            first = 4 * right_pieces[i]
-            for power in range(4):
-                row = 4 * left_pieces[i] + power
-                store(totals, row, first, load(totals, row, first) + left[i, power] * weighted)
+    for first in range(0, u.shape[1], _CHUNK):
+        count = min(_CHUNK, u.shape[1] - first)
+        for j in range(len(u)):
+            locate(knots, u[j, first:], pieces, powers, count)
+            for c in range(len(weights)):
+                totals = out[j, c]
+                own = weights[c, first:]
+                for i in range(count):
+                    k = int(pieces[i])
+                    low = own[i] * load(powers, i, 0)
+                    high = low * (powers[i, 2] * powers[i, 2])
+                    store(totals, k, 0, load(totals, k, 0) + low)
+                    store(totals, k, 4, load(totals, k, 4) + high)

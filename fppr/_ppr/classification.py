@@ -25,7 +25,7 @@ from .._base.hints import (
     Weighting,
 )
 from .._display.canvas import Canvas
-from .._display.parts import plot_calibration
+from .._display.panels import plot_calibration
 from .._display.plots import plot_chances, plot_classes
 from .._display.summaries import Summary, vector_section
 from .._inputs.class_labels import Classes, probabilities

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from .._base.limits import check_memory
-from .._formula.functions import DOCUMENTED, PARTS, unknown_functions
+from .._formula.functions import DOCUMENTED, NAMED_TERMS, unknown_functions
 from .._formula.model_matrix import Design, Variable
-from .._formula.named_parts import Declared
+from .._formula.named_terms import TermSpec
 from .._formula.syntax import parse
 from .._formula.values import KnownLevels
 from .._inputs.class_labels import Classes
@@ -64,8 +64,8 @@ def _check_design(design: Design) -> None:
     numbers = {v for term in design.terms for v, _ in term}
     require_that(numbers == set(range(len(design.variables))), "its terms are invalid")
     require_that(all(map(_is_sound, design.states.values())), "its formula's constants are invalid")
-    declared = {term for part in design.parts for term in part.terms}
-    require_that(declared <= set(range(len(design.terms))), "its parts are invalid")
+    declared = {term for spec in design.named_terms for term in spec.terms}
+    require_that(declared <= set(range(len(design.terms))), "its named terms are invalid")
     sizes = [len(variable.levels or variable.suffixes) for variable in design.variables]
     width = sum(math.prod(sizes[v] for v, _ in term) for term in design.terms)
     check_memory(100 * width, f"naming {width:,} columns")
@@ -130,8 +130,8 @@ def _without_code(record: Variable | FormulaCall) -> Variable | FormulaCall:
     if isinstance(record, Variable):
         own = unknown_functions(parse(record.evaluated or record.expression))
     else:
-        parts = PARTS if record.has_parts else ()
-        own = [name for name in unknown_functions(parse(record.formula)) if name not in parts]
+        named = NAMED_TERMS if record.has_named_terms else ()
+        own = [name for name in unknown_functions(parse(record.formula)) if name not in named]
         own += [name for name, value in record.outside.items() if callable(value)]
     if own:
         raise ValueError(
@@ -150,10 +150,16 @@ def register_parts() -> None:
     register("scaling", Scaling)
     register("columns", Columns)
     register("responses", Responses)
-    register("design", Design, check=_check_design)
+    register("design", Design, renamed={"parts": "named_terms"}, check=_check_design)
     register("variable", Variable, check=_check_variable, for_file=_without_code)
-    register("declared-part", Declared)
-    register("formula-call", FormulaCall, check=_without_code, for_file=_without_code)
+    register("declared-part", TermSpec)
+    register(
+        "formula-call",
+        FormulaCall,
+        renamed={"has_parts": "has_named_terms"},
+        check=_without_code,
+        for_file=_without_code,
+    )
     register("known-levels", KnownLevels)
     register("rows-in-r", RowsInR)
     register("left-out", LeftOut)

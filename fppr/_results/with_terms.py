@@ -55,7 +55,7 @@ class TermResult(Result):
     ) -> Labelled:
         """Return each term's part of the prediction. With `intercept` they add up to it.
 
-        For a `PPRGam` the sum is on the link's scale, without the offset, and its named parts
+        For a `PPRGam` the sum is on the link's scale, without the offset, and its named terms
         follow the terms. For `PPRClassification` it is the fitted indicator.
 
         Parameters

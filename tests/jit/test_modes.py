@@ -24,8 +24,9 @@ def test_with_bounds_checking_and_on_a_generic_processor(tmp_path, setting):
         "reference/test_fixtures.py",
         "numerics/test_kernels.py",
         "jit/test_lanes.py",
-        "models/test_faults.py",
-        "models/test_properties.py",
+        "ppr/test_where_r_fails.py",
+        "ppr/test_random_problems.py",
+        "gam/test_step.py",
     )
     assert " passed" in run(code, NUMBA_CACHE_DIR=str(tmp_path), **setting)
 
@@ -38,7 +39,7 @@ def test_bounds_checking_reaches_linked_kernels(install):
 def test_small_fits_run_as_python():
     code = """
         from fppr._jit.modes import mode
-        from tests.reference import compare, store
+        from ..reference import compare, store
         for name, check, most in (("ppr", compare.check_ppr, 40), ("supsmu", compare.check_supsmu, 64)):
             cases = [case for case in store.read_cases("4.6", name) if len(case.inputs["x"]) <= most]
             for case in cases[::10]:
@@ -118,7 +119,7 @@ def test_compiling_ahead_leaves_nothing_to_compile(tmp_path):
     assert f"mode: accelerated\ncache: {tmp_path}" in report
     before = set(tmp_path.rglob("*.nb?"))
     run(
-        pytest_on("reference/test_fixtures.py", "models/test_faults.py"),
+        pytest_on("reference/test_fixtures.py", "ppr/test_where_r_fails.py"),
         NUMBA_CACHE_DIR=str(tmp_path),
     )
     assert set(tmp_path.rglob("*.nb?")) == before

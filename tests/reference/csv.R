@@ -25,5 +25,3 @@ fit_through_csv <- function(name, response, scaled, path) {
   fit <- ppr(reformulate(".", response), data = data, nterms = 2, max.terms = 3)
   c(components(fit), list(frame = describe_frame(data)))
 }
-
-write_data_set <- function(name, path) write.csv(get(name), path, row.names = FALSE)

@@ -1,15 +1,6 @@
 # The R side of the comparisons. Each function takes plain values and returns a named list.
 
 library(splines)
-options(warn = -1)
-
-describe <- function() {
-  list(version = paste(R.version$major, R.version$minor, sep = "."),
-       platform = R.version$platform,
-       blas = basename(extSoftVersion()[["BLAS"]]))
-}
-
-r_names <- function(options) setNames(options, gsub("_", ".", names(options)))
 
 components <- function(fit) {
   list(alpha = fit$alpha, beta = fit$beta, gof = fit$gof, gofn = fit$gofn, edf = fit$edf,
@@ -37,65 +28,6 @@ fit_scaled <- function(x, y, new) {
 fit_supsmu <- function(x, y, options) {
   suppressWarnings(do.call(supsmu, c(list(x, y), options)))
 }
-
-# For the benchmark: CPU seconds for one call, averaged over enough calls to fill `seconds`.
-cpu_time <- function(call, seconds) {
-  cpu <- function() sum(proc.time()[1:2])
-  invisible(gc())
-  calls <- 0
-  start <- cpu()
-  repeat {
-    result <- call()
-    calls <- calls + 1
-    if (cpu() - start >= seconds) break
-  }
-  list(seconds = (cpu() - start) / calls, result = result)
-}
-
-time_ppr <- function(x, y, options, seconds) {
-  arguments <- c(list(quote(x), quote(y)), r_names(options))
-  cpu_time(function() do.call(ppr, arguments)$fitted.values, seconds)
-}
-
-time_predict <- function(x, y, options, new, seconds) {
-  fit <- do.call(ppr, c(list(quote(x), quote(y)), r_names(options)))
-  cpu_time(function() predict(fit, new), seconds)
-}
-
-# Times `code`, a line of R, on the data in a CSV file, `d`, after running `setup`.
-time_script <- function(path, setup, code, seconds) {
-  d <- read.csv(path, stringsAsFactors = TRUE)
-  eval(str2expression(setup))
-  cpu_time(eval(str2lang(paste("function()", code))), seconds)
-}
-
-# Four smooths, by gam or bam. Returns the fitted means of the first rows.
-time_mgcv <- function(x, y, family, discrete) {
-  library(mgcv)
-  d <- data.frame(x, y)
-  formula <- reformulate(sprintf("s(X%d, bs = 'cr')", seq_len(ncol(x))), "y")
-  cpu_time(function() {
-    fit <- if (discrete) bam(formula, family, d, discrete = TRUE)
-           else gam(formula, family, d, method = "REML")
-    head(fitted(fit), 1000)
-  }, 0)
-}
-
-# One index, as mgcv's manual fits it: a gam for each direction that nlm tries.
-time_index <- function(x, z, y) {
-  library(mgcv)
-  direction <- function(theta) c(1, theta) / sqrt(1 + sum(theta^2))
-  at <- function(theta) {
-    u <- drop(x %*% direction(theta))
-    gam(y ~ s(u, bs = "cr", k = 15) + z, method = "ML")
-  }
-  cpu_time(function() {
-    slopes <- coef(lm(y ~ x + z))[1 + seq_len(ncol(x))]
-    fitted(at(nlm(function(theta) at(theta)$gcv.ubre, slopes[-1] / slopes[1])$estimate))
-  }, 0)
-}
-
-time_supsmu <- function(x, y, seconds) cpu_time(function() supsmu(x, y)$y, seconds)
 
 data_sets <- function() {
   list(rock = as.matrix(rock), mtcars = as.matrix(mtcars), iris = data.matrix(iris),
@@ -167,12 +99,6 @@ formula_matrix <- function(formula, data, kinds, options) {
   frame <- model.frame(formula, data)
   x <- model.matrix(`attr<-`(terms(frame), "intercept", 0L), frame)
   list(matrix = x, names = colnames(x))
-}
-
-# For the accuracy benchmark: the complete rows of a data set that R ships.
-regression_problem <- function(data, formula) {
-  frame <- model.frame(as.formula(formula), eval(str2lang(data)))
-  list(x = model.matrix(terms(frame), frame)[, -1], y = model.response(frame))
 }
 
 # Saves a fit for compare(): to a formula or, if that is NULL, to the matrices in `data`.

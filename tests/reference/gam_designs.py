@@ -5,6 +5,7 @@ python -m tests.reference.gam_designs [COUNT [SEED]]        (COUNT designs for e
 
 import sys
 from collections import Counter
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -12,9 +13,9 @@ import pandas as pd
 from scipy.special import expit, logit
 
 import fppr
+from support.r_session import RError, RSession
 
 from .compare import quietly
-from .r_session import RError, RSession
 
 _TERMS = [
     "x",
@@ -242,7 +243,7 @@ def trial(r, peer, seed):
 
 def main():
     count, seed = (int(word) for word in [*sys.argv[1:], *["400", "0"][len(sys.argv) - 1 :]])
-    with RSession() as r:
+    with RSession(Path(__file__).parent) as r:
         for peer in PEERS:
             results = Counter(trial(r, peer, [seed, k]) for k in range(count))
             agreed, unanswered = (results.pop(kind, 0) for kind in ("agrees", "unanswered"))

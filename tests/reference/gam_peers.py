@@ -5,11 +5,14 @@ python -m tests.reference.gam_peers        (needs R with MASS, mgcv, nlme, lme4 
 The README credits the data sets.
 """
 
+from pathlib import Path
+
 import pandas as pd
+
+from support.r_session import RSession
 
 from . import store
 from .cases import Case
-from .r_session import RSession
 
 PATH = store.FIXTURES / "gam-peers.zip"
 _NOTTINGHAM = "data.frame(temp = c(nottem), month = c(cycle(nottem)), year = c(time(nottem)))"
@@ -52,7 +55,7 @@ def frame_of(columns):
 
 
 def main():
-    with RSession() as r:
+    with RSession(Path(__file__).parent) as r:
         cases = [
             Case(name, r.call("peer_data", data=data), {}, r.call("fit_peer", data=data, call=call))
             for name, (data, call, _, _) in PEERS.items()

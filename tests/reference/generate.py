@@ -13,10 +13,11 @@ import sys
 import tempfile
 from pathlib import Path
 
+from support.r_session import RError, RSession
+
 from . import cases, store
 from .csv_cases import csv_cases
 from .formula_cases import formula_cases
-from .r_session import RError, RSession
 from .vocabulary_cases import update_cases, vocabulary_cases
 
 
@@ -77,7 +78,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--overwrite", action="store_true", help="replace existing fixtures")
     overwrite = parser.parse_args().overwrite
-    with RSession() as r, tempfile.TemporaryDirectory() as scratch:
+    with RSession(Path(__file__).parent) as r, tempfile.TemporaryDirectory() as scratch:
         description = {name: value for name, (value,) in r.call("describe").items()}
         version = tuple(map(int, description["version"].split(".")))
         folder = store.folder("4.6" if version >= (4, 6) else "4.5")

@@ -9,11 +9,11 @@ import pytest
 from rrng import RRNG
 
 import fppr
+from support.r_session import RError
 
 from . import planted
 from .compare import check_fit, quietly
 from .live import needs_r, with_seed
-from .r_session import RError
 
 pytestmark = [needs_r, with_seed]
 

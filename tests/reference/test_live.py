@@ -10,6 +10,7 @@ import pandas as pd
 import pytest
 
 import fppr
+from support.r_session import RError
 
 from . import cases
 from .compare import (
@@ -23,7 +24,6 @@ from .compare import (
 )
 from .csv_cases import DATA_SETS, drawn_numbers
 from .live import needs_r, with_seed
-from .r_session import RError
 from .vocabulary_cases import random_cases
 
 pytestmark = [needs_r, with_seed]

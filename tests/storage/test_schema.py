@@ -55,11 +55,14 @@ def test_a_pickle_gives_the_same_result(frame, kind):
 
 
 def test_every_live_field_is_stored():
+    """Those that a term takes only by keyword are for fitting."""
     assert fppr.PPRGam and fppr.PPREnsemble  # They register their records.
-    live = {
-        tag: set(inspect.signature(kind.make).parameters) for tag, kind in records._KINDS.items()
-    }
-    assert live == {tag: set(records._KINDS[tag].names.values()) for tag in schema.FIELDS}
+    for live, tag in records._TAGS.items():
+        kind = records._KINDS[tag]
+        parameters = inspect.signature(kind.make if kind.prefix else live).parameters.values()
+        fields = {each.name for each in parameters if each.kind != each.KEYWORD_ONLY}
+        assert {name.removeprefix("lazy_") for name in fields} == set(kind.names.values()), tag
+    assert set(records._TAGS.values()) == set(schema.FIELDS)
 
 
 def test_other_names_for_a_class_and_its_fields_change_no_byte(xy, tmp_path, own_registry):

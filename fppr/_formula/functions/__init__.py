@@ -10,13 +10,13 @@ from . import bases, factors, numbers, operators, summaries  # noqa: F401  # The
 from .table import FUNCTIONS, RFunction
 
 DOCUMENTED = [name for name in FUNCTIONS if name[0].isalpha()]
-PARTS = ("linear", "s", "index")  # Of a formula of ppr_gam.
+NAMED_TERMS = ("linear", "s", "index")  # Of a formula of ppr_gam.
 
 # What to say of functions that people bring from R's other models.
 _INSTEAD = {
     **dict.fromkeys(
-        PARTS,
-        "it names a part, which only ppr_gam has, and only as a whole term. Use fppr.ppr_gam, or "
+        NAMED_TERMS,
+        "only ppr_gam has it, and only as a whole term. Use fppr.ppr_gam, or "
         "write its columns as plain terms",
     ),
     **dict.fromkeys(

@@ -11,10 +11,10 @@ import numpy as np
 import scipy
 
 from ..._base.arrays import Floats, Mask
-from ..blocks import LONG_BLOCK, blocks
+from ..._base.blocks import LONG_BLOCK, blocks
 from .family import ExponentialFamily
 from .links import Log
-from .observations import Experience, Fitted, Forecast, Observations
+from .observations import Fitted, Forecast, Observations, ResidualSummary
 from .quantiles import amount_quantile
 
 _POWERS = (1.05, 1.99)  # Nearer to 1, the density is a comb of spikes.
@@ -40,12 +40,12 @@ class Gamma(ExponentialFamily):
     def deviances(self, y: Floats, mean: Floats) -> Floats:
         return 2 * (y / mean - 1 - np.log(y / mean))
 
-    def perfect_loss(self, observed: Observations) -> float:
-        shapes = observed.precisions / self.scale
+    def saturated_nll(self, observed: Observations) -> float:
+        shapes = observed.prior_weights / self.scale
         at_mean = shapes * (np.log(shapes) - 1) - scipy.special.gammaln(shapes)
-        return float(observed.counts @ (np.log(observed.y[0]) - at_mean))
+        return float(observed.frequencies @ (np.log(observed.y[0]) - at_mean))
 
-    def quantile(self, forecast: Forecast, tail: float, seen: Experience) -> Floats:
+    def quantile(self, forecast: Forecast, tail: float, seen: ResidualSummary) -> Floats:
         relative = (1 + self.scale) * (1 + forecast.variance) - 1
         amounts = amount_quantile(self.link.mean(forecast.eta[0]), relative, tail)
         return np.maximum(amounts, sys.float_info.min)
@@ -55,7 +55,7 @@ class Gamma(ExponentialFamily):
 class Tweedie(ExponentialFamily):
     """A Poisson number of gamma amounts, and so perhaps 0. The variance is phi * mean**power."""
 
-    shape: float = 1.5  # The power.
+    theta: float = 1.5  # The power.
 
     link = Log()
     support = "numbers from 0"
@@ -67,26 +67,26 @@ class Tweedie(ExponentialFamily):
 
     @property
     def parameters(self) -> dict[str, float]:
-        return {"power": self.shape}
+        return {"power": self.theta}
 
     def variance(self, mean: Floats) -> Floats:
-        return mean**self.shape
+        return mean**self.theta
 
     def deviances(self, y: Floats, mean: Floats) -> Floats:
-        below = self.shape - 1
-        above = 2 - self.shape
+        below = self.theta - 1
+        above = 2 - self.theta
         return 2 * (mean**above / above + y / mean**below / below - y**above / (above * below))
 
-    def perfect_loss(self, observed: Observations) -> float:
+    def saturated_nll(self, observed: Observations) -> float:
         positive = observed.at(observed.y[0] > 0)  # A mean of 0 makes 0 certain.
         y = positive.y[0]
-        rates = positive.precisions * self._rate(y)
+        rates = positive.prior_weights * self._rate(y)
         pieces = [self._log_series(rates[rows]) for rows in blocks(y.size, LONG_BLOCK)]
-        return float(positive.counts @ (np.log(y) - np.concatenate(pieces)))
+        return float(positive.frequencies @ (np.log(y) - np.concatenate(pieces)))
 
     def _rate(self, mean: Floats) -> Floats:
         """Return the expected number of amounts."""
-        return mean ** (2 - self.shape) / (self.scale * (2 - self.shape))
+        return mean ** (2 - self.theta) / (self.scale * (2 - self.theta))
 
     def _log_series(self, rates: Floats) -> Floats:
         """Return the log of y times its density at its mean, summed over the number of amounts.
@@ -94,7 +94,7 @@ class Tweedie(ExponentialFamily):
         The terms make one smooth hill around the rate, so a wide hill is sampled with a stride.
         """
         rate = rates[:, None]
-        size = (2 - self.shape) / (self.shape - 1)  # The shape of each amount.
+        size = (2 - self.theta) / (self.theta - 1)  # The shape of each amount.
         stride = np.maximum(np.floor(np.sqrt(rate / (1 + size))), 1)
         number = np.maximum(np.round(rate) - _TERMS.size // 2 * stride, 1) + stride * _TERMS
         of_number = number * np.log(rate) - rate - scipy.special.gammaln(number + 1)
@@ -102,12 +102,12 @@ class Tweedie(ExponentialFamily):
         of_total -= scipy.special.gammaln(size * number)
         return scipy.special.logsumexp(of_number + of_total + np.log(stride), axis=1)
 
-    def spread_cost(self, observed: Observations) -> float:
-        return self.perfect_loss(observed)
+    def dispersion_nll(self, observed: Observations) -> float:
+        return self.saturated_nll(observed)
 
-    def retuned(self, fitted: Fitted) -> Tweedie:
+    def reestimated(self, fitted: Fitted) -> Tweedie:
         """Take a step towards the greatest likelihood, in phi and the power together."""
-        pearson = super().retuned(fitted)
+        pearson = super().reestimated(fitted)
         if pearson.is_exact(fitted):
             return pearson
         observed = fitted.observed
@@ -118,19 +118,23 @@ class Tweedie(ExponentialFamily):
             """The variance at a typical mean depends only on the first change."""
             rise = float(change[1]) / 4
             factor = math.exp(change[0]) / typical**rise
-            return replace(self, scale=scale * factor, shape=self.shape + rise)
+            return replace(self, scale=scale * factor, theta=self.theta + rise)
 
         def cost(change: Floats) -> float:
             family = moved(change)
-            of_freedom = (observed.rows - fitted.degrees) / 2 * change[0]  # As in REML.
-            return family.loss(observed, fitted.eta) + family.perfect_loss(observed) - of_freedom
+            of_freedom = (observed.nobs - fitted.residual_df) / 2 * change[0]  # As in REML.
+            return (
+                family.half_deviance(observed, fitted.eta)
+                + family.saturated_nll(observed)
+                - of_freedom
+            )
 
-        least, most = (4 * (power - self.shape) for power in _POWERS)
+        least, most = (4 * (power - self.theta) for power in _POWERS)
         return moved(_newton_step(cost, max(least, -0.5), min(most, 0.5)))
 
-    def quantile(self, forecast: Forecast, tail: float, seen: Experience) -> Floats:
+    def quantile(self, forecast: Forecast, tail: float, seen: ResidualSummary) -> Floats:
         mean = self.link.mean(forecast.eta[0])
-        relative = self.scale * mean ** (self.shape - 2) + forecast.variance
+        relative = self.scale * mean ** (self.theta - 2) + forecast.variance
         return amount_quantile(mean, relative, tail, np.exp(-self._rate(mean)))
 
 

@@ -12,32 +12,24 @@ from ..._base.arrays import Floats, Mask
 from ..._inputs.class_labels import holds_categories
 from .family import Family
 from .links import Logit, LogOdds
-from .observations import Experience, Fitted, Forecast, Observations
+from .observations import Fitted, Forecast, Observations, ResidualSummary
 from .quantiles import success_quantile
 
 
 class _Classes(Family):
     link: ClassVar[LogOdds]
     has_classes = True
+    is_discrete = True
 
-    def losses(self, observed: Observations, eta: Floats) -> Floats:
-        return -(observed.y * self.link.log_chances(eta)).sum(axis=0) * observed.precisions
+    def half_deviances(self, observed: Observations, eta: Floats) -> Floats:
+        return -(observed.y * self.link.log_probabilities(eta)).sum(axis=0) * observed.prior_weights
 
-    def derivatives(self, observed: Observations, eta: Floats) -> tuple[Floats, Floats]:
-        contrasts = self.link.contrasts(len(eta)).T
-        chances = self.link.mean(eta)
-        expected = contrasts @ chances
-        weight = (contrasts[:, None] * contrasts) @ chances
-        weight -= expected[:, None] * expected
-        weight *= observed.weights
-        return (contrasts @ observed.y - expected) * observed.weights, weight
-
-    def cautions(self, fitted: Fitted, is_allowed_for: bool) -> list[str]:
+    def diagnostics(self, fitted: Fitted, is_allowed_for: bool) -> list[str]:
         members = fitted.observed.y == 1
-        chances = self.link.mean(fitted.eta)
+        probabilities = self.link.mean(fitted.eta)
         are_apart = [
             is_in.any() and chance[is_in].min() > chance[~is_in].max()
-            for is_in, chance in zip(members, chances, strict=True)
+            for is_in, chance in zip(members, probabilities, strict=True)
         ]
         if not any(are_apart):
             return []
@@ -57,10 +49,21 @@ class Multinomial(_Classes):
     def are_classes(labels: pd.Series) -> bool:
         return True
 
-    def perfect_loss(self, observed: Observations) -> float:
+    def derivatives(self, observed: Observations, eta: Floats) -> tuple[Floats, Floats]:
+        contrasts = self.link.contrasts(len(eta)).T
+        probabilities = self.link.mean(eta)
+        expected = contrasts @ probabilities
+        weight = (contrasts[:, None] * contrasts) @ probabilities
+        weight -= expected[:, None] * expected
+        variances = np.einsum("aan->an", weight)
+        np.maximum(variances, 0, out=variances)  # Rounding can take them below.
+        weight *= observed.weights
+        return (contrasts @ observed.y - expected) * observed.weights, weight
+
+    def saturated_nll(self, observed: Observations) -> float:
         return 0.0
 
-    def quantile(self, forecast: Forecast, tail: float, seen: Experience) -> Floats:
+    def quantile(self, forecast: Forecast, tail: float, seen: ResidualSummary) -> Floats:
         raise ValueError("intervals are for numbers; for classes use predict_proba")
 
     def residuals(self, fitted: Fitted) -> Floats:
@@ -71,7 +74,6 @@ class Binomial(_Classes):
     """y may be a share of as many trials as its weight."""
 
     link = Logit()
-    is_discrete = True
     support = "two labels, or proportions from 0 to 1 with the numbers of trials as weights"
 
     @staticmethod
@@ -88,18 +90,23 @@ class Binomial(_Classes):
             return Observations(observed.y, np.sign(weights), weights)
         return observed
 
-    def losses(self, observed: Observations, eta: Floats) -> Floats:
-        of_perfect_fit = scipy.special.entr(observed.y).sum(axis=0) * observed.precisions
-        return super().losses(observed, eta) - of_perfect_fit
+    def half_deviances(self, observed: Observations, eta: Floats) -> Floats:
+        return super().half_deviances(observed, eta) - observed.entropies * observed.prior_weights
 
-    def perfect_loss(self, observed: Observations) -> float:
+    def derivatives(self, observed: Observations, eta: Floats) -> tuple[Floats, Floats]:
+        failure, success = self.link.mean(eta)
+        weights = observed.weights
+        score = (observed.y[1] * failure - observed.y[0] * success) * weights
+        return score[None], (failure * success * weights)[None, None]
+
+    def saturated_nll(self, observed: Observations) -> float:
         y = observed.y
         trials = observed.weights
         log_factorial = scipy.special.gammaln
         log_ways = log_factorial(trials + 1) - log_factorial(trials * y + 1).sum(axis=0)
-        return float((trials * scipy.special.entr(y).sum(axis=0) - log_ways).sum())
+        return float((trials * observed.entropies - log_ways).sum())
 
-    def quantile(self, forecast: Forecast, tail: float, seen: Experience) -> Floats:
+    def quantile(self, forecast: Forecast, tail: float, seen: ResidualSummary) -> Floats:
         """Use the beta-binomial that has about the mean and the variance of a new count."""
         failure, success = np.maximum(self.link.mean(forecast.eta), 1e-12)
         relative_variance = np.maximum(success * failure * forecast.variance, 1e-12)
@@ -107,12 +114,12 @@ class Binomial(_Classes):
         counts = success_quantile(forecast.trials, size * success, size * failure, tail)
         return counts / forecast.trials
 
-    def excess(self, fitted: Fitted) -> float:
+    def overdispersion(self, fitted: Fitted) -> float:
         are_shares = (fitted.observed.y % 1).any()
-        return self._pearson_excess(fitted) if are_shares else 1.0
+        return self._pearson_ratio(fitted) if are_shares else 1.0
 
-    def cautions(self, fitted: Fitted, is_allowed_for: bool) -> list[str]:
+    def diagnostics(self, fitted: Fitted, is_allowed_for: bool) -> list[str]:
         are_shares = (fitted.observed.y % 1).any()
         if not are_shares:
-            return super().cautions(fitted, is_allowed_for)
-        return [] if is_allowed_for else self._overdispersion(fitted, "Pass robust=True")
+            return super().diagnostics(fitted, is_allowed_for)
+        return [] if is_allowed_for else self._overdispersion_warning(fitted, "Pass robust=True")

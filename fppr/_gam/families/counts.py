@@ -12,7 +12,7 @@ import scipy
 from ..._base.arrays import Floats, Mask
 from .family import ExponentialFamily
 from .links import Log
-from .observations import Experience, Fitted, Forecast, Observations
+from .observations import Fitted, Forecast, Observations, ResidualSummary
 from .quantiles import amount_quantile, count_quantile
 
 LOG_THETAS = (-7.0, 13.0)  # At the upper end, the counts are Poisson's.
@@ -35,22 +35,22 @@ class Poisson(_Counts):
     def deviances(self, y: Floats, mean: Floats) -> Floats:
         return 2 * scipy.special.kl_div(y, mean)
 
-    def perfect_loss(self, observed: Observations) -> float:
+    def saturated_nll(self, observed: Observations) -> float:
         y = observed.y[0]
-        log_chances = scipy.special.xlogy(y, y) - y - scipy.special.gammaln(y + 1)
-        return -float(observed.weights @ log_chances)
+        log_probabilities = scipy.special.xlogy(y, y) - y - scipy.special.gammaln(y + 1)
+        return -float(observed.weights @ log_probabilities)
 
-    def quantile(self, forecast: Forecast, tail: float, seen: Experience) -> Floats:
+    def quantile(self, forecast: Forecast, tail: float, seen: ResidualSummary) -> Floats:
         mean = self.link.mean(forecast.eta[0])
         return count_quantile(mean, self.scale - 1 + mean * forecast.variance, tail)
 
-    def excess(self, fitted: Fitted) -> float:
-        return 1.0 if self.has_scale else self._pearson_excess(fitted)
+    def overdispersion(self, fitted: Fitted) -> float:
+        return 1.0 if self.has_scale else self._pearson_ratio(fitted)
 
-    def cautions(self, fitted: Fitted, is_allowed_for: bool) -> list[str]:
+    def diagnostics(self, fitted: Fitted, is_allowed_for: bool) -> list[str]:
         if is_allowed_for:
             return []
-        return self._overdispersion(fitted, "Use family='quasipoisson' or 'negbin'")
+        return self._overdispersion_warning(fitted, "Use family='quasipoisson' or 'negbin'")
 
 
 class QuasiPoisson(Poisson):
@@ -62,10 +62,10 @@ class QuasiPoisson(Poisson):
     def allows(y: Floats) -> Mask:
         return y >= 0
 
-    def perfect_loss(self, observed: Observations) -> float:
+    def saturated_nll(self, observed: Observations) -> float:
         return math.nan
 
-    def quantile(self, forecast: Forecast, tail: float, seen: Experience) -> Floats:
+    def quantile(self, forecast: Forecast, tail: float, seen: ResidualSummary) -> Floats:
         if seen.are_whole and self.scale > 0.5:  # No negative binomial varies less than Poisson.
             return super().quantile(forecast, tail, seen)
         mean = self.link.mean(forecast.eta[0])
@@ -77,35 +77,35 @@ class QuasiPoisson(Poisson):
 class NegativeBinomial(_Counts):
     """The variance is ``mean + mean**2 / theta``."""
 
-    shape: float = 1.0  # theta
+    theta: float = 1.0
 
     @property
     def parameters(self) -> dict[str, float]:
-        return {"theta": self.shape}
+        return {"theta": self.theta}
 
     def variance(self, mean: Floats) -> Floats:
-        return mean * (1 + mean / self.shape)
+        return mean * (1 + mean / self.theta)
 
     def deviances(self, y: Floats, mean: Floats) -> Floats:
-        theta = self.shape
+        theta = self.theta
         of_sizes = (y + theta) * np.log((y + theta) / (mean + theta))
         return 2 * (scipy.special.rel_entr(y, mean) - of_sizes)
 
-    def perfect_loss(self, observed: Observations) -> float:
+    def saturated_nll(self, observed: Observations) -> float:
         y = observed.y[0]
-        theta = self.shape
+        theta = self.theta
         log_ways = -scipy.special.betaln(y + 1, theta) - np.log(y + theta)
-        log_chances = scipy.special.rel_entr(y, y + theta) - theta * np.log1p(y / theta)
-        return -float(observed.weights @ (log_ways + log_chances))
+        log_probabilities = scipy.special.rel_entr(y, y + theta) - theta * np.log1p(y / theta)
+        return -float(observed.weights @ (log_ways + log_probabilities))
 
     def exact_derivatives(self, observed: Observations, eta: Floats) -> tuple[Floats, Floats]:
         score, weight = self.derivatives(observed, eta)
-        return score, weight * (observed.y + self.shape) / (self.link.mean(eta) + self.shape)
+        return score, weight * (observed.y + self.theta) / (self.link.mean(eta) + self.theta)
 
-    def spread_cost(self, observed: Observations) -> float:
-        return self.perfect_loss(observed)
+    def dispersion_nll(self, observed: Observations) -> float:
+        return self.saturated_nll(observed)
 
-    def retuned(self, fitted: Fitted) -> Self:
+    def reestimated(self, fitted: Fitted) -> Self:
         """Maximise the likelihood, with the penalised parameters integrated out."""
         y = fitted.observed.y[0]
         weights = fitted.observed.weights
@@ -115,17 +115,19 @@ class NegativeBinomial(_Counts):
             theta = math.exp(log_theta)
             of_ways = scipy.special.digamma(y + theta) - scipy.special.digamma(theta)
             of_chances = (mean - y) / (mean + theta) - np.log1p(mean / theta)
-            of_volume = fitted.smoothed / 2 * np.average(mean / (mean + theta), weights=weights)
+            of_volume = (
+                fitted.penalised_edf / 2 * np.average(mean / (mean + theta), weights=weights)
+            )
             return theta * (weights @ (of_ways + of_chances)) - of_volume
 
         least, most = LOG_THETAS
         if slope(least) <= 0:
-            return replace(self, shape=math.exp(least))
+            return replace(self, theta=math.exp(least))
         if slope(most) >= 0:
-            return replace(self, shape=math.exp(most))
-        return replace(self, shape=math.exp(scipy.optimize.brentq(slope, least, most, xtol=1e-9)))
+            return replace(self, theta=math.exp(most))
+        return replace(self, theta=math.exp(scipy.optimize.brentq(slope, least, most, xtol=1e-9)))
 
-    def quantile(self, forecast: Forecast, tail: float, seen: Experience) -> Floats:
+    def quantile(self, forecast: Forecast, tail: float, seen: ResidualSummary) -> Floats:
         mean = self.link.mean(forecast.eta[0])
-        relative = (1 + 1 / self.shape) * (1 + forecast.variance) - 1
+        relative = (1 + 1 / self.theta) * (1 + forecast.variance) - 1
         return count_quantile(mean, mean * relative, tail)

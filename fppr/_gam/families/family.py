@@ -13,25 +13,26 @@ import scipy
 
 from ..._base.arrays import Floats, Mask
 from ..._inputs.class_labels import holds_categories
+from ..tuning import TUNING
 from .links import Link
-from .observations import Experience, Fitted, Forecast, Observations, relative_weights
-
-_OVERDISPERSED = 1.3
+from .observations import Fitted, Forecast, Observations, ResidualSummary, relative_weights
 
 
 @dataclass(frozen=True)
 class Family(ABC):
-    """A distribution of the response, at one value of its dispersion phi and of any shape."""
+    """A distribution of the response, at one value of its scale, phi, and of any extra theta."""
 
     scale: float = 1.0
-    shape: float | None = None
+    theta: float | None = None
 
     link: ClassVar[Link]
     support: ClassVar[str]  # What `allows`, for a message.
     has_scale: ClassVar[bool] = False  # Whether phi is estimated. If not, a weight counts rows.
-    has_units: ClassVar[bool] = False  # Whether y may be shifted and scaled, as the fit then does.
+    is_location_scale: ClassVar[bool] = (
+        False  # Whether y may be shifted and scaled, as the fit then does.
+    )
     has_classes: ClassVar[bool] = False
-    is_robust: ClassVar[bool] = False  # Whether a wild y has a bounded pull.
+    is_robust: ClassVar[bool] = False  # Whether an outlying y has a bounded influence.
     is_discrete: ClassVar[bool] = False  # Whether a random intercept must be integrated out.
     takes_numbers: ClassVar[bool] = True  # If not, y is labels, and every class's mean is shown.
 
@@ -54,40 +55,40 @@ class Family(ABC):
     # Fitting
 
     @abstractmethod
-    def losses(self, observed: Observations, eta: Floats) -> Floats:
-        """Return the negative log likelihood of one of each row, less that of a perfect fit."""
+    def half_deviances(self, observed: Observations, eta: Floats) -> Floats:
+        """Return each row's negative log likelihood less the saturated model's, for one of it."""
 
-    def loss(self, observed: Observations, eta: Floats) -> float:
-        return float(observed.counts @ self.losses(observed, eta))
+    def half_deviance(self, observed: Observations, eta: Floats) -> float:
+        return float(observed.frequencies @ self.half_deviances(observed, eta))
 
     @abstractmethod
     def derivatives(self, observed: Observations, eta: Floats) -> tuple[Floats, Floats]:
-        """Return the score, (k, n), and the weight W, (k, k, n), that stands for its slope."""
+        """Return the score, (nlp, n), and the working weights W, (nlp, nlp, n)."""
 
     def exact_derivatives(self, observed: Observations, eta: Floats) -> tuple[Floats, Floats]:
         """Return the score and its slope itself, where W is only that slope's expectation."""
         return self.derivatives(observed, eta)
 
     @abstractmethod
-    def perfect_loss(self, observed: Observations) -> float:
-        """Return what `loss` leaves out. It is NaN if the family has no likelihood."""
+    def saturated_nll(self, observed: Observations) -> float:
+        """Return the saturated model's negative log likelihood; NaN if there is no likelihood."""
 
-    def spread_cost(self, observed: Observations) -> float:
-        """Return the part of `perfect_loss` that changes with the family's own parameters."""
-        return observed.rows / 2 * math.log(self.scale)
+    def dispersion_nll(self, observed: Observations) -> float:
+        """Return the part of `saturated_nll` that changes with the family's own parameters."""
+        return observed.nobs / 2 * math.log(self.scale)
 
-    def retuned(self, fitted: Fitted) -> Self:
+    def reestimated(self, fitted: Fitted) -> Self:
         """Estimate the family's own parameters again."""
         if not self.has_scale:
             return self
-        scale = self.dispersion(fitted) * fitted.observed.rows / fitted.degrees
+        scale = self.dispersion(fitted) * fitted.observed.nobs / fitted.residual_df
         return replace(self, scale=max(scale, self.least_scale(fitted)))
 
     def dispersion(self, fitted: Fitted) -> float:
         """Return phi before the correction for degrees of freedom: Pearson's."""
         score, weight = self._unit_derivatives(fitted)
         squares = score * (score / np.maximum(weight, 1e-300))
-        return float(fitted.observed.weights @ squares) / fitted.observed.rows
+        return float(fitted.observed.weights @ squares) / fitted.observed.nobs
 
     def least_scale(self, fitted: Fitted) -> float:
         """Return the phi at which the residuals are a millionth of the response."""
@@ -96,8 +97,8 @@ class Family(ABC):
     def is_exact(self, fitted: Fitted) -> bool:
         return self.has_scale and self.scale < 1e6 * self.least_scale(fitted)
 
-    def judge(self, observed: Observations, eta: Floats) -> Family:
-        """Return the family by whose loss models are compared."""
+    def for_comparison(self, observed: Observations, eta: Floats) -> Family:
+        """Return the family by whose deviance models are compared."""
         return self
 
     # Reporting
@@ -107,27 +108,27 @@ class Family(ABC):
         """What is estimated besides the mean and phi, by name."""
         return {}
 
-    def error_weight(self, fitted: Fitted) -> Floats:
+    def covariance_weight(self, fitted: Fitted) -> Floats:
         """Return the W that gives the standard errors."""
         return self.derivatives(fitted.observed, fitted.eta)[1]
 
-    def curvature(self, observed: Observations, eta: Floats) -> Floats:
+    def leave_out_weight(self, observed: Observations, eta: Floats) -> Floats:
         """Return the W that tells how far a fit would move without some rows."""
         return self.derivatives(observed, eta)[1]
 
-    def experience(self, fitted: Fitted) -> Experience:
+    def residual_summary(self, fitted: Fitted) -> ResidualSummary:
         y = fitted.observed.y
         are_whole = not (y % 1).any()
-        return Experience(fitted.observed.rows, fitted.degrees, are_whole, not y.all())
+        return ResidualSummary(fitted.observed.nobs, fitted.residual_df, are_whole, not y.all())
 
     @abstractmethod
-    def quantile(self, forecast: Forecast, tail: float, seen: Experience) -> Floats:
+    def quantile(self, forecast: Forecast, tail: float, seen: ResidualSummary) -> Floats:
         """Return the value, (n,), that a new response is below with probability `tail`."""
 
-    def interval(self, forecast: Forecast, level: float, seen: Experience) -> Floats:
+    def interval(self, forecast: Forecast, level: float, seen: ResidualSummary) -> Floats:
         """Return the bounds, (2, n), of a new response. They widen with the error of eta."""
         error = np.sqrt(forecast.variance)
-        mixed = error if self.has_units else np.minimum(error, seen.widest_error)
+        mixed = error if self.is_location_scale else np.minimum(error, seen.widest_error)
         certain = forecast._replace(variance=0 * error)
         bounds = []
         for tail, outer in ((0.5 - level / 2, np.minimum), (0.5 + level / 2, np.maximum)):
@@ -140,7 +141,9 @@ class Family(ABC):
         """Return deviance residuals, (n,), which are nearly normal for counts too."""
         observed = fitted.observed
         signs = np.sign(observed.y - self.link.mean(fitted.eta))[-1]
-        deviances = 2 * self.scale * observed.counts * self.losses(observed, fitted.eta)
+        deviances = (
+            2 * self.scale * observed.frequencies * self.half_deviances(observed, fitted.eta)
+        )
         return signs * np.sqrt(np.maximum(deviances, 0))
 
     def working_residuals(self, fitted: Fitted) -> Floats:
@@ -148,26 +151,28 @@ class Family(ABC):
         score, weight = self._unit_derivatives(fitted)
         return score / np.maximum(weight, 1e-12)
 
-    def cautions(self, fitted: Fitted, is_allowed_for: bool) -> list[str]:
+    def diagnostics(self, fitted: Fitted, is_allowed_for: bool) -> list[str]:
         """Return the reasons to doubt a fit, whose errors may allow for a wrong variance."""
         return []
 
-    def excess(self, fitted: Fitted) -> float:
+    def overdispersion(self, fitted: Fitted) -> float:
         """Return how many times too much the rows vary for a fixed phi; 1 if they do not."""
         return 1.0
 
-    def _pearson_excess(self, fitted: Fitted) -> float:
-        """Pearson's statistic is wild where some means are tiny, so a ratio of sums must agree."""
-        degrees = max(fitted.degrees, 1)
+    def _pearson_ratio(self, fitted: Fitted) -> float:
+        """Tiny means make Pearson's statistic erratic, so a ratio of sums must agree."""
+        residual_df = max(fitted.residual_df, 1)
         observed = fitted.observed
         score, weight = self._unit_derivatives(fitted)
-        pooled = float(observed.weights @ score**2) / max(float(observed.counts @ weight), 1e-300)
-        ratio = min(self.dispersion(fitted), pooled) * observed.rows / degrees
-        by_chance = 1 + 4 * math.sqrt(2 / degrees)
-        return ratio if ratio >= max(_OVERDISPERSED, by_chance) else 1.0
+        pooled = float(observed.weights @ score**2) / max(
+            float(observed.frequencies @ weight), 1e-300
+        )
+        ratio = min(self.dispersion(fitted), pooled) * observed.nobs / residual_df
+        by_chance = 1 + 4 * math.sqrt(2 / residual_df)
+        return ratio if ratio >= max(TUNING.overdispersion, by_chance) else 1.0
 
-    def _overdispersion(self, fitted: Fitted, advice: str) -> list[str]:
-        ratio = self.excess(fitted)
+    def _overdispersion_warning(self, fitted: Fitted, advice: str) -> list[str]:
+        ratio = self.overdispersion(fitted)
         if ratio == 1:
             return []
         return [
@@ -192,9 +197,9 @@ class ExponentialFamily(Family):
     @abstractmethod
     def deviances(self, y: Floats, mean: Floats) -> Floats: ...
 
-    def losses(self, observed: Observations, eta: Floats) -> Floats:
+    def half_deviances(self, observed: Observations, eta: Floats) -> Floats:
         deviances = self.deviances(observed.y[0], self.link.mean(eta[0]))
-        return deviances * observed.precisions / (2 * self.scale)
+        return deviances * observed.prior_weights / (2 * self.scale)
 
     def derivatives(self, observed: Observations, eta: Floats) -> tuple[Floats, Floats]:
         mean = self.link.mean(eta)

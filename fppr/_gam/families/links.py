@@ -1,9 +1,10 @@
-"""Links between the mean of the response, (q, n), and the linear predictor eta, (k, n)."""
+"""Links between the mean of the response, (q, n), and the linear predictor eta, (nlp, n)."""
 
 from __future__ import annotations
 
 import math
 from abc import ABC, abstractmethod
+from functools import cache
 
 import numpy as np
 import scipy
@@ -27,15 +28,15 @@ class Link(ABC):
 
     @abstractmethod
     def slopes(self, eta: Floats) -> Floats:
-        """Return the mean's derivatives by eta: (q, k, n)."""
+        """Return the mean's derivatives by eta: (q, nlp, n)."""
 
-    def width(self, q: int) -> int:
-        """Return k, for a mean of q rows."""
+    def nlp(self, q: int) -> int:
+        """Return nlp, for a mean of q rows."""
         return q
 
-    def shown(self, k: int) -> Floats:
-        """Return the combinations of eta's rows that curves and contributions show: (c, k)."""
-        return np.eye(k)
+    def shown(self, nlp: int) -> Floats:
+        """Return the combinations of eta's rows that curves and contributions show: (c, nlp)."""
+        return np.eye(nlp)
 
     def unbounded(self, eta: Floats) -> tuple[Floats, Floats]:
         """Return each mean on the scale of its intervals, (q, n), and its slopes by eta."""
@@ -82,33 +83,29 @@ class LogOdds(Link):
     name = "log odds"
     limits = (0.0, 1.0)
 
-    def contrasts(self, k: int) -> Floats:
-        """Return (classes, k): Helmert's."""
-        rows, columns = np.ogrid[: k + 1, 1 : k + 1]
-        helmert = np.where(rows < columns, -1.0, (rows == columns) * columns)
-        return helmert / np.sqrt(columns * (columns + 1))
+    def contrasts(self, nlp: int) -> Floats:
+        """Return (classes, nlp): Helmert's."""
+        return _helmert(nlp + 1)
 
-    def log_chances(self, eta: Floats) -> Floats:
-        odds = self.contrasts(len(eta)) @ eta
-        odds -= odds.max(axis=0)
-        return odds - np.log(np.exp(odds).sum(axis=0))
+    def log_probabilities(self, eta: Floats) -> Floats:
+        return scipy.special.log_softmax(self.contrasts(len(eta)) @ eta, axis=0)
 
     def eta(self, mean: Floats) -> Floats:
         return np.linalg.pinv(self.contrasts(len(mean) - 1)) @ np.log(np.maximum(mean, 1e-9))
 
     def mean(self, eta: Floats) -> Floats:
-        return np.exp(self.log_chances(eta))
+        return np.exp(self.log_probabilities(eta))
 
     def slopes(self, eta: Floats) -> Floats:
         contrasts = self.contrasts(len(eta))
-        chances = self.mean(eta)
-        return chances[:, None] * (contrasts[:, :, None] - contrasts.T @ chances)
+        probabilities = self.mean(eta)
+        return probabilities[:, None] * (contrasts[:, :, None] - contrasts.T @ probabilities)
 
-    def width(self, q: int) -> int:
+    def nlp(self, q: int) -> int:
         return q - 1
 
-    def shown(self, k: int) -> Floats:
-        return self.contrasts(k)
+    def shown(self, nlp: int) -> Floats:
+        return self.contrasts(nlp)
 
     def unbounded(self, eta: Floats) -> tuple[Floats, Floats]:
         """Take the log odds of each class against the rest, which are nearly normal."""
@@ -130,8 +127,18 @@ class LogOdds(Link):
 class Logit(LogOdds):
     """eta is the log odds of the second of two classes."""
 
-    def contrasts(self, k: int) -> Floats:
+    def contrasts(self, nlp: int) -> Floats:
         return np.array([[-0.5], [0.5]])
 
-    def shown(self, k: int) -> Floats:
+    def log_probabilities(self, eta: Floats) -> Floats:
+        of_likelier = -np.log1p(np.exp(-np.abs(eta)))
+        return of_likelier + np.minimum(np.concatenate([-eta, eta]), 0)
+
+    def shown(self, nlp: int) -> Floats:
         return np.eye(1)
+
+
+@cache
+def _helmert(classes: int) -> Floats:
+    """Each class rises over those before it. SciPy's contrasts have the other sign."""
+    return -scipy.linalg.helmert(classes).T

@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import math
+from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+import scipy
 
 from ..._base.arrays import Floats, Mask, Positions
 from ..._inputs.training_data import near_one
@@ -13,26 +16,34 @@ from ..._inputs.training_data import near_one
 _SHARES = np.append(np.arange(200) / 200, [0.9975, 0.999, 0.9995, 0.9999, 1])
 
 
-class Observations(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Observations:
+    """Every step asks for what follows from these, so it is kept."""
+
     y: Floats  # (1, n), or an indicator for each class.
-    counts: Floats  # How many independent rows each stands for.
-    precisions: Floats  # Of each of those: its relative weight, or its number of trials.
+    frequencies: Floats  # How many independent rows each stands for.
+    prior_weights: Floats  # Of each of those: its relative weight, or its number of trials.
 
-    @property
+    @cached_property
     def weights(self) -> Floats:
-        return self.counts * self.precisions
+        return self.frequencies * self.prior_weights
 
-    @property
-    def rows(self) -> float:
-        return float(self.counts.sum())
+    @cached_property
+    def nobs(self) -> float:
+        return float(self.frequencies.sum())
+
+    @cached_property
+    def entropies(self) -> Floats:
+        """For classes: each row's log loss in the saturated model, which is 0 for a label."""
+        return scipy.special.entr(self.y).sum(axis=0)
 
     @property
     def copies(self) -> Floats:
-        """The counts, rounded up: the equal pieces in which a row can be left out or dealt."""
-        return np.ceil(self.counts * (1 - 1e-9))
+        """The frequencies, rounded up: the equal pieces in which a row can be left out or split."""
+        return np.ceil(self.frequencies * (1 - 1e-9))
 
     def at(self, rows: Mask | Positions) -> Observations:
-        return Observations(self.y[:, rows], self.counts[rows], self.precisions[rows])
+        return Observations(self.y[:, rows], self.frequencies[rows], self.prior_weights[rows])
 
 
 class Fitted(NamedTuple):
@@ -40,27 +51,36 @@ class Fitted(NamedTuple):
 
     observed: Observations
     eta: Floats
-    degrees: float  # Of freedom, left for the residuals.
-    smoothed: float = 0.0  # The degrees of freedom that penalised parameters use.
+    residual_df: float
+    penalised_edf: float = 0.0  # The edf of the parameters that have a penalty.
+
+    @classmethod
+    def using(cls, observed: Observations, eta: Floats, edf: float, unpenalised: float) -> Fitted:
+        """`edf` is the model's total, and `unpenalised` is that of the parameters that are so."""
+        n = observed.nobs
+        residual_df = max(n - edf, min(0.1 * n, 1))  # A fit that is nearly exact keeps some.
+        return cls(observed, eta, residual_df, edf - unpenalised)
 
     def with_weight(self) -> Fitted:
         """Leave out the rows of weight 0."""
         used = self.observed.weights > 0
+        if used.all():
+            return self
         return self._replace(observed=self.observed.at(used), eta=self.eta[:, used])
 
 
-class Experience(NamedTuple):
+class ResidualSummary(NamedTuple):
     """What intervals for a new response need to know of the training rows."""
 
-    rows: float
-    degrees: float
+    nobs: float
+    residual_df: float
     are_whole: bool
     has_zeros: bool
     shares: Floats | None = None  # For a robust family: the shares of the residuals that are
     sizes: Floats | None = None  # smaller than these.
     widest_error: float = 1.0  # Of eta. Past it, a skewed law's upper quantiles would fall again.
 
-    def on_a_grid(self) -> Experience:
+    def on_a_grid(self) -> ResidualSummary:
         """Keep the residuals' sizes at fixed shares only."""
         if self.shares is None or self.sizes is None:
             return self
@@ -76,6 +96,6 @@ class Forecast(NamedTuple):
 
 
 def relative_weights(weights: Floats) -> Floats:
-    """Make precisions average 1 over the rows that count, whatever the order of the rows."""
+    """Make prior_weights average 1 over the rows that count, whatever the order of the rows."""
     scaled = near_one(weights)
     return scaled * (np.count_nonzero(weights) / math.fsum(scaled))

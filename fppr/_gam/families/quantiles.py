@@ -6,7 +6,7 @@ import numpy as np
 import scipy
 
 from ..._base.arrays import Floats
-from ..blocks import blocks
+from ..._base.blocks import blocks
 
 _HUGE_COUNT = 1e9  # From here on, counts are as good as continuous.
 _MOST_SUMMED = 500  # The largest count of successes up to which probabilities are added.
@@ -57,6 +57,6 @@ def _summed(trials: Floats, a: Floats, b: Floats, tail: float) -> Floats:
         left = np.maximum(n - k, 1)
         steps = np.log(left * (k + first) / ((k + 1) * (left - 1 + second)))
         of_none = scipy.special.betaln(first, n + second) - scipy.special.betaln(first, second)
-        chances = np.exp(np.where(k < n, of_none + np.cumsum(steps, axis=1) - steps, 0))
-        counts[rows] = (np.cumsum(chances, axis=1) < tail).sum(axis=1)
+        probabilities = np.exp(np.where(k < n, of_none + np.cumsum(steps, axis=1) - steps, 0))
+        counts[rows] = (np.cumsum(probabilities, axis=1) < tail).sum(axis=1)
     return counts

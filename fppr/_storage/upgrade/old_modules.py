@@ -1,4 +1,4 @@
-"""Lets pickles from before version 2 name their modules. It imports little until one does."""
+"""Lets older pickles name modules that have moved. It imports little until one does."""
 
 from __future__ import annotations
 
@@ -12,10 +12,12 @@ from types import ModuleType
 GONE = [
     "_classes",
     "_classify",
+    "_compare",
     "_conformal",
     "_cv",
     "_data",
     "_ensemble_model",
+    "_from_r",
     "_insight",
     "_model",
     "_models",
@@ -28,7 +30,10 @@ GONE = [
     "_formula.call",
     "_formula.design",
     "_formula.parts",
+    "_gam.curves",
+    "_gam.tables",
     "_inputs.classes",
+    "_inputs.csv",
     "_inputs.formula_call",
     "_inputs.training",
     "_inputs.withheld",

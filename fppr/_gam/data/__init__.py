@@ -1,0 +1,1 @@
+"""The rows and the columns as the fit sees them."""

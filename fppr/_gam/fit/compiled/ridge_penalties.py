@@ -1,0 +1,157 @@
+"""What a fitted direction adds to the Hessian: its constraint, and an extra penalty on its curve.
+
+If the projection u is uncertain by a variance v, then f(u) is uncertain by about v f'(u)**2, which
+adds to the expected deviance. That keeps a steep curve from resting on a poorly known direction.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ...._base.arrays import Floats
+from ...._jit.modes import kernel
+from ...terms.penalty import UNPENALISED
+from .cholesky import decompose
+from .matrices import clear, invert_triangle, multiply
+from .rows import block_size, fill, load_block, set_product, table_of
+from .spline_products import spline_by_itself
+from .workspace import Workspace
+
+_STIFFNESS = 1e4  # Of the constraint, over the data's own curvature.
+
+
+@kernel
+def add_ridge_penalties(work: Workspace, beta: Floats, weight: Floats) -> float:
+    """Return the log of the factor by which the constraints raise the directions' priors."""
+    ridges = work.splines.ridges
+    if ridges == 0:
+        return 0.0
+    log_normaliser = 0.0
+    for j in range(ridges):
+        log_normaliser += _constrain(work, beta, j)
+        _set_direction_root(work, j)
+
+    dense = len(work.quadratic.extra_penalty)
+    clear(work.quadratic.extra_penalty, dense, dense)
+    n = weight.shape[2]
+    for first in range(0, n, block_size(work)):
+        is_loaded = n <= block_size(work)  # By `cross_products`.
+        count = n if is_loaded else load_block(work, beta, first)
+        for j in range(ridges):
+            if work.splines.has_extra_penalty[j]:
+                _add_extra_penalty(work, j, weight, first, count)
+    return log_normaliser
+
+
+@kernel
+def _constrain(work: Workspace, beta: Floats, j: int) -> float:
+    """Keep the projection's variance at 1, by a stiff quadratic along that variance's gradient."""
+    splines = work.splines
+    start = splines.input_starts[j]
+    p = splines.input_starts[j + 1] - start
+    own = splines.directions[start]  # The direction is beta[own : own + p].
+    smoothing = work.penalty.smoothing
+    normal = work.factor.diagonal
+    curvature = 0.0
+    prior_variance = 0.0  # Of the direction's length.
+    for r in range(p):
+        normal[r] = 0.0
+        for c in range(p):
+            normal[r] += splines.covariances[start + r, c] * beta[own + c]
+            curvature += (
+                beta[own + r] * work.quadratic.information[own + r, own + c] * beta[own + c]
+            )
+        curvature += smoothing[own + r] * beta[own + r] * beta[own + r]
+        prior_variance += normal[r] * normal[r] / smoothing[own + r]
+
+    stiffness = _STIFFNESS * curvature
+    for r in range(p):
+        for c in range(p):
+            work.quadratic.constraint[own + r, own + c] = stiffness * normal[r] * normal[c]
+    return (np.log1p(stiffness * prior_variance) + 1 / prior_variance) / 2
+
+
+@kernel
+def _set_direction_root(work: Workspace, j: int) -> None:
+    """Find the root of a direction's covariance, given all the other parameters."""
+    quadratic = work.quadratic
+    start = work.splines.input_starts[j]
+    p = work.splines.input_starts[j + 1] - start
+    own = work.splines.directions[start]
+    hessian = work.factor.square
+    for r in range(p):
+        for c in range(p):
+            hessian[r, c] = quadratic.information[own + r, own + c]
+            hessian[r, c] += quadratic.constraint[own + r, own + c]
+        hessian[r, r] += work.penalty.smoothing[own + r]
+        work.factor.diagonal[r] = hessian[r, r]
+    root = work.scratch.roots[start:]
+    decompose(hessian, work.factor.diagonal, p, root)
+    invert_triangle(root, p)
+
+
+@kernel
+def _set_projection_variances(work: Workspace, j: int, count: int, out: Floats) -> None:
+    start = work.splines.input_starts[j]
+    stop = work.splines.input_starts[j + 1]
+    root = work.scratch.roots[start:stop, : stop - start]
+    multiply(root.T, work.block.inputs[start:stop, :count], work.scratch.weighted[:, 0:])
+    fill(out, 0.0, count)
+    for c in range(stop - start):
+        errors = work.scratch.weighted[c]
+        for i in range(count):
+            out[i] += errors[i] * errors[i]
+
+
+@kernel
+def _add_extra_penalty(work: Workspace, j: int, weight: Floats, first: int, count: int) -> None:
+    """Add up W, times the variance of u, times B'(u) B'(u)'."""
+    scratch = work.scratch
+    variances = scratch.per_row[0]
+    weights = scratch.per_row[1]
+    _set_projection_variances(work, j, count, variances)
+    powers = work.block.powers[j]
+    slope_powers = scratch.slope_powers
+    for i in range(count):
+        slope_powers[i, 0] = 0.0
+        slope_powers[i, 1] = 1.0
+        slope_powers[i, 2] = 2 * powers[i, 1]
+        slope_powers[i, 3] = 3 * powers[i, 2]
+
+    for b in range(len(weight)):
+        for a in range(b + 1):
+            set_product(weights, variances, weight[a, b, first:], count)
+            spline_by_itself(work, j, slope_powers, weights, count, scratch.products[:, 0:])
+            _add_where_penalised(work, j, a, b)
+
+
+@kernel
+def _add_where_penalised(work: Workspace, j: int, a: int, b: int) -> None:
+    """Add `products` between a ridge's coefficients for rows a and b of eta."""
+    extra_penalty = work.quadratic.extra_penalty
+    smoothing = work.penalty.smoothing
+    of_a = work.matrix.coefficients[a, work.splines.design_starts[j]]
+    of_b = work.matrix.coefficients[b, work.splines.design_starts[j]]
+    size = table_of(work.splines, j)[2]
+    for r in range(size):
+        for c in range(size):
+            if min(smoothing[of_a + r], smoothing[of_b + c]) > UNPENALISED:
+                extra_penalty[of_a + r, of_b + c] += work.scratch.products[r, c]
+                if a != b:
+                    extra_penalty[of_b + c, of_a + r] += work.scratch.products[r, c]
+
+
+@kernel
+def normalise_directions(work: Workspace, beta: Floats) -> None:
+    """Meet the constraints exactly."""
+    splines = work.splines
+    for j in range(splines.ridges):
+        start = splines.input_starts[j]
+        p = splines.input_starts[j + 1] - start
+        direction = beta[splines.directions[start] :]
+        variance = 0.0
+        for r in range(p):
+            for c in range(p):
+                variance += direction[r] * splines.covariances[start + r, c] * direction[c]
+        for r in range(p):
+            direction[r] /= np.sqrt(variance)

@@ -1,0 +1,211 @@
+"""The change in the average prediction when some variables are set to other values."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections.abc import Hashable, Mapping, Sequence
+from typing import get_args
+
+import numpy as np
+import pandas as pd
+import scipy
+
+from ..._base.arguments import check_choice, check_number
+from ..._base.arrays import Floats
+from ..._base.hints import ContrastScale, NewRows
+from ..._base.text import listing
+from ..._base.warnings import collect_warnings
+from ..._inputs.background import Background, read_background
+from ..records import GamFit
+from ..terms.random import RandomIntercept
+from ..terms.smooth import SmoothTerm
+from ..terms.spline_term import SplineTerm
+from . import indices
+from .anova import wald_test
+from .extrapolation import warn_if_far
+from .quantities import Average, Contrast
+from .rows import background_offset, read_rows, why_not_estimable
+from .standard_errors import (
+    Estimate,
+    estimate_adjusted,
+    estimate_effect,
+    interval_table,
+    within_sign,
+)
+
+Changes = Mapping[Hashable, Sequence[object]]
+
+
+def contrast(
+    fit: GamFit, changes: Changes, scale: ContrastScale, data: NewRows | None, level: float
+) -> pd.DataFrame:
+    check_choice(scale, "scale", get_args(ContrastScale))
+    if scale == "odds" and not fit.family.has_classes:
+        raise ValueError(f"family={fit.options.family!r} has no odds. Use scale='ratio'.")
+    _check_pairs(changes)
+    background = read_background(fit.data.predictors, fit.data, data)
+    of_indices = {
+        n: j for n, j in indices.named_indices(fit).items() if n not in background.variables
+    }
+    of_indices = {name: place for name, place in of_indices.items() if name in changes}
+    pairs = {name: _pair(fit, background, name, changes[name], of_indices) for name in changes}
+    before, after = (
+        average_at(fit, background, {name: pair[side] for name, pair in pairs.items()})
+        for side in (0, 1)
+    )
+    _refuse_unseen(fit, before.x, after.x)
+    warn_if_far(fit, np.hstack([before.x, after.x]))
+    predictor = fit.posterior.predictor
+    if scale == "ratio" and min(before.value(predictor).min(), after.value(predictor).min()) <= 0:
+        raise ValueError("a ratio needs two positive means. Use scale='difference'.")
+
+    estimate = estimate_effect if _moves_a_ridge(fit, before.x, after.x) else estimate_adjusted
+    found = estimate(fit, Contrast(before, after, scale))
+    bounds = found.bounds(level)
+    least_p = 0.0
+    for place in of_indices.values():
+        bounds, own_p = _allowing_for_direction(fit, place, found, bounds, level)
+        least_p = max(least_p, own_p)
+    if fit.family.takes_numbers:
+        bounds[:, -1] = within_sign(bounds[:, -1], _known_sign(fit, before.x, after.x, of_indices))
+    table = interval_table(found, bounds, scale != "difference")
+    table["p_value"] = np.maximum(table["p_value"], least_p)
+    if not fit.family.takes_numbers:
+        return table.set_axis(pd.Index(fit.data.responses.names, name="class"))
+    return table[-1:].set_axis(
+        [", ".join(_label(name, changes[name], pairs[name]) for name in pairs)]
+    )
+
+
+def _check_pairs(changes: object) -> None:
+    if not (isinstance(changes, Mapping) and changes):
+        raise ValueError("a contrast needs a dict of two values for each variable: {'a': (0, 1)}")
+    for name, pair in changes.items():
+        is_ordered = pd.api.types.is_list_like(pair, allow_sets=False)
+        if not (len(pair) == 2 if is_ordered else isinstance(pair, str) and pair == "iqr"):
+            raise ValueError(
+                f"a contrast needs two values of {name}, from and to, or 'iqr', not {pair!r}"
+            )
+
+
+def _pair(
+    fit: GamFit,
+    background: Background,
+    name: Hashable,
+    given: Sequence[object],
+    of_indices: Mapping[Hashable, int],
+) -> Sequence[object]:
+    if not isinstance(given, str):
+        return list(given)
+    if name in of_indices:
+        place = of_indices[name]
+        u = fit.posterior.predictor.ridges[place].project(average_at(fit, background, {}).x)
+        return indices.quartiles(indices.in_own_units(fit, place, u), background.weights)
+    background.check_name(name)
+    if background.is_factor(name) or background.frame[name].dtype.kind not in "fiu":
+        raise ValueError(
+            f"{name} has no quartiles, since it is not a measurement. Give two values."
+        )
+    return indices.quartiles(background.frame[name].to_numpy(float), background.weights)
+
+
+def _label(name: Hashable, given: Sequence[object], pair: Sequence[object]) -> str:
+    first, second = (f"{value:.4g}" if isinstance(given, str) else value for value in pair)
+    return f"{name}: {first} to {second}"
+
+
+def average_at(fit: GamFit, background: Background, values: Mapping[Hashable, object]) -> Average:
+    """Set some variables, or named indices, to one value in every row."""
+    places = {n: j for n, j in indices.named_indices(fit).items() if n not in background.variables}
+    of_columns = {name: value for name, value in values.items() if name not in places}
+    for name, value in of_columns.items():
+        background.check_value(name, value)
+    with collect_warnings():  # Those that matter become errors here.
+        rows = read_rows(
+            fit, background.with_values(of_columns), background_offset(fit, background)
+        )
+    if cause := why_not_estimable(fit, rows.x):
+        raise ValueError(
+            f"the rows at {dict(values)} have no prediction, since {cause}. Pass as data= only "
+            "rows that have one."
+        )
+    if np.isnan(rows.eta).any():
+        raise ValueError(f"the formula is undefined for some rows at {dict(values)}")
+
+    x = rows.x
+    for name in values.keys() & places.keys():
+        ridge = fit.posterior.predictor.ridges[places[name]]
+        inside = dict(fit.data.predictors.groups)
+        if shared := [n for n in of_columns if np.isin(inside[n], ridge.columns).any()]:
+            raise ValueError(f"{name} cannot be set together with its own column {listing(shared)}")
+        value = check_number(values[name], f"the value of {name}", -math.inf)
+        x = indices.with_projection(fit, ridge, x, indices.standardised(fit, places[name], value))
+    return Average(x, rows.offset, fit.family.link, background.weights)
+
+
+def _refuse_unseen(fit: GamFit, before: Floats, after: Floats) -> None:
+    """Refuse a change to or from what no training row had."""
+    names = fit.data.predictors.names
+    changes = (before != after).any(axis=1)
+    for random in fit.posterior.predictor.of_kind(RandomIntercept).values():
+        is_new = any((random.codes(x) == random.levels).any() for x in (before, after))
+        if changes[random.column] and is_new:
+            levels = fit.formula_terms.called(random.name).levels
+            raise ValueError(
+                f"{random.name} is set to a level that training did not have, whose effect cannot "
+                f"be estimated. The model knows {listing(levels)}."
+            )
+    if (constant := changes & (np.ptp(fit.statistics.ranges, axis=0) == 0)).any():
+        raise ValueError(
+            f"the contrast changes {listing(itertools.compress(names, constant))}, which was the "
+            "same in every training row, so its effect cannot be estimated"
+        )
+
+
+def _moves_a_ridge(fit: GamFit, before: Floats, after: Floats) -> bool:
+    return bool((before != after)[fit.formula_terms.projected].any())
+
+
+def _allowing_for_direction(
+    fit: GamFit, place: int, found: Estimate, bounds: Floats, level: float
+) -> tuple[Floats, float]:
+    """A direction that is fitted to noise makes its curve rise, so move the bound nearer 0 in.
+
+    It moves so far that, with no effect, it passes 0 as often as the index's own test rejects.
+    Also return that test's p-value.
+    """
+    ridge = fit.posterior.predictor.ridges[place]
+    p_value = wald_test(fit, place, ridge)[2]
+    df = ridge.direction.size
+    chi_square = scipy.special.chdtri(df, np.nan_to_num(p_value, nan=1.0))
+    by_chance = scipy.special.chdtri(df, 1 - level) - scipy.special.chdtri(1, 1 - level)
+    kept = math.sqrt(max(1 - by_chance / max(chi_square, 1e-300), 0))
+    named = fit.formula_terms.called(str(ridge.name))
+    if p_value > 1 - level and not (any(named.signs) or named.spec.shape):
+        kept = -1.0  # Nothing tells which end of the index is its top.
+    inwards = (kept - 1) * found.value
+    return bounds + np.array([np.minimum(inwards, 0), np.maximum(inwards, 0)]), p_value
+
+
+def _known_sign(
+    fit: GamFit, before: Floats, after: Floats, of_indices: Mapping[Hashable, int]
+) -> int:
+    """Return 1 or -1 if shapes and signs let the change go only one way, and otherwise 0."""
+    formula_terms = fit.formula_terms
+    moves = after - before
+    unexplained = set(np.flatnonzero(moves.any(axis=1)).tolist())
+    ways: set[float] = set()
+    for place, curve in enumerate(fit.posterior.predictor.terms):
+        if not (isinstance(curve, SplineTerm) and curve.name):
+            continue
+        named = formula_terms.called(curve.name)
+        shape = fit.shapes[named.columns[0]]
+        moved = [column for column in named.columns if column in unexplained]
+        if moved and (place in of_indices.values() or isinstance(curve, SmoothTerm)):
+            ways.update(shape * np.unique(np.sign(curve.project(moves))))
+        elif moved:
+            signs = fit.signs[moved, None]
+            ways.update(shape * np.unique(signs * np.sign(moves[moved])))
+        unexplained -= set(moved)
+    return int(ways.pop()) if len(ways) == 1 and not unexplained else 0

@@ -1,0 +1,1 @@
+"""What a fit shows: its tables, summary, figures and diagnostics."""

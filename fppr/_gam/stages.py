@@ -1,0 +1,157 @@
+"""The stages of a fit, from checked arguments to the record of its result."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable
+from functools import partial
+
+import numpy as np
+
+from .._base.lazy import Lazy
+from .._base.text import listing
+from .._base.threads import one_blas_thread
+from .._base.warnings import collect_warnings, warn
+from .._display.progress import progress_bar
+from .._inputs.model_data import ModelData
+from .._results.parallel import check_jobs
+from .arguments import GamData
+from .data.formula_terms import FormulaTerms
+from .data.sample import Sample
+from .data.weights import differ, is_counted, mean_weight
+from .families import FAMILIES, Family, Observations
+from .fit.marginal import integrate
+from .fit.result import Model
+from .fit.setup import Request, Setup, set_up
+from .inference.half_samples import FullFit, fit_half_samples
+from .inference.posterior import finished, posterior_of
+from .inference.rows import training_fit
+from .inference.shrinkage import undersmoothed, unshrunk
+from .pursuit.plain_slopes import with_slopes_in_curves
+from .pursuit.search import Found, find_model
+from .records import PENDING, GamFit, GamOptions, HalfSamples
+from .report.diagnostics import diagnose, refuse_unjoined_ends
+from .report.statistics import fit_statistics
+from .tuning import TUNING
+
+_FEW_PROPORTIONS = 30
+_REFUSED = (
+    "The search found terms, but they predicted held-out rows no better than chance would, so "
+    "they were dropped. To see them, set nterms."
+)
+
+
+def fit_gam(
+    given: GamData, options: GamOptions, n_jobs: int | None = None, progress: bool | None = None
+) -> GamFit:
+    check_jobs(n_jobs)
+    with one_blas_thread():
+        fit = _fit(given, options, n_jobs, progress)
+    for message in fit.diagnostics:
+        warn(message)
+    return fit
+
+
+def _fit(given: GamData, options: GamOptions, n_jobs: int | None, progress: bool | None) -> GamFit:
+    data = given.data
+    with collect_warnings() as about_input:
+        counted = is_counted(data, FAMILIES[given.family], options.counted)
+        by_weights = options.robust is None and not counted and differ(data.weights)
+        robust = by_weights or bool(options.robust) or given.groups is not None
+        prepared = partial(_prepare, given, options, counted, robust)
+        sample, setup = prepared()
+
+    max_terms = options.max_terms if options.nterms is None else options.nterms
+    with progress_bar(max_terms, "term", progress) as bar:
+        found = find_model(sample, setup, bar.update)
+    result = integrate(sample, found.result)
+    refuse_unjoined_ends(sample, result)
+    with_free_slopes = unshrunk(sample, result, setup, robust)
+    with_less_smoothing = undersmoothed(sample, result, setup, robust)
+    result = finished(sample, with_slopes_in_curves(sample, result, setup.space))
+
+    half_samples = None
+    if count := _number_of_halves(options.resamples, bool(result.predictor.pursuit), sample):
+        resample = partial(
+            fit_half_samples,
+            count=count,
+            seed=options.random_state,
+            n_jobs=n_jobs,
+            progress=progress,
+        )
+        half_samples = Lazy(partial(_resampled, prepared, result.model, resample))
+    signs, shapes = FormulaTerms.of(data.predictors).constraints
+    fit = GamFit(
+        data=ModelData.of(data),
+        classes=given.classes,
+        options=options,
+        offset=given.offset,
+        usual_offset=given.usual_offset,
+        groups=given.groups,
+        counted=counted,
+        mean_weight=1.0 if counted else mean_weight(data.weights),
+        is_sandwich=by_weights,
+        signs=signs,
+        shapes=shapes,
+        posterior=posterior_of(sample, result, setup, robust),
+        unshrunk=with_free_slopes,
+        undersmoothed=with_less_smoothing,
+        lazy_half_samples=half_samples,
+        statistics=PENDING,
+        remarks=_remarks(found, setup, data.predictors.names),
+        diagnostics=[],
+    )
+    fitted = training_fit(fit)
+    diagnostics = about_input + diagnose(fit, fitted.with_weight(), sample, setup, result)
+    return fit._replace(statistics=fit_statistics(fit, fitted), diagnostics=diagnostics)
+
+
+def _prepare(
+    given: GamData, options: GamOptions, counted: bool, robust: bool
+) -> tuple[Sample, Setup]:
+    family = FAMILIES[given.family]()
+    raw = Sample.as_given(given.data, family, counted, given.offset, given.groups)
+    if counted and not robust:
+        raw = _with_single_trials(raw, family)
+    if raw.groups is not None and np.unique(raw.groups[raw.weights > 0]).size < 2:
+        raise ValueError("groups has one group only, so nothing shows how groups differ. Drop it.")
+    request = Request(options.nterms, options.max_terms)
+    return set_up(raw, FormulaTerms.of(given.data.predictors), family, request)
+
+
+def _with_single_trials(raw: Sample, family: Family) -> Sample:
+    """Part a few proportions into successes and failures. They are too few to halve as rows."""
+    observed = raw.observed
+    are_proportions = family.has_classes and (observed.y % 1).any()
+    if not (are_proportions and observed.nobs < _FEW_PROPORTIONS):
+        return raw
+    counts = np.ravel(observed.y * observed.weights)
+    trials = Observations(np.eye(2).repeat(raw.size, axis=1), counts, np.ones(counts.size))
+    return raw.at(np.tile(np.arange(raw.size), 2))._replace(observed=trials)
+
+
+def _number_of_halves(given: int | None, has_ridge_terms: bool, sample: Sample) -> int:
+    can_be_halved = sample.n_units >= 4
+    if given and not can_be_halved:
+        raise ValueError("halves need at least four rows, or four groups. Pass resamples=0.")
+    return TUNING.half_samples * (has_ridge_terms and can_be_halved) if given is None else given
+
+
+def _resampled(
+    prepared: Callable[[], tuple[Sample, Setup]],
+    model: Model,
+    resample: Callable[[FullFit], HalfSamples],
+) -> HalfSamples:
+    """Prepare the rows again, so that a fit that only predicts need not keep a second copy."""
+    with one_blas_thread(), collect_warnings():  # They have been given once.
+        sample, setup = prepared()
+    return resample(FullFit(sample, setup, model))
+
+
+def _remarks(found: Found, setup: Setup, names: list[Hashable]) -> list[str]:
+    collinear = [names[column] for column in setup.space.collinear]
+    if not (collinear and found.result.predictor.pursuit):
+        return [_REFUSED] * found.was_refused
+    return [
+        f"Columns {listing(collinear)} are collinear, so they share their effect.\nOf the index "
+        "coefficients that fit alike, those with the least sum of squares are shown."
+    ]

@@ -1,0 +1,164 @@
+"""A smooth of one column: s(x)."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass, replace
+
+import numpy as np
+
+from ..._base.arrays import Floats, Positions
+from ..._base.warnings import warn
+from ..._display.panels import CURVE_POINTS, Panel
+from ..._storage.checks import require_that
+from ..._storage.records import register
+from ..data.formula_terms import NamedTerm
+from ..tuning import TUNING
+from .basis import Basis
+from .forms import SplineForm
+from .linear import PlainSlopes
+from .penalty import UNPENALISED, PenaltyGroup
+from .reporting import Report, SummaryTable
+from .spline_term import SplineTerm
+from .splines import basis_with_ramps
+from .term import Context, Term
+
+_RAMP_SMOOTHING = 0.01  # It lets an outlying row go its own way, but not to infinity.
+_DAYS_IN_A_YEAR = 366
+
+
+@dataclass(frozen=True, eq=False)
+class SmoothTerm(SplineTerm, kind="smooth"):
+    """A cubic regression spline, with mean 0 over the training rows. Beyond them it is straight.
+
+    Its basis has the null space, which is a line unless it is cyclic; the penalised space; and
+    then any ramps.
+    """
+
+    column: int
+    name: str
+    basis: Basis
+    is_cyclic: bool
+    _: KW_ONLY
+    shape: int = 0  # 1 for increasing, -1 for decreasing.
+    ramps: int = 0
+    doubt: str = ""  # Of whether its ends are the same point.
+
+    @classmethod
+    def from_formula(cls, named: NamedTerm, context: Context) -> Term:
+        spec = named.spec
+        (column,) = named.columns
+        u = context.sample.x[column]
+        if context.only_predicts and np.unique(u).size < 4:  # A fold may lack some values.
+            return PlainSlopes.at_zero([column], context.nlp).with_smoothing(1.0)
+
+        values = _values_for_knots(named, context)
+        basis, ramps = basis_with_ramps(values, spec.k or TUNING.smooth_knots, spec.is_cyclic)
+        zeros = np.zeros((context.nlp, basis.size))
+        term = cls(zeros, column, spec.name, basis, spec.is_cyclic, shape=spec.shape, ramps=ramps)
+        basis.table[:, 0] -= basis.means(term.within_range(u), context.sample.shares)
+
+        smoothing = np.ones(zeros.shape)
+        if not spec.is_cyclic:
+            smoothing[:, 0] = UNPENALISED
+        smoothing[:, basis.size - ramps :] = _RAMP_SMOOTHING
+        if doubt := _doubt_of_period(named, context):
+            warn(doubt)
+        return replace(term, smoothing=smoothing.ravel(), doubt=doubt)
+
+    @property
+    def extent(self) -> Floats:
+        return self.basis.knots[[0, -1]]
+
+    def project(self, x: Floats) -> Floats:
+        return x[self.column]
+
+    def within_range(self, u: Floats) -> Floats:
+        if not self.is_cyclic:
+            return u
+        low, high = self.extent
+        return low + (u - low) % (high - low)
+
+    def form(self) -> SplineForm:
+        return SplineForm(self.basis, np.array([self.column]), self.is_cyclic)
+
+    @property
+    def _penalised_space(self) -> Positions:
+        first = 0 if self.is_cyclic else 1
+        parameters = np.arange(self.size).reshape(self.coefficients.shape)
+        return parameters[:, first : self.basis.size - self.ramps].ravel()
+
+    def penalty_groups(self) -> list[PenaltyGroup]:
+        return [PenaltyGroup(self._penalised_space)]
+
+    @property
+    def has_inequalities(self) -> bool:
+        return bool(self.shape)
+
+    def inequalities(self) -> Floats:
+        return self.shape * self.basis.increasing() if self.shape else super().inequalities()
+
+    def reference_df(self, edf: float) -> float:
+        df = max(edf, self.nlp)
+        return df + min(df - self.nlp, 1)  # Choosing the smoothing parameter uses one too.
+
+    def check(self, nlp: int, p: int) -> None:
+        require_that(0 <= self.column < p, "a smooth has no column")
+        super().check(nlp, p)
+
+    def label(self, pursuit: Sequence[Term]) -> str:
+        return self.name
+
+    def tables(self, report: Report) -> list[SummaryTable]:
+        return [report.test()]
+
+    def panels(self, report: Report) -> list[Panel]:
+        low, high = self.extent
+        u = np.linspace(low, high, max(CURVE_POINTS, 5 * self.basis.knots.size))
+        return [report.curve_panel(self.column, u)]
+
+
+def _values_for_knots(named: NamedTerm, context: Context) -> Floats:
+    spec = named.spec
+    (column,) = named.columns
+    scale = context.scaling.scale[column]
+    values = np.unique(context.sample.x[column])
+    if spec.period is not None:
+        values = _in_one_period(values, spec.period / scale)
+    if values.size < 3 + spec.is_cyclic:
+        raise ValueError(
+            f"{spec.name} has only {values.size} distinct values, too few for a curve. "
+            "Put its column in linear()."
+        )
+    if spec.k and spec.k > values.size:
+        warn(
+            f"{spec.name} has only {values.size} distinct values, so it gets that many knots, "
+            f"not k={spec.k}. Lower k."
+        )
+    return values
+
+
+def _in_one_period(values: Floats, period: float) -> Floats:
+    """Return the distinct values within a period of the least, and that period's end."""
+    turns = np.sort((values - values[0]) / period % 1)
+    turns = turns[np.append(True, np.diff(turns) > 1e-8) & (turns < 1 - 1e-8)]
+    return values[0] + period * np.append(turns, 1)
+
+
+def _doubt_of_period(named: NamedTerm, context: Context) -> str:
+    """The ends of equally spaced values may be the same point, or else a step apart."""
+    spec = named.spec
+    (column,) = named.columns
+    if not spec.is_cyclic or spec.period is not None:
+        return ""
+    steps = context.scaling.scale[column] * np.diff(np.unique(context.sample.x[column]))
+    if not (1 < steps.size < _DAYS_IN_A_YEAR and np.allclose(steps, steps[0], atol=0)):
+        return ""
+    return (
+        f"{spec.name} has no period, so its least and greatest values are taken for the same "
+        f"point. If they are a step apart, pass period={steps[0] * (steps.size + 1):g}; if not, "
+        f"{steps[0] * steps.size:g}."
+    )
+
+
+register("smooth", SmoothTerm)
