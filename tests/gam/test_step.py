@@ -10,6 +10,7 @@ from fppr._gam.data.sample import Sample
 from fppr._gam.families import FAMILIES, Observations
 from fppr._gam.fit.compiled.cholesky import Overflow
 from fppr._gam.fit.hessian import Cholesky
+from fppr._gam.fit.quadrature import Integrated
 from fppr._gam.fit.result import Model
 from fppr._gam.fit.solver import Solver
 from fppr._gam.terms.intercept import Intercept
@@ -105,7 +106,7 @@ def test_the_information(solver):
 
 def test_the_terms_own_derivatives(solver):
     jacobian = solver.start.jacobian(solver.sample.x)
-    rows = np.stack([jacobian.of_row(a) for a in range(solver.start.nlp)], axis=1)
+    rows = jacobian.premultiplied(np.eye(solver.start.dense_size)).swapaxes(0, 1)
     assert_allclose(rows, numeric_jacobian(solver)[: len(rows)], atol=1e-6)
 
 
@@ -162,3 +163,14 @@ def test_a_step_keeps_each_projections_variance_at_one(solver):
 def test_a_matrix_that_is_not_positive_definite_is_refused(value):
     with pytest.raises(Overflow):
         Cholesky.of(np.diag([1.0, value]))
+
+
+def test_an_integrated_likelihood_follows_an_eta_that_is_overwritten():
+    """A step writes each of its trials to the same array."""
+    observed = Observations(np.arange(6.0)[None], np.ones(6), np.ones(6))
+    likelihood = Integrated(FAMILIES["poisson"](), np.arange(6) % 2, 1.0, 9, np.zeros((1, 2)))
+    eta = np.zeros((1, 6))
+    likelihood.half_deviance(observed, eta)
+    eta += 1
+    expected = replace(likelihood).half_deviance(observed, eta)
+    assert likelihood.half_deviance(observed, eta) == pytest.approx(expected)

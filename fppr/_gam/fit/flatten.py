@@ -137,7 +137,7 @@ def _empty_scratch(matrix: ModelMatrix, splines: Splines, rows: int, parameters:
         per_row=np.empty((2, rows)),
         weighted_slopes=np.empty((nlp, rows)),
         first_piece=np.zeros(rows, np.uint32),
-        slope_powers=_aligned(rows, 4),
+        slope_powers=np.empty((rows, 4)),
         weighted=np.empty((weighted, rows)),
         penalty_gradient=np.empty(parameters),
         curve=np.empty(powers),

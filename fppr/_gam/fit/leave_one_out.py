@@ -87,7 +87,7 @@ def _move_without(unit: Sample, result: FitResult, score: Floats, weight: Floats
 def _change_of_eta(predictor: LinearPredictor, x: Floats, move: Floats) -> Floats:
     assert predictor.absorbed
     dense, of_levels = np.split(move, [predictor.dense_size])
-    return dense @ predictor.jacobian(x).of_row() + of_levels[predictor.absorbed.codes(x)]
+    return dense @ predictor.jacobian(x).dense() + of_levels[predictor.absorbed.codes(x)]
 
 
 def _whitened(
@@ -95,15 +95,14 @@ def _whitened(
 ) -> Floats:
     """Return J, (units, rows, nlp, parameters), by parameters whose covariance is the identity."""
     x = x[:, rows.ravel()]
-    of_row = predictor.jacobian(x).of_row
-    jacobian = np.array([of_row(a) for a in range(predictor.nlp)]).transpose(2, 0, 1)
+    jacobian = predictor.jacobian(x)
     shape = (*rows.shape, predictor.nlp, -1)
     if not predictor.absorbed:
-        return (jacobian.reshape(-1, len(root)) @ root.T).reshape(shape)
+        return np.ascontiguousarray(jacobian.premultiplied(root).transpose(2, 0, 1)).reshape(shape)
 
     # Each unit also has a parameter for each absorbed level that it holds.
     codes = predictor.absorbed.codes(x)
-    dense = (jacobian[:, 0] - hessian.loadings[codes]) @ root.T
+    dense = (jacobian.dense().T - hessian.loadings[codes]) @ root.T
     local = _numbered_within(codes.reshape(rows.shape)).ravel()
     indicators = local[:, None] == np.arange(local.max() + 1)
     of_levels = indicators / np.sqrt(hessian.level_diagonal[codes, None])

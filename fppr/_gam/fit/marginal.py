@@ -199,7 +199,7 @@ class _MarginalFit:
 
     def with_levels(self) -> Model:
         """Return the whole model, with each level at its mode."""
-        likelihood = replace(self.likelihood)  # One that has placed no nodes yet finds the modes.
+        likelihood = replace(self.likelihood)  # One without nodes yet finds the modes anew.
         likelihood.nodes(self._sample.observed, self.solver.eta)
         terms = list(self.solver.predictor().terms)
         random = self._random.with_beta(likelihood.modes.copy()).with_smoothing(likelihood.sd**-2)

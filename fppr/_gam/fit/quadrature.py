@@ -69,7 +69,7 @@ class Integrated:
         return score, weight
 
     def nodes(self, observed: Observations, eta: Floats) -> Nodes:
-        if not (self._latest and self._latest[0].eta is eta):  # A step asks several times.
+        if not (self._latest and np.array_equal(self._latest[0].eta, eta)):  # A step asks again.
             self._latest[:] = [self._placed(observed, eta)]
         return self._latest[0]
 
@@ -84,7 +84,7 @@ class Integrated:
             by_row = self.family.half_deviances(observed, eta + self._by_row(self.sd * at_node))
             own -= np.bincount(self.codes, observed.frequencies * by_row, own.size)
         totals = scipy.special.logsumexp(logs, axis=0)
-        return Nodes(eta, z, np.exp(logs - totals), -float(totals.sum()))
+        return Nodes(eta.copy(), z, np.exp(logs - totals), -float(totals.sum()))
 
     def _find_modes(self, observed: Observations, eta: Floats) -> Floats:
         """Move `modes` by Newton's method. Return their curvatures, by z: (levels, nlp, nlp)."""

@@ -47,7 +47,7 @@ def weight_correction(solver: Solver) -> Floats | None:
     root = hessian.inverse_root()
     gradient = np.zeros(len(root))
     for rows in blocks(sample.size):
-        jacobian = predictor.jacobian(sample.x[:, rows]).of_row()
+        jacobian = predictor.jacobian(sample.x[:, rows]).dense()
         if absorbed:
             codes = absorbed.codes(sample.x[:, rows])
             dense = root @ (jacobian - hessian.loadings[codes].T)

@@ -21,7 +21,7 @@ from .hessian import Cholesky
 from .result import MIN_DAMPING, FitResult, Model
 
 _MAX_TRIALS = 12  # Of one step, each with more damping.
-_HELD = 1e15  # Curvature, over a parameter's own, that keeps it where it is.
+_HELD = 1e15  # Curvature, over the data's own, that keeps a parameter where it is.
 
 
 class Solver:
@@ -36,6 +36,7 @@ class Solver:
         self.smoothing = self._work.penalty.smoothing
         self.log_normaliser = 0.0  # Of the directions' priors, for their constraints.
         self.spans = list(zip(self.start.terms, self.start.spans, strict=True))
+        self._constrained = [(term, span) for term, span in self.spans if term.has_constraint]
         self._has_inequalities = any(term.has_inequalities for term in self.start.terms)
         self._n_constraints = self.start.n_constraints
         self._is_unpenalised = 1.0 * (self.smoothing == UNPENALISED)
@@ -62,27 +63,30 @@ class Solver:
     def approximate(self, weight: Floats | None = None) -> None:
         """Expand the objective about beta. `weight` stands in for the family's W."""
         score, own_weight = self.family.derivatives(self.sample.observed, self.eta)
-        self.log_normaliser = self._expand(score, own_weight if weight is None else weight, True)
-        for term, span in self.spans:
-            constraint = term.constraint(self.quadratic.information[span, span])
-            if constraint is not None:
-                self.quadratic.constraint[span, span] = constraint
+        derivatives = self._checked(score, own_weight if weight is None else weight)
+        self.log_normaliser = step.approximate(self._work, self.beta, *derivatives)
+        for term, span in self._constrained:
+            information = self.quadratic.information[span, span]
+            self.quadratic.constraint[span, span] = term.constraint(information)
 
-    def cross_products(self, score: Floats, weight: Floats) -> Quadratic:
+    def cross_products(
+        self, score: Floats, weight: Floats, of_directions: bool = True
+    ) -> Quadratic:
         """Add up J'score and J'WJ alone."""
-        self._expand(score, weight, False)
+        ridges = self._work.splines.ridges if of_directions else 0
+        step.add_up(self._work, self.beta, *self._checked(score, weight), ridges)
         return self.quadratic
 
-    def _expand(self, score: Floats, weight: Floats, with_penalties: bool) -> float:
+    def _checked(self, score: Floats, weight: Floats) -> tuple[Floats, Floats]:
+        """Kernels do not check their indices."""
         if (score.shape, weight.shape) != (self.eta.shape, (len(self.eta), *self.eta.shape)):
             raise ValueError("the score and W do not fit the linear predictor")
-        score, weight = np.ascontiguousarray(score), np.ascontiguousarray(weight)
-        return step.approximate(self._work, self.beta, score, weight, with_penalties)
+        return np.ascontiguousarray(score), np.ascontiguousarray(weight)
 
     def edf(self) -> Floats:
         """Return the effective degrees of freedom of each parameter."""
         edf = np.empty(self.beta.size)
-        step.effective_df(self._work, edf)
+        step.effective_df(self.quadratic, self.smoothing, self._work.factor, edf)
         return edf
 
     def hessian(self) -> Cholesky:
@@ -119,9 +123,10 @@ class Solver:
 
     def step_with_directions_held(self) -> None:
         """Take a first step, on the parameters in which eta is linear."""
-        quadratic = self.cross_products(*self.family.derivatives(self.sample.observed, self.eta))
+        score, weight = self.family.derivatives(self.sample.observed, self.eta)
+        quadratic = self.cross_products(score, weight, of_directions=False)
         held = self._work.splines.directions
-        quadratic.constraint[held, held] = _HELD * (1 + quadratic.information[held, held])
+        quadratic.constraint[held, held] = _HELD * (1 + quadratic.information.diagonal().max())
         damping = self.damping
         self.damping = MIN_DAMPING
         self.step()
@@ -136,7 +141,9 @@ class Solver:
     def _minimum(self, damping: float, inequalities: Floats | None) -> tuple[Floats, float]:
         """Return where the quadratic is least, of what is allowed; and the penalty at beta."""
         free = np.empty(self.beta.size)
-        penalty = step.newton_step(self._work, self.beta, damping, free)
+        penalty = step.newton_step(
+            self.quadratic, self.smoothing, self._work.factor, self.beta, damping, free
+        )
         if inequalities is None:
             return free, penalty
 

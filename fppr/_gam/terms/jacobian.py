@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..._base.arrays import Floats
+from ..._base.arrays import Floats, Mask
 
 
 class TermDerivatives(NamedTuple):
@@ -35,10 +35,27 @@ class Jacobian(NamedTuple):
             rows += [design * weight for weight in weights]
         return np.concatenate(rows)
 
-    def of_row(self, a: int = 0) -> Floats:
-        """Return, (parameters, n), the derivatives of one row of eta."""
-        nlp = len(self.terms[0].slopes)
-        return self.times(np.eye(nlp)[a, :, None])
+    def dense(self) -> Floats:
+        """Return J, (parameters, n), where eta has one row."""
+        return self.times(np.ones((1, 1)))
+
+    def premultiplied(self, matrix: Floats) -> Floats:
+        """Return a matrix, (m, parameters), times J: (nlp, m, n). It skips J's zeros."""
+        products = []
+        for a in range(len(self.terms[0].slopes)):
+            rows = [
+                own for term in self.terms for own in (term.inputs * term.slopes[a], term.design)
+            ]
+            products.append(matrix[:, self._moves(a)] @ np.concatenate(rows))
+        return np.array(products)
+
+    def _moves(self, a: int) -> Mask:
+        """Tell which parameters move row a of eta."""
+        moves: list[bool] = []
+        for design, inputs, slopes in self.terms:
+            moves += [True] * len(inputs)
+            moves += [b == a for b in range(len(slopes)) for _ in range(len(design))]
+        return np.array(moves)
 
     def gradient(self, score: Floats) -> Floats:
         """Return J'score, for a score of shape (nlp, n)."""

@@ -99,9 +99,13 @@ class PlainSlopes(Slopes):
     def at_zero(cls, columns: Sequence[int] | Positions, nlp: int) -> PlainSlopes:
         return cls(np.zeros((nlp, len(columns))), np.array(columns, np.intp))
 
-    def constraint(self, information: Floats) -> Floats | None:
+    @property
+    def has_constraint(self) -> bool:
+        return self.held is not None
+
+    def constraint(self, information: Floats) -> Floats:
         if self.held is None:
-            return None
+            return super().constraint(information)
         stiffness = _STIFFNESS * information.diagonal().mean()
         return stiffness * np.kron(np.eye(self.nlp), self.held.T @ self.held)
 

@@ -180,11 +180,12 @@ class Ridge(SplineTerm):
         return replace(self, smoothing=smoothing, has_free_null_space=True)
 
     def penalty_groups(self) -> list[PenaltyGroup]:
-        groups = [*self._direction_groups(), PenaltyGroup(self.penalised_space)]
+        curve = self._curve_parameters
+        groups = [*self._direction_groups(), PenaltyGroup(curve[:, 1 : self.k - 1])]
         if not self.has_free_null_space:
-            groups.append(PenaltyGroup(self.null_space))
+            groups.append(PenaltyGroup(curve[:, 0]))
         if self.has_ramps:
-            groups.append(PenaltyGroup(self._curve_parameters[:, self.k - 1 :].ravel()))
+            groups.append(PenaltyGroup(curve[:, self.k - 1 :]))
         return groups
 
     def _direction_groups(self) -> list[PenaltyGroup]:

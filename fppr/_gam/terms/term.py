@@ -115,9 +115,14 @@ class Term(ABC):
     def penalty_groups(self) -> list[PenaltyGroup]:
         return []
 
-    def constraint(self, information: Floats) -> Floats | None:
-        """Return a stiff quadratic that identifies the term, given its block of J'WJ."""
-        return None
+    @property
+    def has_constraint(self) -> bool:
+        """Whether it needs one to be identified. The step itself sees to that of a direction."""
+        return False
+
+    def constraint(self, information: Floats) -> Floats:
+        """Return it as a stiff quadratic, given the term's block of J'WJ."""
+        return np.zeros(information.shape)
 
     @property
     def has_inequalities(self) -> bool:

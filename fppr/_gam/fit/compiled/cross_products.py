@@ -15,8 +15,10 @@ from .workspace import Workspace
 
 
 @kernel
-def cross_products(work: Workspace, beta: Floats, score: Floats, weight: Floats) -> None:
-    """`score` is (nlp, n), and `weight`, W, is (nlp, nlp, n)."""
+def cross_products(
+    work: Workspace, beta: Floats, score: Floats, weight: Floats, ridges: int
+) -> None:
+    """`score` is (nlp, n), and W is (nlp, nlp, n). Only the first `ridges` directions get sums."""
     quadratic = work.quadratic
     levels, dense = quadratic.cross.shape
     fill(quadratic.gradient, 0.0, beta.size)
@@ -31,11 +33,11 @@ def cross_products(work: Workspace, beta: Floats, score: Floats, weight: Floats)
         for b in range(nlp):
             for a in range(b + 1):
                 _design_by_design(work, a, b, weight[a, b, first:], count)
-            _directions_by_design(work, b, score, weight, first, count)
-        for j in range(work.splines.ridges):
+            _directions_by_design(work, ridges, b, score, weight, first, count)
+        for j in range(ridges):
             _directions_by_direction(work, j, score, weight, first, count)
         if levels:
-            _levels_by_all(work, score[0, first:], weight[0, 0, first:], first, count)
+            _levels_by_all(work, ridges, score[0, first:], weight[0, 0, first:], first, count)
 
 
 @kernel
@@ -95,13 +97,13 @@ def _weigh_inputs(work: Workspace, j: int, weights: Floats, count: int) -> None:
 
 @kernel
 def _directions_by_design(
-    work: Workspace, b: int, score: Floats, weight: Floats, first: int, count: int
+    work: Workspace, ridges: int, b: int, score: Floats, weight: Floats, first: int, count: int
 ) -> None:
     """Add what links the directions to the coefficients of row b of eta, and their gradient."""
-    directions = work.splines.directions
+    directions = work.splines.directions[: work.splines.input_starts[ridges]]
     weights = work.scratch.per_row[0]
     copy(work.scratch.weighted[0], score[b, first:], count)
-    for j in range(work.splines.ridges):
+    for j in range(ridges):
         _slopes_times(work, j, weight[b, :, first:], weights, count)
         _weigh_inputs(work, j, weights, count)
     _weighted_by_design(work, 1 + directions.size, count)
@@ -148,7 +150,9 @@ def _add_products(work: Workspace, rows: Positions, columns: Positions, mirrored
 
 
 @kernel
-def _levels_by_all(work: Workspace, score: Floats, weights: Floats, first: int, count: int) -> None:
+def _levels_by_all(
+    work: Workspace, ridges: int, score: Floats, weights: Floats, first: int, count: int
+) -> None:
     """Add each row to the sums of its absorbed level. Then eta has one row."""
     quadratic = work.quadratic
     splines = work.splines
@@ -173,7 +177,7 @@ def _levels_by_all(work: Workspace, score: Floats, weights: Floats, first: int, 
                 for s in range(size):
                     totals[s] += factor * basis[s]
 
-    for j in range(splines.ridges):
+    for j in range(ridges):
         for i in range(count):
             totals = quadratic.cross[int(codes[i])]
             factor = weights[i] * block.slopes[j, 0, i]

@@ -10,6 +10,9 @@ from ...._jit.modes import kernel
 _AS_IS = ord("N")
 _TRANSPOSED = ord("T")
 _LOWER = ord("L")
+_LEFT = ord("L")
+_RIGHT = ord("R")
+_SMALL_TRIANGLE = 16
 _DOUBLE = 8  # Bytes.
 
 # fmt: off
@@ -23,12 +26,21 @@ def dgemm(
 ) -> int: ...
 
 
+@routine_of("blas")
+def dtrmm(
+    side: int, uplo: int, transa: int, diag: int, m: int, n: int,
+    alpha: float, a: Floats, lda: int, b: Floats, ldb: int,
+) -> int: ...
+
+
 @routine_of("lapack")
 def dpotrf(uplo: int, n: int, a: Floats, lda: int) -> int: ...
 
 
-@routine_of("lapack")
-def dpotrs(uplo: int, n: int, nrhs: int, a: Floats, lda: int, b: Floats, ldb: int) -> int: ...
+@routine_of("blas")
+def dtrsv(
+    uplo: int, trans: int, diag: int, n: int, a: Floats, lda: int, x: Floats, incx: int
+) -> int: ...
 
 
 @routine_of("lapack")
@@ -71,12 +83,31 @@ def try_cholesky(upper: Floats, size: int) -> bool:
 def solve_by_cholesky(upper: Floats, vector: Floats) -> None:
     """Multiply the first entries of a vector by the inverse of R'R."""
     size = len(upper)
-    dpotrs(_LOWER, size, 1, upper, size, vector, size)
+    dtrsv(_LOWER, _AS_IS, _AS_IS, size, upper, size, vector, 1)
+    dtrsv(_LOWER, _TRANSPOSED, _AS_IS, size, upper, size, vector, 1)
 
 
-@inlined
+@kernel
 def invert_triangle(upper: Floats, size: int) -> None:
-    dtrtri(_LOWER, _AS_IS, size, upper, upper.shape[1])
+    """Invert small blocks of the diagonal, and join them in pairs.
+
+    The inverse of [[A, B], [0, C]] has -inv(A) B inv(C) in B's place. This way is over twice as
+    quick as OpenBLAS's own.
+    """
+    step = upper.shape[1]
+    width = _SMALL_TRIANGLE
+    for first in range(0, size, width):
+        dtrtri(_LOWER, _AS_IS, min(width, size - first), upper[first:, first:], step)
+    while width < size:
+        for first in range(0, size - width, 2 * width):
+            second = first + width
+            rest = min(width, size - second)
+            a = upper[first:, first:]
+            b = upper[first:, second:]
+            c = upper[second:, second:]
+            dtrmm(_RIGHT, _LOWER, _AS_IS, _AS_IS, rest, width, -1.0, a, step, b, step)
+            dtrmm(_LEFT, _LOWER, _AS_IS, _AS_IS, rest, width, 1.0, c, step, b, step)
+        width *= 2
 
 
 @kernel

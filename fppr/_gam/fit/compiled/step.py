@@ -9,45 +9,53 @@ from .cholesky import factorise, inverse_diagonal, solve
 from .cross_products import cross_products
 from .ridge_penalties import add_ridge_penalties, normalise_directions
 from .rows import add_multiple, linear_predictor, set_product
-from .workspace import Workspace
+from .workspace import Factor, Quadratic, Workspace
 
 _MIN_EDF = 1e-10
 
 
 @kernel
-def approximate(
-    whole: Workspace, beta: Floats, score: Floats, weight: Floats, with_penalties: bool
-) -> float:
+def approximate(whole: Workspace, beta: Floats, score: Floats, weight: Floats) -> float:
     """Fill in the quadratic approximation at beta. Return what `add_ridge_penalties` does."""
     work = reference(whole)
-    cross_products(work, beta, score, weight)
-    return add_ridge_penalties(work, beta, weight) if with_penalties else 0.0
+    cross_products(work, beta, score, weight, work.splines.ridges)
+    return add_ridge_penalties(work, beta, weight)
 
 
 @kernel
-def effective_df(whole: Workspace, edf: Floats) -> None:
+def add_up(whole: Workspace, beta: Floats, score: Floats, weight: Floats, ridges: int) -> None:
+    """Fill in the `cross_products` alone."""
+    cross_products(reference(whole), beta, score, weight, ridges)
+
+
+@kernel
+def effective_df(quadratic: Quadratic, smoothing: Floats, factor: Factor, edf: Floats) -> None:
     """Factorise H, and fill in the share of each parameter that the data decide, not its prior."""
-    work = reference(whole)
-    smoothing = work.penalty.smoothing
-    factorise(work.quadratic, smoothing, 0.0, work.factor)
-    inverse_diagonal(work.factor, edf)
+    factorise(reference(quadratic), smoothing, 0.0, reference(factor))
+    inverse_diagonal(reference(factor), edf)
     for i in range(edf.size):
         edf[i] = max(1 - smoothing[i] * edf[i], _MIN_EDF)
 
 
 @kernel
-def newton_step(whole: Workspace, beta: Floats, damping: float, trial: Floats) -> float:
+def newton_step(
+    quadratic: Quadratic,
+    smoothing: Floats,
+    factor: Factor,
+    beta: Floats,
+    damping: float,
+    trial: Floats,
+) -> float:
     """Fill in the minimum of the damped quadratic, and return the penalty at beta.
 
     Without damping, `effective_df` must just have factorised H.
     """
-    work = reference(whole)
     if damping:
-        factorise(work.quadratic, work.penalty.smoothing, damping, work.factor)
-    penalty = _penalty(work, beta)
+        factorise(reference(quadratic), smoothing, damping, reference(factor))
+    penalty = _penalty(smoothing, quadratic.extra_penalty, beta, trial)
     for i in range(beta.size):
-        trial[i] = work.quadratic.gradient[i] - work.scratch.penalty_gradient[i]
-    solve(work.factor, trial)
+        trial[i] = quadratic.gradient[i] - trial[i]
+    solve(reference(factor), trial)
     for i in range(beta.size):
         trial[i] += beta[i]
     return penalty
@@ -59,15 +67,14 @@ def evaluate(whole: Workspace, beta: Floats, eta: Floats) -> float:
     work = reference(whole)
     normalise_directions(work, beta)
     linear_predictor(work, beta, eta)
-    return _penalty(work, beta)
+    gradient = work.scratch.penalty_gradient
+    return _penalty(work.penalty.smoothing, work.quadratic.extra_penalty, beta, gradient)
 
 
 @kernel
-def _penalty(work: Workspace, beta: Floats) -> float:
+def _penalty(smoothing: Floats, extra_penalty: Floats, beta: Floats, gradient: Floats) -> float:
     """Also fill in its gradient."""
-    gradient = work.scratch.penalty_gradient
-    extra_penalty = work.quadratic.extra_penalty
-    set_product(gradient, work.penalty.smoothing, beta, beta.size)
+    set_product(gradient, smoothing, beta, beta.size)
     for r in range(len(extra_penalty)):
         if extra_penalty[r, r]:
             add_multiple(gradient, beta[r], extra_penalty[r], len(extra_penalty))
