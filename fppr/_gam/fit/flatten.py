@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..._base.arrays import Floats, Positions
+from ..._base.arrays import Floats, Positions, RowNumbers
 from ..data.sample import Sample
 from ..terms.forms import AbsorbedForm, ColumnsForm, Form, SplineForm
 from ..terms.predictor import LinearPredictor
@@ -22,21 +22,21 @@ class _Placed(NamedTuple):
     """A term's form, and where its parameters stand in beta."""
 
     form: Form
-    direction: Positions
-    coefficients: Positions  # (nlp, size)
+    direction: RowNumbers
+    coefficients: RowNumbers  # (nlp, size)
 
 
 def flatten(sample: Sample, predictor: LinearPredictor) -> Workspace:
     spans = predictor.spans
-    parameters = np.arange(spans[-1].stop)
-    blocks = np.empty(parameters.size, np.intp)
+    parameters = np.arange(spans[-1].stop, dtype=np.uint32)
+    block_ends = np.empty(parameters.size, np.intp)
     placed = []
     for term, span in zip(predictor.terms, spans, strict=True):
         middle = span.stop - term.coefficients.size
         coefficients = parameters[middle : span.stop].reshape(term.coefficients.shape)
         placed.append(_Placed(term.form(), parameters[span.start : middle], coefficients))
-        blocks[span] = span.start
-        blocks[middle : span.stop] = middle
+        block_ends[span.start : middle] = middle
+        block_ends[middle : span.stop] = span.stop
 
     placed.sort(key=_order_in_design)
     matrix = _model_matrix(sample, placed)
@@ -50,7 +50,7 @@ def flatten(sample: Sample, predictor: LinearPredictor) -> Workspace:
         constraint=np.zeros((dense, dense)),
         cross=np.empty((levels, dense)),
         level_information=np.empty(levels),
-        blocks=blocks,
+        block_ends=block_ends,
     )
     rows = min(sample.size, _BLOCK)
     return Workspace(
@@ -98,7 +98,7 @@ def _splines(placed: Sequence[_Placed], plain_columns: int) -> Splines:
         inputs=_joined(form.columns for form in forms),
         input_starts=_starts(form.columns.size for form in forms),
         is_cyclic=np.array([form.is_cyclic for form in forms], bool),
-        directions=_joined(term.direction for term in placed),
+        directions=np.concatenate([term.direction for term in placed]),
         covariances=_stacked(covariances),
         has_extra_penalty=np.array([form.has_extra_penalty for form in forms], bool),
     )

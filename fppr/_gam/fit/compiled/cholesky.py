@@ -11,6 +11,7 @@ import numpy as np
 from ...._base.arrays import Floats
 from ...._jit.modes import kernel
 from .matrices import invert_triangle, multiply, solve_by_cholesky, try_cholesky
+from .vectors import add_multiple, dot
 from .workspace import Factor, Quadratic
 
 _JITTERS = (0.0, 1e-12, 1e-9, 1e-6, 1e-3)  # Rounding can hide a small eigenvalue.
@@ -45,16 +46,17 @@ def factorise(quadratic: Quadratic, smoothing: Floats, damping: float, factor: F
     """Damping raises the penalty, and each block of parameters' own information, by that share."""
     levels, dense = quadratic.cross.shape
     hessian = factor.square
-    blocks = quadratic.blocks
-    information = quadratic.information
-    extra_penalty = quadratic.extra_penalty
-    constraint = quadratic.constraint
     for r in range(dense):
-        for c in range(r, dense):
-            raised = 1 + damping if blocks[r] == blocks[c] else 1.0
-            hessian[r, c] = raised * information[r, c] + extra_penalty[r, c] + constraint[r, c]
-        hessian[r, r] += (1 + damping) * smoothing[r]
-        factor.diagonal[r] = hessian[r, r]
+        row = hessian[r, r:]  # LAPACK reads only the upper triangle.
+        information = quadratic.information[r, r:]
+        extra_penalty = quadratic.extra_penalty[r, r:]
+        constraint = quadratic.constraint[r, r:]
+        for c in range(row.size):
+            row[c] = information[c] + extra_penalty[c] + constraint[c]
+        for c in range(quadratic.block_ends[r] - r):
+            row[c] += damping * information[c]
+        row[0] += (1 + damping) * smoothing[r]
+        factor.diagonal[r] = row[0]
     if levels:
         _eliminate_levels(quadratic, smoothing, damping, factor)
     decompose(hessian, factor.diagonal, dense, factor.upper)
@@ -73,8 +75,7 @@ def _eliminate_levels(
             factor.loadings[level, c] = quadratic.cross[level, c] / own
     multiply(quadratic.cross[:, 0:].T, factor.loadings[:, 0:], factor.upper[:, 0:])
     for r in range(dense):
-        for c in range(r, dense):
-            factor.square[r, c] -= factor.upper[r, c]
+        add_multiple(factor.square[r, r:], -1.0, factor.upper[r, r:], dense - r)
 
 
 @kernel
@@ -103,17 +104,9 @@ def inverse_diagonal(factor: Factor, out: Floats) -> None:
             root[r, c] = upper[r, c]
     invert_triangle(root, dense)
     for r in range(dense):
-        out[r] = _sum_of_squares(root[r, r:])
+        out[r] = dot(root[r, r:], root[r, r:], dense - r)
     if levels:
         multiply(factor.loadings[:, 0:], root[:, 0:], factor.whitened[:, 0:])
         for level in range(levels):
-            inherited = _sum_of_squares(factor.whitened[level])
+            inherited = dot(factor.whitened[level], factor.whitened[level], dense)
             out[dense + level] = 1 / factor.level_diagonal[level] + inherited
-
-
-@kernel
-def _sum_of_squares(values: Floats) -> float:
-    total = 0.0
-    for i in range(values.size):
-        total += values[i] * values[i]
-    return total

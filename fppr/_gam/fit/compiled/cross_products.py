@@ -6,11 +6,12 @@ coefficient. So the sums come in three kinds: Z by Z, directions by Z, and direc
 
 from __future__ import annotations
 
-from ...._base.arrays import Floats, Positions
+from ...._base.arrays import Floats, RowNumbers
 from ...._jit.modes import kernel
 from .matrices import clear, multiply
-from .rows import block_size, copy, fill, load_block, load_slopes, set_product, table_of
+from .rows import block_size, load_block, load_slopes, table_of
 from .spline_products import columns_by_spline, spline_by_itself, spline_by_spline
+from .vectors import copy, fill, set_product
 from .workspace import Workspace
 
 
@@ -66,15 +67,23 @@ def _design_by_design(work: Workspace, a: int, b: int, weights: Floats, count: i
         for other in range(j + 1, starts.size - 1):
             spline_by_spline(work, j, other, weights, count, products[starts[j] :, starts[other] :])
 
-    information = work.quadratic.information
     of_a = work.matrix.coefficients[a]
     of_b = work.matrix.coefficients[b]
-    for r in range(of_a.size):
-        for c in range(of_b.size):
-            product = products[min(r, c), max(r, c)]  # Only the upper triangle was filled in.
-            information[of_a[r], of_b[c]] += product
-            if a != b:
-                information[of_b[c], of_a[r]] += product
+    for r in range(of_a.size):  # Only the upper triangle was filled in.
+        for c in range(r):
+            products[r, c] = products[c, r]
+    _add_at(work.quadratic.information, of_a, of_b, products)
+    if a != b:
+        _add_at(work.quadratic.information, of_b, of_a, products)
+
+
+@kernel
+def _add_at(totals: Floats, rows: RowNumbers, columns: RowNumbers, values: Floats) -> None:
+    for r in range(rows.size):
+        row = totals[rows[r]]
+        own = values[r]
+        for c in range(columns.size):
+            row[columns[c]] += own[c]
 
 
 @kernel
@@ -133,20 +142,17 @@ def _directions_by_direction(
 
 
 @kernel
-def _add_products(work: Workspace, rows: Positions, columns: Positions, mirrored: int) -> None:
+def _add_products(work: Workspace, rows: RowNumbers, columns: RowNumbers, mirrored: int) -> None:
     """Add the first row of `products` to the gradient, and the others to the information.
 
     The first `mirrored` of those lie off the diagonal, and so are also added transposed.
     """
     products = work.scratch.products
-    information = work.quadratic.information
+    gradient = work.quadratic.gradient
     for c in range(columns.size):
-        work.quadratic.gradient[columns[c]] += products[0, c]
-    for r in range(rows.size):
-        for c in range(columns.size):
-            information[rows[r], columns[c]] += products[1 + r, c]
-            if r < mirrored:
-                information[columns[c], rows[r]] += products[1 + r, c]
+        gradient[columns[c]] += products[0, c]
+    _add_at(work.quadratic.information, rows, columns, products[1:])
+    _add_at(work.quadratic.information, columns, rows[:mirrored], products[1:].T)
 
 
 @kernel

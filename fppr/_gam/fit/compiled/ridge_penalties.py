@@ -13,9 +13,10 @@ from ...._jit.modes import kernel
 from ...terms.penalty import UNPENALISED
 from .cholesky import decompose
 from .matrices import clear, invert_triangle, multiply
-from .rows import block_size, fill, load_block, set_product, table_of
+from .rows import block_size, load_block, table_of
 from .spline_products import spline_by_itself
-from .workspace import Workspace
+from .vectors import add_multiple, copy, dot, fill, set_product
+from .workspace import Splines, Workspace
 
 _STIFFNESS = 1e4  # Of the constraint, over the data's own curvature.
 
@@ -46,43 +47,34 @@ def add_ridge_penalties(work: Workspace, beta: Floats, weight: Floats) -> float:
 @kernel
 def _constrain(work: Workspace, beta: Floats, j: int) -> float:
     """Keep the projection's variance at 1, by a stiff quadratic along that variance's gradient."""
-    splines = work.splines
-    start = splines.input_starts[j]
-    p = splines.input_starts[j + 1] - start
-    own = splines.directions[start]  # The direction is beta[own : own + p].
-    smoothing = work.penalty.smoothing
+    start, p, own = _direction_of(work.splines, j)
+    direction = beta[own:]
+    smoothing = work.penalty.smoothing[own:]
     normal = work.factor.diagonal
     curvature = 0.0
     prior_variance = 0.0  # Of the direction's length.
     for r in range(p):
-        normal[r] = 0.0
-        for c in range(p):
-            normal[r] += splines.covariances[start + r, c] * beta[own + c]
-            curvature += (
-                beta[own + r] * work.quadratic.information[own + r, own + c] * beta[own + c]
-            )
-        curvature += smoothing[own + r] * beta[own + r] * beta[own + r]
-        prior_variance += normal[r] * normal[r] / smoothing[own + r]
+        normal[r] = dot(work.splines.covariances[start + r], direction, p)
+        of_data = dot(work.quadratic.information[own + r, own:], direction, p)
+        curvature += direction[r] * (of_data + smoothing[r] * direction[r])
+        prior_variance += normal[r] * normal[r] / smoothing[r]
 
     stiffness = _STIFFNESS * curvature
     for r in range(p):
+        constraint = work.quadratic.constraint[own + r, own:]
         for c in range(p):
-            work.quadratic.constraint[own + r, own + c] = stiffness * normal[r] * normal[c]
+            constraint[c] = stiffness * normal[r] * normal[c]
     return (np.log1p(stiffness * prior_variance) + 1 / prior_variance) / 2
 
 
 @kernel
 def _set_direction_root(work: Workspace, j: int) -> None:
     """Find the root of a direction's covariance, given all the other parameters."""
-    quadratic = work.quadratic
-    start = work.splines.input_starts[j]
-    p = work.splines.input_starts[j + 1] - start
-    own = work.splines.directions[start]
+    start, p, own = _direction_of(work.splines, j)
     hessian = work.factor.square
     for r in range(p):
-        for c in range(p):
-            hessian[r, c] = quadratic.information[own + r, own + c]
-            hessian[r, c] += quadratic.constraint[own + r, own + c]
+        copy(hessian[r], work.quadratic.information[own + r, own:], p)
+        add_multiple(hessian[r], 1.0, work.quadratic.constraint[own + r, own:], p)
         hessian[r, r] += work.penalty.smoothing[own + r]
         work.factor.diagonal[r] = hessian[r, r]
     root = work.scratch.roots[start:]
@@ -123,35 +115,40 @@ def _add_extra_penalty(work: Workspace, j: int, weight: Floats, first: int, coun
             set_product(weights, variances, weight[a, b, first:], count)
             spline_by_itself(work, j, slope_powers, weights, count, scratch.products[:, 0:])
             _add_where_penalised(work, j, a, b)
+            if a != b:
+                _add_where_penalised(work, j, b, a)
 
 
 @kernel
 def _add_where_penalised(work: Workspace, j: int, a: int, b: int) -> None:
     """Add `products` between a ridge's coefficients for rows a and b of eta."""
-    extra_penalty = work.quadratic.extra_penalty
-    smoothing = work.penalty.smoothing
-    of_a = work.matrix.coefficients[a, work.splines.design_starts[j]]
-    of_b = work.matrix.coefficients[b, work.splines.design_starts[j]]
+    of_a = int(work.matrix.coefficients[a, work.splines.design_starts[j]])
+    of_b = int(work.matrix.coefficients[b, work.splines.design_starts[j]])
     size = table_of(work.splines, j)[2]
+    smoothing = work.penalty.smoothing[of_b:]
     for r in range(size):
-        for c in range(size):
-            if min(smoothing[of_a + r], smoothing[of_b + c]) > UNPENALISED:
-                extra_penalty[of_a + r, of_b + c] += work.scratch.products[r, c]
-                if a != b:
-                    extra_penalty[of_b + c, of_a + r] += work.scratch.products[r, c]
+        if work.penalty.smoothing[of_a + r] > UNPENALISED:
+            extra_penalty = work.quadratic.extra_penalty[of_a + r, of_b:]
+            products = work.scratch.products[r]
+            for c in range(size):
+                extra_penalty[c] += products[c] if smoothing[c] > UNPENALISED else 0.0
 
 
 @kernel
 def normalise_directions(work: Workspace, beta: Floats) -> None:
     """Meet the constraints exactly."""
-    splines = work.splines
-    for j in range(splines.ridges):
-        start = splines.input_starts[j]
-        p = splines.input_starts[j + 1] - start
-        direction = beta[splines.directions[start] :]
+    for j in range(work.splines.ridges):
+        start, p, own = _direction_of(work.splines, j)
+        direction = beta[own:]
         variance = 0.0
         for r in range(p):
-            for c in range(p):
-                variance += direction[r] * splines.covariances[start + r, c] * direction[c]
+            variance += direction[r] * dot(work.splines.covariances[start + r], direction, p)
         for r in range(p):
             direction[r] /= np.sqrt(variance)
+
+
+@kernel
+def _direction_of(splines: Splines, j: int) -> tuple[int, int, int]:
+    """Return where a ridge's inputs start, how many they are, and where it starts in beta."""
+    start = splines.input_starts[j]
+    return start, splines.input_starts[j + 1] - start, int(splines.directions[start])

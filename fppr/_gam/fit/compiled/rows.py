@@ -7,31 +7,8 @@ from ...._jit.interrupts import count_work
 from ...._jit.marks import inlined
 from ...._jit.modes import kernel
 from ...._numerics.pieces import locate
+from .vectors import add_multiple, copy, fill
 from .workspace import Splines, Workspace
-
-
-@kernel
-def add_multiple(total: Floats, factor: float, values: Floats, count: int) -> None:
-    for i in range(count):
-        total[i] += factor * values[i]
-
-
-@kernel
-def set_product(out: Floats, left: Floats, right: Floats, count: int) -> None:
-    for i in range(count):
-        out[i] = left[i] * right[i]
-
-
-@kernel
-def copy(out: Floats, values: Floats, count: int) -> None:
-    for i in range(count):
-        out[i] = values[i]
-
-
-@kernel
-def fill(out: Floats, value: float, count: int) -> None:
-    for i in range(count):
-        out[i] = value
 
 
 @inlined

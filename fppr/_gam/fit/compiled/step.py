@@ -8,7 +8,8 @@ from ...._jit.shortcuts import reference
 from .cholesky import factorise, inverse_diagonal, solve
 from .cross_products import cross_products
 from .ridge_penalties import add_ridge_penalties, normalise_directions
-from .rows import add_multiple, linear_predictor, set_product
+from .rows import linear_predictor
+from .vectors import add_multiple, set_product
 from .workspace import Factor, Quadratic, Workspace
 
 _MIN_EDF = 1e-10

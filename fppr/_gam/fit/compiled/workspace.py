@@ -18,7 +18,7 @@ class ModelMatrix(NamedTuple):
     columns: Positions  # Of x, for each plain column; -1 for the constant.
     levels: Positions  # The value that each plain column indicates, or -1.
     absorbed: int  # The column of x that numbers the absorbed levels, or -1.
-    coefficients: Positions  # (nlp, columns of Z): where each stands in beta.
+    coefficients: RowNumbers  # (nlp, columns of Z): where each stands in beta.
 
 
 class Splines(NamedTuple):
@@ -36,7 +36,7 @@ class Splines(NamedTuple):
     inputs: Positions  # The columns of x that are projected.
     input_starts: Positions
     is_cyclic: Mask
-    directions: Positions  # Where the index coefficient of each ridge's input stands in beta.
+    directions: RowNumbers  # Where the index coefficient of each ridge's input stands in beta.
     covariances: Floats  # Of each ridge's inputs: a row for each.
     has_extra_penalty: Mask
 
@@ -60,7 +60,7 @@ class Quadratic(NamedTuple):
     constraint: Floats  # For identifiability. It moves no optimum, and so is not in the objective.
     cross: Floats  # J'WJ between the absorbed levels and the dense parameters.
     level_information: Floats  # Among the levels it is diagonal.
-    blocks: Positions  # Parameters with the same number here are damped together.
+    block_ends: Positions  # For each parameter: of the run that is damped together with it.
 
 
 class Factor(NamedTuple):
