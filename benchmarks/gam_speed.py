@@ -1,18 +1,13 @@
-"""Times `ppr_gam` beside mgcv on the same models, and beside release 0.2; and its growth.
+"""Times `ppr_gam` beside mgcv on the same models; its half-samples; and its growth.
 
-python -m benchmarks.gam_speed [mgcv] [release] [growth] [intervals]
+python -m benchmarks.gam_speed [mgcv] [halves] [growth] [intervals]
 
-It needs Linux, git, and R with mgcv, and takes a quarter of an hour.
+It needs Linux, two idle cores, and R with mgcv, and takes ten minutes.
 """
 
-import io
 import multiprocessing
-import pickle
 import re
-import subprocess
 import sys
-import tarfile
-import tempfile
 import time
 from functools import partial
 from pathlib import Path
@@ -28,16 +23,6 @@ from support.r_session import RSession
 from support.repeating import gam
 
 SEEDS = range(3)
-RELEASE = "61136d7"
-IN_RELEASE = """
-import pickle, sys, time, warnings, fppr
-warnings.simplefilter("ignore")
-x, y = pickle.load(sys.stdin.buffer)
-fppr.ppr_gam(x[:200], y[:200])
-start = time.process_time()
-fppr.ppr_gam(x, y)
-print(time.process_time() - start)
-"""
 
 
 def timed(call):
@@ -87,22 +72,23 @@ def pursuit(n, classes, seed, p=10):
     return x, pd.qcut(y, classes, labels=False).astype(str) if classes else y
 
 
-def beside_release():
-    print("| n | Classes | 0.2, s | Quick fit, s | 0.2 over it | Default, s | It over 0.2 |")
-    archive = subprocess.run(["git", "archive", RELEASE, "fppr"], capture_output=True, check=True)
-    with tempfile.TemporaryDirectory() as folder:
-        with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
-            files.extractall(folder, filter="data")
-        for n, classes in ((1000, 0), (100_000, 0), (4000, 8)):
-            runs = []
-            for seed in SEEDS:
-                data = pursuit(n, classes, seed)
-                command = [sys.executable, "-c", IN_RELEASE]
-                old = float(subprocess.check_output(command, cwd=folder, input=pickle.dumps(data)))
-                runs.append([old, *(timed(partial(gam, *data, resamples=k))[1] for k in (0, None))])
-            old, quick, usual = np.mean(runs, axis=0)
-            times = f"{old:.2f} | {quick:.2f} | {old / quick:.1f} | {usual:.1f} | {usual / old:.1f}"
-            print(f"| {n:,} | {classes or ''} | {times} |", flush=True)
+def wall_time_of_halves(data, n_jobs):
+    fit = gam(*data, n_jobs=n_jobs)
+    start = time.perf_counter()
+    fit.tidy()
+    return time.perf_counter() - start
+
+
+def halves():
+    print("| n | Classes | Fit, s | Its 20 halves, s | On one thread over on two |")
+    for n, classes in ((1000, 0), (10_000, 0), (100_000, 0), (4000, 8)):
+        runs = []
+        for seed in SEEDS:
+            data = pursuit(n, classes, seed)
+            seconds = timed(partial(gam, *data))[1]
+            runs.append([seconds, *(wall_time_of_halves(data, n_jobs) for n_jobs in (1, 2))])
+        fit, one, two = np.mean(runs, axis=0)
+        print(f"| {n:,} | {classes or ''} | {fit:.2f} | {one:.1f} | {one / two:.2f} |", flush=True)
 
 
 def with_levels(n):
@@ -150,7 +136,8 @@ def intervals():
 
 def warm_up():
     threadpool_limits(1)
-    gam(*pursuit(200, 0, 0), resamples=0)
+    for classes in (0, 3):
+        gam(*pursuit(200, classes, 0), resamples=2).tidy()
     gam(*with_levels(200))
 
 
@@ -159,7 +146,7 @@ def main():
     print(hardware())
     parts = {
         "mgcv": beside_mgcv,
-        "release": beside_release,
+        "halves": halves,
         "growth": growth,
         "intervals": intervals,
     }

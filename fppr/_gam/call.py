@@ -43,7 +43,7 @@ def ppr_gam(
     x : array_like of shape (n, p), or str
         The predictors, or a formula. Its plain terms are the pursuit's columns. It may also have
         ``linear(a + b)``, ``s(x, k=, bs=, period=, shape=)``, ``(1 | g)`` and
-        ``index(a, b, k=, sign=, shape=, name=)``. With any of those, no straight line is penalised.
+        ``index(a, b, k=, sign=, shape=, name=)``. With any of those, no slope is penalised.
     y : array_like of shape (n,)
         One response: numbers, or class labels.
     family : str, optional
@@ -51,7 +51,7 @@ def ppr_gam(
         "binomial" also takes 0 and 1, or proportions. "t" and "huber" resist outliers. Counts
         have "poisson", "quasipoisson" and "negbin", and amounts have "gamma" and "tweedie".
     nterms : int, optional
-        The number of the pursuit's terms. By default it is chosen, and may be 0.
+        The number of the pursuit's ridge terms. By default it is chosen, and may be 0.
     max_terms : int, default 8
         The most terms to try when choosing.
     weights : array_like of shape (n,), or str, optional
@@ -64,19 +64,20 @@ def ppr_gam(
     resamples : int, optional
         How many halves of the rows are fitted from nothing, so that intervals allow for the
         search. By default 20 if the pursuit has terms, and otherwise 0, which is the quick fit.
+        They are fitted once, at the first error, summary, file or pickle; predictions need none.
     robust : bool, optional
         Whether errors are sandwich estimates, which do not trust the family's variance. By
         default they are if relative weights differ.
     groups : array_like of shape (n,), or str, optional
         Labels of rows that are not independent, or a column's name. It implies `robust`, and
-        whole groups are left out or dealt into halves together.
+        whole groups are left out, or put in a half, together.
     counted : bool, optional
         Whether a weight is a number of repeated rows or of trials. If not, it is relative,
         as a survey weight or a precision is, and its scale does not matter. Weights are relative
         by default, except that whole weights on proportions are their trials, and that on labels,
         "poisson" or "negbin" you are asked.
     random_state : int, Generator or None, default 0
-        Deals the halves. The estimates do not depend on it.
+        Splits the rows into halves. The estimates do not depend on it.
     n_jobs : int, optional
         How many halves are fitted at once, through joblib. It changes no result.
     progress : bool, optional

@@ -105,7 +105,7 @@ class PPRGam(TermResult):
 
     @property
     def edf(self) -> Floats:
-        """The effective degrees of freedom of each term's curve: 1 for a line."""
+        """The effective degrees of freedom of each ridge's curve: 1 for a line."""
         posterior = self._fit.posterior
         return posterior.edf[list(posterior.predictor.ridges)]
 
@@ -126,7 +126,7 @@ class PPRGam(TermResult):
 
     @property
     def deviance(self) -> float:
-        """Twice the loss against a perfect fit: for "gaussian", the residual sum of squares."""
+        """The deviance: for "gaussian", the residual sum of squares."""
         return self._fit.statistics.deviance
 
     @property
@@ -326,7 +326,7 @@ class PPRGam(TermResult):
         return tables.coefficient_covariance(self._fit)
 
     def anova(self) -> pd.DataFrame:
-        """Test each linear term, smooth and index against no effect, with the other parts kept.
+        """Test each linear term, smooth and index against no effect, with the other terms kept.
 
         A term is tested together with the interactions that contain it. The test of an index
         allows for its fitted direction. The pursuit's terms were searched for, and so have no test.
@@ -402,7 +402,7 @@ class PPRGam(TermResult):
         return PPRGam(refit(self._fit, with_formula(changes, formula)))
 
     def summary(self) -> Summary:
-        """Return the coefficients, smooths and directions, with their errors, and any cautions.
+        """Return the coefficients, smooths and directions, with their errors, and any warnings.
 
         Examples
         --------

@@ -41,7 +41,7 @@ class Posterior(NamedTuple):
     residual_df: float
     theta: float | None  # The family's.
     x_covariance: Floats  # Of the standardised columns.
-    loadings: Floats | None = None  # Of the absorbed levels, as in `Factor`.
+    loadings: Floats | None = None  # Of the absorbed levels, as in `HessianFactor`.
     level_variances: Floats | None = None  # Theirs, given the other parameters.
     groups: int | None = None  # How many the sandwich left out in turn.
     # The covariances and loadings are of parameters that are well conditioned. This matrix gives

@@ -197,7 +197,7 @@ class Result(Stored, abc.ABC):
         return self.summary()._repr_html_()
 
     def save(self, path: str | os.PathLike[str], data: bool = False) -> None:
-        """Write the model to one file that `fppr.load` reads, in this release and later ones.
+        """Write the model to one file that `fppr.load` reads.
 
         The file holds arrays and JSON, no pickle, and appears whole or not at all.
 

@@ -120,17 +120,15 @@ class Tweedie(ExponentialFamily):
             factor = math.exp(change[0]) / typical**rise
             return replace(self, scale=scale * factor, theta=self.theta + rise)
 
-        def cost(change: Floats) -> float:
+        def nll(change: Floats) -> float:
             family = moved(change)
-            of_freedom = (observed.nobs - fitted.residual_df) / 2 * change[0]  # As in REML.
+            of_edf = (observed.nobs - fitted.residual_df) / 2 * change[0]  # As in REML.
             return (
-                family.half_deviance(observed, fitted.eta)
-                + family.saturated_nll(observed)
-                - of_freedom
+                family.half_deviance(observed, fitted.eta) + family.saturated_nll(observed) - of_edf
             )
 
         least, most = (4 * (power - self.theta) for power in _POWERS)
-        return moved(_newton_step(cost, max(least, -0.5), min(most, 0.5)))
+        return moved(_newton_step(nll, max(least, -0.5), min(most, 0.5)))
 
     def quantile(self, forecast: Forecast, tail: float, seen: ResidualSummary) -> Floats:
         mean = self.link.mean(forecast.eta[0])
@@ -138,15 +136,15 @@ class Tweedie(ExponentialFamily):
         return amount_quantile(mean, relative, tail, np.exp(-self._rate(mean)))
 
 
-def _newton_step(cost: Callable[[Floats], float], least: float, most: float) -> Floats:
+def _newton_step(nll: Callable[[Floats], float], least: float, most: float) -> Floats:
     """Step from (0, 0) by finite differences. The second number must stay within bounds."""
     h = 0.005
-    here = cost(np.zeros(2))
-    ahead, behind = (np.array([cost(step) for step in sign * h * np.eye(2)]) for sign in (1, -1))
+    here = nll(np.zeros(2))
+    ahead, behind = (np.array([nll(step) for step in sign * h * np.eye(2)]) for sign in (1, -1))
     slopes = (ahead - behind) / (2 * h)
-    bends = np.maximum((ahead + behind - 2 * here) / h**2, 1e-3)
-    twist = (cost(np.full(2, h)) - ahead.sum() + here) / h**2
-    across = max(bends[1] - twist**2 / bends[0], bends[1] / 10)
-    second = np.clip((twist * slopes[0] / bends[0] - slopes[1]) / across, least, most)
-    first = np.clip(-(slopes[0] + twist * second) / bends[0], -1, 1)
+    curvatures = np.maximum((ahead + behind - 2 * here) / h**2, 1e-3)
+    mixed = (nll(np.full(2, h)) - ahead.sum() + here) / h**2
+    profiled = max(curvatures[1] - mixed**2 / curvatures[0], curvatures[1] / 10)
+    second = np.clip((mixed * slopes[0] / curvatures[0] - slopes[1]) / profiled, least, most)
+    first = np.clip(-(slopes[0] + mixed * second) / curvatures[0], -1, 1)
     return np.array([first, second])

@@ -11,7 +11,7 @@ import scipy
 
 from ..._base.arrays import Floats
 
-_LARGEST_LOG = 300.0  # Keeps a wild trial step finite, so that it is simply rejected.
+_LARGEST_LOG = 300.0  # Keeps a far trial step finite, so that it is simply rejected.
 
 
 class Link(ABC):

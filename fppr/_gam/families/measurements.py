@@ -13,9 +13,9 @@ from .family import Family
 from .links import Identity
 from .observations import Fitted, Forecast, Observations, ResidualSummary
 
-_T_DEGREES = 4.0
-_HUBER_BEND = 1.345
-_MEDIAN_TO_SPREAD = 1.4826  # For the absolute values of normal errors.
+_T_DF = 4.0
+_HUBER_C = 1.345
+_MAD_TO_SD = 1.4826  # For the absolute values of normal errors.
 
 
 class Gaussian(Family):
@@ -37,8 +37,8 @@ class Gaussian(Family):
 
     def dispersion(self, fitted: Fitted) -> float:
         observed = fitted.observed
-        trusted = self._irls_weights(observed, fitted.eta) * self._squares(observed, fitted.eta)
-        return self.scale * float(observed.frequencies @ trusted) / observed.nobs
+        weighted = self._irls_weights(observed, fitted.eta) * self._squares(observed, fitted.eta)
+        return self.scale * float(observed.frequencies @ weighted) / observed.nobs
 
     def quantile(self, forecast: Forecast, tail: float, seen: ResidualSummary) -> Floats:
         multiple = scipy.special.stdtrit(seen.residual_df, tail)
@@ -62,7 +62,7 @@ class Gaussian(Family):
         return 1.0
 
     def _normaliser(self) -> float:
-        """Return the integral of exp(-cost) over the standardised residual."""
+        """Return the integral of exp(-rho) over the standardised residual."""
         return math.sqrt(2 * math.pi)
 
 
@@ -87,10 +87,10 @@ class _Robust(Gaussian):
         return (observed.weights * efficiency / self.scale)[None, None]
 
     def leave_out_weight(self, observed: Observations, eta: Floats) -> Floats:
-        """A weight cannot be negative, so the rows that bend down lower all the others."""
-        bends = self._psi_slopes(self._squares(observed, eta))
-        upward = np.maximum(bends, 0.01)
-        share = max(float(observed.frequencies @ bends / (observed.frequencies @ upward)), 0.5)
+        """A weight cannot be negative, so the rows where psi falls lower all the others."""
+        psi_slopes = self._psi_slopes(self._squares(observed, eta))
+        upward = np.maximum(psi_slopes, 0.01)
+        share = max(float(observed.frequencies @ psi_slopes / (observed.frequencies @ upward)), 0.5)
         return (observed.weights * upward * share / self.scale)[None, None]
 
     def residual_summary(self, fitted: Fitted) -> ResidualSummary:
@@ -101,8 +101,8 @@ class _Robust(Gaussian):
         """Reach as far as the residuals do, or as normal errors would if that is farther."""
         assert seen.shares is not None and seen.sizes is not None
         normal = scipy.special.stdtrit(seen.residual_df, tail)
-        reach = np.interp(abs(2 * tail - 1), seen.shares, seen.sizes)
-        held_out = reach**2 * seen.nobs / seen.residual_df  # Residuals are smaller than errors.
+        size = np.interp(abs(2 * tail - 1), seen.shares, seen.sizes)
+        held_out = size**2 * seen.nobs / seen.residual_df  # Residuals are smaller than errors.
         square = max(held_out, normal**2 * self.scale)
         return forecast.eta[0] + np.sign(normal) * np.sqrt(square + normal**2 * forecast.variance)
 
@@ -113,16 +113,16 @@ class _Robust(Gaussian):
 
 class StudentT(_Robust):
     def _rho(self, z: Floats) -> Floats:
-        return (_T_DEGREES + 1) / 2 * np.log1p(z / _T_DEGREES)
+        return (_T_DF + 1) / 2 * np.log1p(z / _T_DF)
 
     def _irls_weights(self, observed: Observations, eta: Floats) -> Floats:
-        return (_T_DEGREES + 1) / (_T_DEGREES + self._squares(observed, eta))
+        return (_T_DF + 1) / (_T_DF + self._squares(observed, eta))
 
     def _psi_slopes(self, z: Floats) -> Floats:
-        return (_T_DEGREES + 1) / (_T_DEGREES + z) * (_T_DEGREES - z) / (_T_DEGREES + z)
+        return (_T_DF + 1) / (_T_DF + z) * (_T_DF - z) / (_T_DF + z)
 
     def _normaliser(self) -> float:
-        return math.sqrt(_T_DEGREES) * scipy.special.beta(0.5, _T_DEGREES / 2)
+        return math.sqrt(_T_DF) * scipy.special.beta(0.5, _T_DF / 2)
 
 
 class Huber(_Robust):
@@ -131,7 +131,7 @@ class Huber(_Robust):
         sizes = self._sizes(fitted)
         median = np.interp(0.5, *_distribution(sizes, counts))
         least = 1e-3 * np.average(np.minimum(sizes, 1), weights=counts)  # Most of y may be equal.
-        return float(_MEDIAN_TO_SPREAD * max(median, least)) ** 2
+        return float(_MAD_TO_SD * max(median, least)) ** 2
 
     def for_comparison(self, observed: Observations, eta: Floats) -> Family:
         """Huber's own loss on one gross outlier would outweigh all that a model explains."""
@@ -141,19 +141,19 @@ class Huber(_Robust):
         return family
 
     def _rho(self, z: Floats) -> Floats:
-        k = _HUBER_BEND
-        return np.where(z < k * k, z / 2, k * np.sqrt(z) - k * k / 2)
+        c = _HUBER_C
+        return np.where(z < c * c, z / 2, c * np.sqrt(z) - c * c / 2)
 
     def _irls_weights(self, observed: Observations, eta: Floats) -> Floats:
-        return _HUBER_BEND / np.maximum(np.sqrt(self._squares(observed, eta)), _HUBER_BEND)
+        return _HUBER_C / np.maximum(np.sqrt(self._squares(observed, eta)), _HUBER_C)
 
     def _psi_slopes(self, z: Floats) -> Floats:
-        return (z < _HUBER_BEND**2).astype(np.float64)
+        return (z < _HUBER_C**2).astype(np.float64)
 
     def _normaliser(self) -> float:
-        k = _HUBER_BEND
-        middle = math.sqrt(2 * math.pi) * math.erf(k / math.sqrt(2))
-        tails = 2 / k * math.exp(-k * k / 2)
+        c = _HUBER_C
+        middle = math.sqrt(2 * math.pi) * math.erf(c / math.sqrt(2))
+        tails = 2 / c * math.exp(-c * c / 2)
         return middle + tails
 
 

@@ -17,9 +17,9 @@ def amount_quantile(
 ) -> Floats:
     """Take an amount to be 0 with probability `zeros`, and otherwise to have a gamma law."""
     positive = np.maximum(1 - zeros, 1e-12)
-    spread = np.maximum((1 + relative_variance) * positive - 1, 1e-12)
+    dispersion = np.maximum((1 + relative_variance) * positive - 1, 1e-12)
     share = np.maximum(tail - zeros, 0) / positive
-    return scipy.special.gammaincinv(1 / spread, share) * spread * mean / positive
+    return scipy.special.gammaincinv(1 / dispersion, share) * dispersion * mean / positive
 
 
 def count_quantile(mean: Floats, excess: Floats, tail: float) -> Floats:
@@ -51,12 +51,14 @@ def success_quantile(trials: Floats, a: Floats, b: Floats, tail: float) -> Float
 def _summed(trials: Floats, a: Floats, b: Floats, tail: float) -> Floats:
     """Add up a beta-binomial's probabilities, from 0 successes, until they reach `tail`."""
     counts = np.empty(trials.size)
-    k = np.arange(min(trials.max(initial=0), _MOST_SUMMED))
+    successes = np.arange(min(trials.max(initial=0), _MOST_SUMMED))
     for rows in blocks(trials.size):
         n, first, second = (values[rows, None] for values in (trials, a, b))
-        left = np.maximum(n - k, 1)
-        steps = np.log(left * (k + first) / ((k + 1) * (left - 1 + second)))
+        left = np.maximum(n - successes, 1)
+        steps = np.log(left * (successes + first) / ((successes + 1) * (left - 1 + second)))
         of_none = scipy.special.betaln(first, n + second) - scipy.special.betaln(first, second)
-        probabilities = np.exp(np.where(k < n, of_none + np.cumsum(steps, axis=1) - steps, 0))
+        probabilities = np.exp(
+            np.where(successes < n, of_none + np.cumsum(steps, axis=1) - steps, 0)
+        )
         counts[rows] = (np.cumsum(probabilities, axis=1) < tail).sum(axis=1)
     return counts

@@ -7,11 +7,11 @@ import scipy
 
 from ..._base.arrays import Floats
 from .compiled.cholesky import decompose, factorise, solve
-from .compiled.workspace import Factor, Quadratic
+from .compiled.workspace import HessianFactor, Quadratic
 
 
-def empty_factor(dense: int, levels: int) -> Factor:
-    return Factor(
+def empty_factor(dense: int, levels: int) -> HessianFactor:
+    return HessianFactor(
         upper=np.empty((dense, dense)),
         level_diagonal=np.empty(levels),
         loadings=np.empty((levels, dense)),
@@ -24,7 +24,7 @@ def empty_factor(dense: int, levels: int) -> Factor:
 class Cholesky:
     """Its matrices are of the dense parameters, with any absorbed levels eliminated."""
 
-    def __init__(self, factor: Factor) -> None:
+    def __init__(self, factor: HessianFactor) -> None:
         self._factor = factor
         self.upper = factor.upper  # R
         self.loadings = factor.loadings

@@ -171,10 +171,10 @@ def _in_residual_scale(
     y = sample.observed.y[0]
     slopes = sample.x[linear] @ (shares * y)
     fitted = slopes @ sample.x[linear]
-    spread = max(float(np.cov(y - fitted, aweights=shares, ddof=0)) ** 0.5, _ROUNDING)
-    if spread > _NEARLY_EXACT:
+    sd = max(float(np.cov(y - fitted, aweights=shares, ddof=0)) ** 0.5, _ROUNDING)
+    if sd > _NEARLY_EXACT:
         return sample, standardisation, nothing
-    observed = replace(sample.observed, y=sample.observed.y / spread)
-    sample = sample._replace(observed=observed, offset=fitted / spread)
+    observed = replace(sample.observed, y=sample.observed.y / sd)
+    sample = sample._replace(observed=observed, offset=fitted / sd)
     y_scale = standardisation.y_scale
-    return sample, standardisation._replace(y_scale=y_scale * spread), slopes * y_scale
+    return sample, standardisation._replace(y_scale=y_scale * sd), slopes * y_scale

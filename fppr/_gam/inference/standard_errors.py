@@ -205,8 +205,8 @@ def _satterthwaite(posterior: Posterior, dense: Floats, levels: csr_array | None
         own = _of_levels(posterior, dense, levels, 2) - 2 * (pulled * moves).sum(axis=1)
         shares[-1] += own / absorbed.sd**2
     relative = np.array([*shares, total - sum(shares)]) / np.maximum(total, 1e-300)
-    spread = np.einsum("acn,ab,bcn->cn", relative, uncertainty, relative)
-    return np.fmax(2 / np.fmax(spread, 1e-12), 1)
+    relative_variance = np.einsum("acn,ab,bcn->cn", relative, uncertainty, relative)
+    return np.fmax(2 / np.fmax(relative_variance, 1e-12), 1)
 
 
 def _random_metrics(posterior: Posterior) -> Iterator[Floats]:

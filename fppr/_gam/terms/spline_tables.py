@@ -51,24 +51,24 @@ def _integrate(knots: Floats, second_derivatives: Floats, table: Floats) -> None
 @kernel
 def _take_out_lines(knots: Floats, shares: Floats, table: Floats) -> None:
     centre = 0.0
-    for k in range(knots.size):
-        centre += shares[k] * knots[k]
+    for knot in range(knots.size):
+        centre += shares[knot] * knots[knot]
     variance = 0.0
-    for k in range(knots.size):
-        variance += shares[k] * (knots[k] - centre) * (knots[k] - centre)
+    for knot in range(knots.size):
+        variance += shares[knot] * (knots[knot] - centre) * (knots[knot] - centre)
 
     left_over = 0.0
     for c in range(1, table.shape[2]):
         mean = 0.0
         slope = 0.0
-        for k in range(knots.size):
-            mean += shares[k] * table[k + 1, 0, c]
-            slope += shares[k] * (knots[k] - centre) * table[k + 1, 0, c] / variance
+        for knot in range(knots.size):
+            mean += shares[knot] * table[knot + 1, 0, c]
+            slope += shares[knot] * (knots[knot] - centre) * table[knot + 1, 0, c] / variance
         for piece in range(len(table)):
             table[piece, 0, c] -= mean + slope * (table[piece, 0, 0] - centre)
             table[piece, 1, c] -= slope
-        for k in range(knots.size):
-            left_over += shares[k] * table[k + 1, 0, c] * table[k + 1, 0, c]
+        for knot in range(knots.size):
+            left_over += shares[knot] * table[knot + 1, 0, c] * table[knot + 1, 0, c]
 
     for piece in range(len(table)):
         for power in range(4):

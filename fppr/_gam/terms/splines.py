@@ -28,7 +28,7 @@ class RidgeBasis(NamedTuple):
 
 
 def ridge_basis(u: Floats, k: int, is_even: bool = False) -> RidgeBasis:
-    """Put `k` knots at quantiles of the distinct projections, whose spread is about 1."""
+    """Put `k` knots at quantiles of the distinct projections, whose sd is about 1."""
     ordered = np.sort(u)
     is_new = np.ones(ordered.size, bool)
     is_new[1:] = ordered[1:] - ordered[:-1] > 1e-9
@@ -60,8 +60,8 @@ def coarse_basis() -> Basis:
 def basis_with_ramps(values: Floats, k: int, is_cyclic: bool) -> tuple[Basis, int]:
     """Return a basis for some distinct values, and how many ramps reach any outliers."""
     low, median, high = np.quantile(values, [0.25, 0.5, 0.75])
-    spread = (high - low) / 1.349
-    scores = (values - median) / spread
+    sd = (high - low) / 1.349
+    scores = (values - median) / sd
     above, below = (_outliers(side) for side in (scores, -scores[::-1]))
     bulk = scores[below.size : scores.size - above.size]
     if is_cyclic or bulk.size == scores.size or bulk.size < 4:
@@ -69,8 +69,8 @@ def basis_with_ramps(values: Floats, k: int, is_cyclic: bool) -> tuple[Basis, in
     above, below = _some_of(above), _some_of(below)
     basis = _reaching(smooth_basis(bulk, k, False), above)
     knots, table = _reaching(basis.mirrored(), below).mirrored()
-    powers = spread ** np.arange(4)[:, None]
-    return Basis(median + spread * knots, table / powers), above.size + below.size
+    powers = sd ** np.arange(4)[:, None]
+    return Basis(median + sd * knots, table / powers), above.size + below.size
 
 
 def _outliers(scores: Floats) -> Floats:

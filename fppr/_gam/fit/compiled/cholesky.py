@@ -12,7 +12,7 @@ from ...._base.arrays import Floats
 from ...._jit.modes import kernel
 from .matrices import invert_triangle, multiply, solve_by_cholesky, try_cholesky
 from .vectors import add_multiple, dot
-from .workspace import Factor, Quadratic
+from .workspace import HessianFactor, Quadratic
 
 _JITTERS = (0.0, 1e-12, 1e-9, 1e-6, 1e-3)  # Rounding can hide a small eigenvalue.
 
@@ -42,7 +42,9 @@ def decompose(matrix: Floats, diagonal: Floats, size: int, upper: Floats) -> Non
 
 
 @kernel
-def factorise(quadratic: Quadratic, smoothing: Floats, damping: float, factor: Factor) -> None:
+def factorise(
+    quadratic: Quadratic, smoothing: Floats, damping: float, factor: HessianFactor
+) -> None:
     """Damping raises the penalty, and each block of parameters' own information, by that share."""
     levels, dense = quadratic.cross.shape
     hessian = factor.square
@@ -64,7 +66,7 @@ def factorise(quadratic: Quadratic, smoothing: Floats, damping: float, factor: F
 
 @kernel
 def _eliminate_levels(
-    quadratic: Quadratic, smoothing: Floats, damping: float, factor: Factor
+    quadratic: Quadratic, smoothing: Floats, damping: float, factor: HessianFactor
 ) -> None:
     """Turn the dense block of H into its Schur complement."""
     levels, dense = quadratic.cross.shape
@@ -79,7 +81,7 @@ def _eliminate_levels(
 
 
 @kernel
-def solve(factor: Factor, vector: Floats) -> None:
+def solve(factor: HessianFactor, vector: Floats) -> None:
     """Multiply a vector, in place, by the inverse of H."""
     levels, dense = factor.loadings.shape
     loadings = factor.loadings
@@ -95,7 +97,7 @@ def solve(factor: Factor, vector: Floats) -> None:
 
 
 @kernel
-def inverse_diagonal(factor: Factor, out: Floats) -> None:
+def inverse_diagonal(factor: HessianFactor, out: Floats) -> None:
     levels, dense = factor.loadings.shape
     root = factor.square
     upper = factor.upper

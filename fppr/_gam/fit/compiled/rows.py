@@ -94,9 +94,9 @@ def load_slopes(work: Workspace, beta: Floats, count: int) -> None:
             _set_curve(work, beta, j, a)
             slopes = work.block.slopes[j, a]
             for i in range(count):
-                k = 4 * pieces[i]
+                at = 4 * pieces[i]
                 t = powers[i, 1]
-                slopes[i] = curve[k + 1] + t * (2 * curve[k + 2] + 3 * t * curve[k + 3])
+                slopes[i] = curve[at + 1] + t * (2 * curve[at + 2] + 3 * t * curve[at + 3])
 
 
 @kernel
@@ -105,9 +105,9 @@ def _add_curve(work: Workspace, j: int, eta: Floats, count: int) -> None:
     pieces = work.block.pieces[j]
     powers = work.block.powers[j]
     for i in range(count):
-        k = 4 * pieces[i]
+        at = 4 * pieces[i]
         t = powers[i, 1]
-        eta[i] += curve[k] + t * (curve[k + 1] + t * (curve[k + 2] + t * curve[k + 3]))
+        eta[i] += curve[at] + t * (curve[at + 1] + t * (curve[at + 2] + t * curve[at + 3]))
 
 
 @kernel

@@ -32,9 +32,9 @@ def columns_by_spline(work: Workspace, columns: int, j: int, count: int, out: Fl
     clear(by_piece, columns, rows)
     for i in range(count):
         own = load(powers, i, 0)
-        k = 4 * pieces[i]
+        at = 4 * pieces[i]
         for c in range(columns):
-            _add(by_piece, c, k, weighted[c, i] * own)
+            _add(by_piece, c, at, weighted[c, i] * own)
     multiply(by_piece[:columns, :rows], work.splines.tables[first : first + rows, :size], out)
 
 

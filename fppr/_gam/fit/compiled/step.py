@@ -10,7 +10,7 @@ from .cross_products import cross_products
 from .ridge_penalties import add_ridge_penalties, normalise_directions
 from .rows import linear_predictor
 from .vectors import add_multiple, set_product
-from .workspace import Factor, Quadratic, Workspace
+from .workspace import HessianFactor, Quadratic, Workspace
 
 _MIN_EDF = 1e-10
 
@@ -30,7 +30,9 @@ def add_up(whole: Workspace, beta: Floats, score: Floats, weight: Floats, ridges
 
 
 @kernel
-def effective_df(quadratic: Quadratic, smoothing: Floats, factor: Factor, edf: Floats) -> None:
+def effective_df(
+    quadratic: Quadratic, smoothing: Floats, factor: HessianFactor, edf: Floats
+) -> None:
     """Factorise H, and fill in the share of each parameter that the data decide, not its prior."""
     factorise(reference(quadratic), smoothing, 0.0, reference(factor))
     inverse_diagonal(reference(factor), edf)
@@ -42,7 +44,7 @@ def effective_df(quadratic: Quadratic, smoothing: Floats, factor: Factor, edf: F
 def newton_step(
     quadratic: Quadratic,
     smoothing: Floats,
-    factor: Factor,
+    factor: HessianFactor,
     beta: Floats,
     damping: float,
     trial: Floats,

@@ -63,7 +63,7 @@ class Quadratic(NamedTuple):
     block_ends: Positions  # For each parameter: of the run that is damped together with it.
 
 
-class Factor(NamedTuple):
+class HessianFactor(NamedTuple):
     """H, with the levels eliminated: what is left of the dense block is its Schur complement."""
 
     upper: Floats  # R, where R'R is that complement.
@@ -104,6 +104,6 @@ class Workspace(NamedTuple):
     splines: Splines
     penalty: Penalty
     quadratic: Quadratic
-    factor: Factor
+    factor: HessianFactor
     block: Block
     scratch: Scratch
