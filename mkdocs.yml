@@ -18,9 +18,12 @@ nav:
   - formulas.md
   - gam.md
   - study.md
-  - reading.md
+  - from-mgcv.md
+  - tables-and-figures.md
   - classification.md
-  - resampling.md
+  - cross-validation.md
+  - ensembles.md
+  - parallel.md
   - accuracy.md
   - performance.md
   - algorithm.md

@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose
 
 import fppr
 from fppr._ensemble.fit import _stack
-from fppr._ensemble.insight import Terms, match_directions, permutation_importance
+from fppr._ensemble.insight import MemberTerms, match_directions, permutation_importance
 from fppr._ensemble.members import _ridge_regression
 from fppr._inputs.folds import random_folds
 from fppr._inputs.task import read_task
@@ -27,7 +27,7 @@ def line_along(direction):
 
 def test_the_spread_of_directions_is_a_sample_standard_deviation():
     directions = np.array([[0.8, 0.6], [0.96, 0.28], [1, 0]])
-    found = match_directions([Terms(direction[None], np.ones(1)) for direction in directions])
+    found = match_directions([MemberTerms(direction[None], np.ones(1)) for direction in directions])
     assert_allclose(found.spreads[0], directions.std(axis=0, ddof=1), atol=1e-3)
 
 
