@@ -53,6 +53,7 @@ def fit_gam(
 
 def _fit(given: GamData, options: GamOptions, n_jobs: int | None, progress: bool | None) -> GamFit:
     data = given.data
+    # What the weights mean, and the terms at 0 on standardised rows.
     with collect_warnings() as about_input:
         counted = is_counted(data, FAMILIES[given.family], options.counted)
         by_weights = options.robust is None and not counted and differ(data.weights)
@@ -60,25 +61,22 @@ def _fit(given: GamData, options: GamOptions, n_jobs: int | None, progress: bool
         prepared = partial(_prepare, given, options, counted, robust)
         sample, setup = prepared()
 
+    # The search, and the fit of what it found.
     max_terms = options.max_terms if options.nterms is None else options.nterms
     with progress_bar(max_terms, "term", progress) as bar:
         found = find_model(sample, setup, bar.update)
     result = integrate(sample, found.result)
     refuse_unjoined_ends(sample, result)
+
+    # What standard errors need besides.
     with_free_slopes = unshrunk(sample, result, setup, robust)
     with_less_smoothing = undersmoothed(sample, result, setup, robust)
     result = finished(sample, with_slopes_in_curves(sample, result, setup.space))
-
     half_samples = None
     if count := _number_of_halves(options.resamples, bool(result.predictor.pursuit), sample):
-        resample = partial(
-            fit_half_samples,
-            count=count,
-            seed=options.random_state,
-            n_jobs=n_jobs,
-            progress=progress,
-        )
-        half_samples = Lazy(partial(_resampled, prepared, result.model, resample))
+        running = count, options.random_state, n_jobs, progress
+        half_samples = Lazy(partial(_resampled, prepared, result.model, *running))
+
     signs, shapes = FormulaTerms.of(data.predictors).constraints
     fit = GamFit(
         data=ModelData.of(data),
@@ -139,12 +137,15 @@ def _number_of_halves(given: int | None, has_ridge_terms: bool, sample: Sample) 
 def _resampled(
     prepared: Callable[[], tuple[Sample, Setup]],
     model: Model,
-    resample: Callable[[FullFit], HalfSamples],
+    count: int,
+    seed: int,
+    n_jobs: int | None,
+    progress: bool | None,
 ) -> HalfSamples:
     """Prepare the rows again, so that a fit that only predicts need not keep a second copy."""
     with one_blas_thread(), collect_warnings():  # They have been given once.
         sample, setup = prepared()
-    return resample(FullFit(sample, setup, model))
+    return fit_half_samples(FullFit(sample, setup, model), count, seed, n_jobs, progress)
 
 
 def _remarks(found: Found, setup: Setup, names: list[Hashable]) -> list[str]:

@@ -154,6 +154,7 @@ def test_the_same_bits_on_any_backend(backend):
     assert not np.array_equal(everything(1), everything(1, random_state=4))
 
 
+@pytest.mark.slow
 def test_the_same_bits_on_a_dask_cluster():
     serial = everything(n_jobs=1)
     with dask_cluster() as tasks_done:

@@ -101,6 +101,7 @@ class TestAPursuitThatFindsNothing:
 
 
 @pytest.mark.parametrize("constraints", ["", ", sign='+', shape='increasing'"])
+@pytest.mark.slow
 def test_a_weak_mixture_is_covered(constraints):
     def covers(seed):
         rng = np.random.default_rng(seed)

@@ -18,11 +18,13 @@ def rng():
 
 
 @pytest.mark.parametrize("kind", [kind for kind in NOISES if "signal" not in kind])
+@pytest.mark.slow
 def test_noise_seldom_gives_a_term(kind):
     assert sum(finds_a_term(kind, seed)[kind] for seed in range(5)) <= 1
 
 
 @pytest.mark.parametrize("kind", AWKWARD)
+@pytest.mark.slow
 def test_bands_cover(kind):
     assert np.mean([awkward(kind, seed, resamples=0)["covers"] for seed in range(4)]) > 0.85
 
@@ -67,6 +69,7 @@ def test_cauchy_noise_leaves_a_robust_fit(rng, family):
 
 
 @pytest.mark.parametrize("family", ["gaussian", "t", "huber"])
+@pytest.mark.slow
 def test_bands_cover_with_precision_weights(rng, family):
     def covers():
         x = rng.normal(size=(400, 2))

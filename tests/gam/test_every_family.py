@@ -90,6 +90,7 @@ def test_the_link_undoes_its_inverse(name):
     assert_allclose(family.link.eta(family.link.mean(eta)), eta, atol=1e-9)
 
 
+@pytest.mark.slow
 def test_a_constants_interval_is_as_wide_as_its_estimates_vary(name):
     rng = np.random.default_rng(0)
     mean_at, draw = DRAWS[name]
@@ -100,6 +101,7 @@ def test_a_constants_interval_is_as_wide_as_its_estimates_vary(name):
     assert_allclose(np.mean(widths, axis=0), 2 * 1.96 * spread, rtol=0.18)
 
 
+@pytest.mark.slow
 def test_bands_cover_the_mean(name):
     shares = []
     for seed in range(8):

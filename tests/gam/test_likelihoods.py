@@ -61,6 +61,7 @@ def test_a_robust_aic_is_that_of_a_density(rng, family):
 
 
 @pytest.mark.parametrize("family", ROBUST_LOSSES)
+@pytest.mark.slow
 def test_a_robust_error_is_the_jackknifes(rng, family):
     y = rng.standard_t(2, 400)
     fit = constant(y, family=family)

@@ -26,6 +26,7 @@ def test_binary_pairs_give_the_conditional_odds_ratio(rng):
     assert_allclose(fit.coefficients().estimate["after"], conditional, rtol=0.01)
 
 
+@pytest.mark.slow
 def test_a_slope_is_not_shrunk_where_people_differ_much():
     def slope(seed):
         rng = np.random.default_rng(seed)

@@ -39,7 +39,7 @@ def test_bounds_checking_reaches_linked_kernels(install):
 def test_small_fits_run_as_python():
     code = """
         from fppr._jit.modes import mode
-        from ..reference import compare, store
+        from tests.reference import compare, store
         for name, check, most in (("ppr", compare.check_ppr, 40), ("supsmu", compare.check_supsmu, 64)):
             cases = [case for case in store.read_cases("4.6", name) if len(case.inputs["x"]) <= most]
             for case in cases[::10]:
@@ -48,6 +48,17 @@ def test_small_fits_run_as_python():
         print(mode())
     """
     assert run(code, NUMBA_DISABLE_JIT="1").split() == ["True", "True", "python"]
+
+
+@pytest.mark.parametrize("setting", ["NUMBA_DISABLE_JIT", "FPPR_PLAIN_JIT"])
+def test_the_penalised_step_calls_lapack_in_every_mode(setting):
+    code = """
+        import fppr
+        rock = fppr.load_rock().assign(g=list("abcdef") * 8)
+        fit = fppr.ppr_gam("log(perm) ~ index(area, peri) + s(shape) + (1 | g)", data=rock)
+        print(fit.tidy().se.tolist())
+    """
+    assert run(code, **{setting: "1"}) == run(code)
 
 
 WATCH = """

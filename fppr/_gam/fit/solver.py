@@ -111,9 +111,8 @@ class Solver:
             new_penalty = step.evaluate(self._work, trial, eta)
             before = half_deviance + penalty
             gain = before - (self.family.half_deviance(observed, eta) + new_penalty)
-            if gain > -1e-12 * (
-                1 + abs(before)
-            ):  # So that rounding does not decide at the optimum.
+            rounding = 1e-12 * (1 + abs(before))  # It must not decide at the optimum.
+            if gain > -rounding:
                 self.beta = trial
                 self.eta = eta
                 self.damping = max(damping / 5, MIN_DAMPING)

@@ -123,12 +123,8 @@ def _testable(fit: GamFit, places: list[int], size: int) -> Floats:
     formula_terms = fit.formula_terms
     tested = [predictor.of_kind(Linear)[place] for place in places]
     own = formula_terms.called(tested[0].name).expressions
-    dropped = [
-        c
-        for term in formula_terms.of_kind("linear")
-        if own <= term.expressions
-        for c in term.columns
-    ]
+    containing = [term for term in formula_terms.of_kind("linear") if own <= term.expressions]
+    dropped = [column for term in containing for column in term.columns]
     others = aliases.matrix[~np.isin(aliases.columns, dropped)]
     taken = np.hstack([np.kron(np.eye(predictor.nlp), others[:, each.columns]) for each in tested])
     taken = taken[np.abs(taken).max(axis=1, initial=0) > 1e-7]
@@ -149,8 +145,7 @@ def _by_halves(fit: GamFit, place: int, term: Tested, whitened: Hypothesis) -> f
         return 1.0
     predictor = fit.posterior.predictor
     if not isinstance(term, Linear):
-        shown = fit.shown
-        return variance_ratio(estimate(fit, CurveValues(place, term.basis.knots, shown)))
+        return variance_ratio(estimate(fit, CurveValues(place, term.basis.knots, fit.shown)))
     # A mean of squares, before any floor, is the same for every coding.
     values = [whitened.value(half.aligned(predictor)) for half in fit.half_samples.halves]
     return max(float(np.mean((values - whitened.value(predictor)) ** 2)), 1.0)

@@ -107,9 +107,8 @@ def _error_and_distance(
     freer: Posterior, quantity: Quantity, value: Floats
 ) -> tuple[Floats, Floats]:
     with np.errstate(all="ignore"):
-        return np.sqrt(_own_variance(freer, quantity)[0]), np.abs(
-            quantity.value(freer.predictor) - value
-        )
+        error = np.sqrt(_own_variance(freer, quantity)[0])
+        return error, np.abs(quantity.value(freer.predictor) - value)
 
 
 def _at_least(found: Estimate, error: Floats) -> Estimate:
@@ -139,9 +138,8 @@ def own_covariance(posterior: Posterior, slopes: Floats) -> Floats:
 
 def conditioned(posterior: Posterior, slopes: Floats) -> Floats:
     """Turn derivatives by the predictor's parameters into those by the covariance's."""
-    return (
-        slopes if posterior.reparameterisation is None else posterior.reparameterisation.T @ slopes
-    )
+    matrix = posterior.reparameterisation
+    return slopes if matrix is None else matrix.T @ slopes
 
 
 def joint_df(fit: GamFit, slopes: Floats) -> float:
