@@ -109,7 +109,9 @@ class TestSeveralClasses:
         binomial = gam("y ~ linear(x) + (1 | g)", d, family="binomial").coefficients().loc["x"]
         assert_allclose(2 * slopes.iloc[1, :2], binomial[:2], rtol=2e-3)
 
-    @pytest.mark.parametrize("classes", [3, pytest.param(6, marks=pytest.mark.slow)])
+    @pytest.mark.parametrize(
+        "classes", [3, *(pytest.param(k, marks=pytest.mark.slow) for k in (6, 7))]
+    )
     def test_the_slopes_maximise_the_marginal_likelihood(self, classes, rng):
         """Here the intercepts are integrated out on fixed quasi-random points, at the fit's sd."""
         d = self.draw(classes, 60, rng)

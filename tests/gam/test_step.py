@@ -10,7 +10,7 @@ from fppr._gam.data.sample import Sample
 from fppr._gam.families import FAMILIES, Observations
 from fppr._gam.fit.compiled.cholesky import Overflow
 from fppr._gam.fit.hessian import Cholesky
-from fppr._gam.fit.quadrature import Integrated
+from fppr._gam.fit.quadrature import Integrated, _standard_nodes
 from fppr._gam.fit.result import Model
 from fppr._gam.fit.solver import Solver
 from fppr._gam.terms.intercept import Intercept
@@ -174,3 +174,11 @@ def test_an_integrated_likelihood_follows_an_eta_that_is_overwritten():
     eta += 1
     expected = replace(likelihood).half_deviance(observed, eta)
     assert likelihood.half_deviance(observed, eta) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("dimension", [1, 2, 4, 5])
+def test_a_grid_of_nodes_has_a_normals_fourth_moments(dimension):
+    points, log_weights = _standard_nodes(25, dimension)
+    weights = np.exp(log_weights - (points**2).sum(axis=1) / 2)
+    projections = points @ np.random.default_rng(0).dirichlet(np.ones(dimension)) ** 0.5
+    assert_allclose(weights @ projections[:, None] ** np.arange(6), [1, 0, 1, 0, 3, 0], atol=1e-12)

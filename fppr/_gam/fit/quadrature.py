@@ -23,7 +23,9 @@ from ..families import Family, Observations
 from ..terms.predictor import LinearPredictor
 
 _LONGEST_STEP = 2.0  # In eta, towards a level's mode.
-_MAX_NODES = 128
+_GRID_NODES = 128  # At most, unless that leaves under three on an axis.
+_MAX_GRID_DIMENSION = 5
+_SOBOL_NODES = 512  # With 128, or a rule of degree five, slopes were several percent out.
 
 
 class Nodes(NamedTuple):
@@ -168,14 +170,14 @@ class Integrated:
 @cache
 def _standard_nodes(order: int, dimension: int) -> tuple[Floats, Floats]:
     """Return the points, and the logs of the weights, that integrate over the whole space."""
-    order = min(order, int(_MAX_NODES ** (1 / dimension)))
-    if order >= 3:
+    if dimension <= _MAX_GRID_DIMENSION:
+        order = min(order, max(int(_GRID_NODES ** (1 / dimension)), 3))
         on_axis, of_axis = scipy.special.roots_hermitenorm(order)
         grid = np.array(list(itertools.product(range(order), repeat=dimension)))
         points = on_axis[grid]
         weights = of_axis[grid].prod(axis=1)
-    else:  # A grid would be too large. Take Sobol's points, with a normal's first three moments.
-        uniform = scipy.stats.qmc.Sobol(dimension, seed=0).random(_MAX_NODES // 2)
+    else:  # Take Sobol's points, adjusted to have a normal's first three moments.
+        uniform = scipy.stats.qmc.Sobol(dimension, seed=0).random(_SOBOL_NODES // 2)
         left, _, right = np.linalg.svd(scipy.special.ndtri(uniform), full_matrices=False)
         half = left @ right * np.sqrt(len(uniform))
         points = np.vstack([half, -half])

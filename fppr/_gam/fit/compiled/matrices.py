@@ -61,7 +61,10 @@ def _in_fortran(matrix: Floats) -> tuple[int, int]:
 
 @kernel
 def multiply(left: Floats, right: Floats, out: Floats) -> None:
-    """Put ``left @ right`` in the first rows and columns of `out`."""
+    """Put ``left @ right`` in the first rows and columns of `out`.
+
+    Callers slice even a whole matrix, as in ``out[:, 0:]``, so that fewer types are compiled.
+    """
     rows, inner = left.shape
     columns = right.shape[1]
     left_way, left_step = _in_fortran(left)
