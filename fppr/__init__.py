@@ -16,10 +16,6 @@ from ._ppr.cross_validation.fit import ppr_cv
 from ._ppr.cross_validation.model import PPRCrossValidation
 from ._ppr.model import PPRModel
 from ._ppr.sensitivity import Sensitivity
-from ._r.compare.call import Comparison, compare
-from ._r.csv.call import read_csv
-from ._r.rds.fits import read_rds
-from ._r.rds.tables import read_r_data
 from ._storage.files import load
 from ._storage.records import defer as _defer
 from ._storage.upgrade import old_modules as _old_modules
@@ -58,6 +54,11 @@ __all__ = [
 
 # Imported on first use, so that a script that only calls `ppr` starts sooner.
 _DEFERRED = {
+    "Comparison": "._r.compare.call",
+    "compare": "._r.compare.call",
+    "read_csv": "._r.csv.call",
+    "read_rds": "._r.rds.fits",
+    "read_r_data": "._r.rds.tables",
     "ppr_ensemble": "._ensemble.fit",
     "PPREnsemble": "._ensemble.model",
     "ppr_gam": "._gam.call",
@@ -65,7 +66,7 @@ _DEFERRED = {
     "PPRGam": "._gam.model",
     "RandomEffect": "._gam.report.tables",
 }
-_defer("fppr._ensemble.model", "fppr._gam.model")
+_defer("fppr._ensemble.model", "fppr._gam.model", "fppr._r.compare.call")
 _old_modules.install()
 
 # So are these: scikit-learn is optional, and slow to import.
@@ -107,6 +108,10 @@ if _typing.TYPE_CHECKING:  # A checker that saw `__getattr__` would accept any m
     from ._gam.model import PPRGam
     from ._gam.report.curves import Curve
     from ._gam.report.tables import RandomEffect
+    from ._r.compare.call import Comparison, compare
+    from ._r.csv.call import read_csv
+    from ._r.rds.fits import read_rds
+    from ._r.rds.tables import read_r_data
 else:
 
     def __getattr__(name: str) -> object:

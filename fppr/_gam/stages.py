@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 
@@ -98,9 +98,9 @@ def _fit(given: GamData, options: GamOptions, n_jobs: int | None, progress: bool
         remarks=_remarks(found, setup, data.predictors.names),
         diagnostics=[],
     )
-    fitted = training_fit(fit)
-    diagnostics = about_input + diagnose(fit, fitted.with_weight(), sample, setup, result)
-    return fit._replace(statistics=fit_statistics(fit, fitted), diagnostics=diagnostics)
+    fitted = cache(partial(training_fit, fit))
+    diagnostics = about_input + diagnose(fit, fitted, sample, setup, result)
+    return fit._replace(statistics=fit_statistics(fit, fitted()), diagnostics=diagnostics)
 
 
 def _prepare(

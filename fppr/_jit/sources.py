@@ -26,8 +26,8 @@ def compiled_sources() -> dict[str, bytes]:
 
 
 def _module(path: Path) -> str:
-    parts = path.relative_to(_PACKAGE.parent).with_suffix("").parts
-    return ".".join(parts).removesuffix(".__init__")
+    parts = path.parts[len(_PACKAGE.parts) - 1 :]  # `relative_to` would slow every import.
+    return ".".join(parts).removesuffix(".py").removesuffix(".__init__")
 
 
 def _imports(text: bytes, package: str) -> list[str]:

@@ -56,7 +56,7 @@ def test_a_pickle_gives_the_same_result(frame, kind):
 
 def test_every_live_field_is_stored():
     """Those that a term takes only by keyword are for fitting."""
-    assert fppr.PPRGam and fppr.PPREnsemble  # They register their records.
+    assert fppr.PPRGam and fppr.PPREnsemble and fppr.Comparison  # They register their records.
     for live, tag in records._TAGS.items():
         kind = records._KINDS[tag]
         parameters = inspect.signature(kind.make if kind.prefix else live).parameters.values()

@@ -10,6 +10,7 @@ import pandas as pd
 
 from ..._base.arguments import is_per_row
 from ..._base.arrays import Floats
+from ..._base.blocks import LONG_BLOCK, blocks
 from ..._base.hints import Data, NewRows
 from ..._base.tables import as_vector
 from ..._base.text import listing
@@ -87,7 +88,14 @@ def read_rows(fit: GamFit, new: NewRows | None, offset: Data | float | None) -> 
 
 
 def training_fit(fit: GamFit) -> Fitted:
-    return Fitted(fit.observed, read_rows(fit, None, None).eta, fit.posterior.residual_df)
+    posterior = fit.posterior
+    x = fit.data.training.x
+    with np.errstate(all="ignore"):  # A row of weight 0 may lie anywhere.
+        by_block = [
+            posterior.predictor.eta(posterior.standardised(x[rows]))
+            for rows in blocks(len(x), LONG_BLOCK)
+        ]
+    return Fitted(fit.observed, np.hstack(by_block) + fit.offset, posterior.residual_df)
 
 
 def _new_offset(fit: GamFit, new: NewRows, offset: Data | float | None, n: int) -> Floats:

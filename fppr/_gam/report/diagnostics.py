@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 import numpy as np
 
 from ..._base.text import listing
@@ -24,22 +26,24 @@ _UNSORTED = 0.05  # The least share of steps up, and of steps down, in a y that 
 
 
 def diagnose(
-    fit: GamFit, as_given: Fitted, sample: Sample, setup: Setup, result: FitResult
+    fit: GamFit, given: Callable[[], Fitted], sample: Sample, setup: Setup, result: FitResult
 ) -> list[str]:
-    """`as_given` has the rows in the table's order, and `sample` has them as they were fitted."""
+    """`given` returns the rows in the table's order, and `sample` has them as they were fitted."""
     if fit.posterior.is_saturated:
         return [
             "the model has as many coefficients as rows, so nothing shows the size of the noise, "
             "and errors and tests are NaN. Fit fewer terms."
         ]
     is_exact = result.family.is_exact(result.fitted(sample))
+    of_directions = _of_directions(sample, setup.space, fit.posterior)
     of_bases = _of_bases(sample, result)
+    as_given = given().with_weight()  # After those two, which take most memory.
     # Along a sorted column, a curve that is too smooth looks like correlation.
     is_explained = is_exact or bool(of_bases and result.predictor.pursuit)
     return [
         *_of_convergence(result, is_exact),
         *_of_family(fit, as_given, sample, result),
-        *_of_directions(sample, setup.space, fit.posterior),
+        *of_directions,
         *of_bases,
         *_of_infinite_coefficients(sample, setup.linear_columns, result),
         *_of_outlying_response(fit, sample),
@@ -97,12 +101,12 @@ def _degree(sample: Sample, ridge: Ridge, edf: float) -> int | None:
     """Return the degree of the polynomial that a curve nearly is, up to 2."""
     if edf < TUNING.vanished_edf:
         return 0
-    shares = sample.robust_shares
-    root = np.sqrt(shares)
+    root = np.sqrt(sample.robust_shares)
     curve = ridge.values(sample.x)
-    curve = (curve - curve @ shares[:, None]) * root
+    curve = (curve - curve @ root[:, None] ** 2) * root
     for degree in (1, 2):
-        powers = np.vander(ridge.project(sample.x), degree + 1) * root[:, None]
+        powers = np.vander(ridge.project(sample.x), degree + 1)
+        powers *= root[:, None]
         explained = powers @ np.linalg.lstsq(powers, curve.T)[0]
         if (explained**2).sum() > TUNING.polynomial_share * (curve**2).sum():
             return degree
