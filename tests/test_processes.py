@@ -60,6 +60,7 @@ def test_ctrl_c_stops_a_fit_that_would_take_minutes(call):
 
 
 @posix_only
+@pytest.mark.slow
 def test_a_long_run_shows_progress_on_a_terminal_only():
     code = """
         import time

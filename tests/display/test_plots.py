@@ -75,6 +75,7 @@ def test_a_surface_takes_one_colour_in_any_form(frame, color):
 @pytest.mark.filterwarnings("ignore:.*dwarfs")
 @pytest.mark.parametrize("kind", ["effects", "surface", "terms", "residuals"])
 @pytest.mark.parametrize(("low", "high"), [(-93.693, -93.577), (-2e5, 7e5), (0.00011, 0.00083)])
+@pytest.mark.slow
 def test_long_tick_labels_do_not_overlap(frame, kind, low, high):
     data = frame.assign(far=np.linspace(low, high, 100))
     fit = fppr.ppr("I(far + 0) ~ far + a + b", data=data, nterms=1)

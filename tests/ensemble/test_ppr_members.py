@@ -148,6 +148,7 @@ def everything(n_jobs, random_state=3):
 
 
 @pytest.mark.parametrize("backend", ["threading", "loky"])
+@pytest.mark.slow
 def test_the_same_bits_on_any_backend(backend):
     with joblib.parallel_config(backend):
         assert_same_bits(everything(n_jobs=2), everything(n_jobs=1))

@@ -127,6 +127,7 @@ def test_odd_names_and_levels_are_only_text(frame):
     assert_same_bits(model.predict(data), model.fitted_values)
 
 
+@pytest.mark.slow
 def test_a_thousand_columns():
     data = pd.DataFrame(np.random.default_rng(0).normal(size=(5, 1201))).add_prefix("x")
     formula = "x0 ~ " + " + ".join(data.columns[1:])

@@ -152,6 +152,7 @@ def test_an_update_without_changes_gives_the_same_fit(name):
 
 @pytest.mark.parametrize(("n", "p"), [(2, 1), (3, 2), (5, 5), (20, 60)])
 @pytest.mark.parametrize("nterms", [None, 2])
+@pytest.mark.slow
 def test_tiny_and_wide_tables_give_finite_results(name, n, p, nterms):
     x = np.random.default_rng(n).normal(size=(n, p))
     y = np.arange(n) == 1 if FAMILIES[name].has_classes else 1 + np.arange(n) % 3
