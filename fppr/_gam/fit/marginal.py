@@ -59,7 +59,7 @@ def integrate(sample: Sample, result: FitResult, sd: float | None = None) -> Fit
             break
     solver = Solver(sample, fit.with_levels())
     solver.approximate()
-    return solver.result(fit.gain, result.reml_score)
+    return solver.result(fit.gain)
 
 
 def marginal_errors(sample: Sample, result: FitResult) -> MarginalErrors | None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -40,7 +41,7 @@ class FitResult(NamedTuple):
     quadratic: Quadratic
     edf: Floats  # Of each parameter.
     gain: float  # In log likelihood, of the last step.
-    reml_score: float  # Minus the log marginal likelihood.
+    reml_score: float = math.nan  # Minus the log marginal likelihood. Only the search needs it.
 
     @property
     def model(self) -> Model:

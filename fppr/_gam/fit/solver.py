@@ -49,10 +49,10 @@ class Solver:
         smoothing = self.smoothing.copy()
         return LinearPredictor([term.with_beta(beta[s], smoothing[s]) for term, s in self.spans])
 
-    def result(self, gain: float, reml_score: float = math.nan) -> FitResult:
+    def result(self, gain: float) -> FitResult:
         """The result shares the solver's quadratic, so take no more steps."""
         model = self.predictor(), self.family, self.damping
-        return FitResult(*model, self.eta, self.quadratic, self.edf(), gain, reml_score)
+        return FitResult(*model, self.eta, self.quadratic, self.edf(), gain)
 
     def fitted(self, edf: Floats) -> Fitted:
         total = float(edf.sum()) - self._n_constraints

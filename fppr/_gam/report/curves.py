@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..._base.arrays import Floats
+from ..._display.panels import CURVE_POINTS
 from ..._storage.pickles import Reduced, reduced
 from ..._storage.records import register
 from ...supsmu import Smooth
@@ -13,8 +14,6 @@ from ..inference.extrapolation import are_far, warn_of_distance
 from ..inference.quantities import CurveValues
 from ..inference.standard_errors import estimate
 from ..records import GamFit
-
-_POINTS = 200
 
 
 def term_curve(fit: GamFit, term: int, u: Floats) -> CurveValues:
@@ -50,7 +49,7 @@ class Curve(Smooth):
         predictor = fit.posterior.predictor
         _, shift, stretch = fit.posterior.axes
         low, high = list(predictor.ridges.values())[term].extent
-        u = np.linspace(low, high, _POINTS)
+        u = np.linspace(low, high, CURVE_POINTS)
         values = term_curve(fit, term, u).value(predictor)
         curve = cls((u + shift[term]) * stretch[term], _shaped(values, u.shape))
         curve._fit = fit

@@ -84,12 +84,11 @@ def _set_direction_root(work: Workspace, j: int) -> None:
 
 @kernel
 def _set_projection_variances(work: Workspace, j: int, count: int, out: Floats) -> None:
-    start = work.splines.input_starts[j]
-    stop = work.splines.input_starts[j + 1]
-    root = work.scratch.roots[start:stop, : stop - start]
-    multiply(root.T, work.block.inputs[start:stop, :count], work.scratch.weighted[:, 0:])
+    start, p, _ = _direction_of(work.splines, j)
+    root = work.scratch.roots[start : start + p, :p]
+    multiply(root.T, work.block.inputs[start : start + p, :count], work.scratch.weighted[:, 0:])
     fill(out, 0.0, count)
-    for c in range(stop - start):
+    for c in range(p):
         errors = work.scratch.weighted[c]
         for i in range(count):
             out[i] += errors[i] * errors[i]

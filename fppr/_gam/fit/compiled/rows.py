@@ -7,7 +7,7 @@ from ...._jit.interrupts import count_work
 from ...._jit.marks import inlined
 from ...._jit.modes import kernel
 from ...._numerics.pieces import locate
-from .vectors import add_multiple, copy, fill
+from .vectors import add_multiple, copy, dot, fill
 from .workspace import Splines, Workspace
 
 
@@ -77,11 +77,7 @@ def _set_curve(work: Workspace, beta: Floats, j: int, a: int) -> None:
     coefficients = beta[work.matrix.coefficients[a, work.splines.design_starts[j]] :]
     first, rows, size = table_of(work.splines, j)
     for r in range(rows):
-        basis = tables[first + r]
-        total = 0.0
-        for s in range(size):
-            total += basis[s] * coefficients[s]
-        work.scratch.curve[r] = total
+        work.scratch.curve[r] = dot(tables[first + r], coefficients, size)
 
 
 @kernel
