@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import contextlib
 from collections.abc import Collection, Iterable
 
 import pandas as pd
 
 from .._formula.model_matrix import Design
-from .._formula.syntax import parse
+from .._formula.syntax import Node, parse
 from .._formula.terms import sides
 from .background import fitted_variables, grouping_columns
 from .formula_arguments import FormulaCall, as_expression
@@ -27,15 +26,20 @@ def fitted_only(data: ModelData, named: Collection[str] = ()) -> ModelData:
     design = data.predictors
     if not (call and isinstance(design, Design)):
         return data
-    if call.data is not None:
-        with contextlib.suppress(ValueError):  # The formula is one that a fit would now refuse.
-            variables = fitted_variables(call)
-            used = {*_columns_read(design, variables), *named}
-            if whole := _if_still_whole(call, used, data.nobs):
-                return data._replace(call=whole)
-            fitted = _only(variables, used, {*grouping_columns(design), *named})
-            data = data._replace(call=call._replace(fitted=fitted.reset_index(drop=True)))
-    return data.without_frame()
+    if call.data is None:
+        return data.without_frame()
+    try:
+        variables = fitted_variables(call)
+        used = {*_columns_read(design, variables), *named}
+    except ValueError:  # An old pickle can hold a formula that a fit would now refuse.
+        return data.without_frame()
+
+    needed = used.union(*(tree.names for tree in _response_and_weights(call)))
+    if _is_unchanged_by_cutting(call, needed, data.nobs):
+        return data._replace(call=_with_columns(call, needed))
+    fitted = _only(variables, used, {*grouping_columns(design), *named})
+    call = call._replace(fitted=fitted.reset_index(drop=True))
+    return data._replace(call=call).without_frame()
 
 
 def _columns_read(design: Design, variables: pd.DataFrame) -> Iterable[str]:
@@ -45,22 +49,27 @@ def _columns_read(design: Design, variables: pd.DataFrame) -> Iterable[str]:
     return evaluator.source.names_read()
 
 
-def _if_still_whole(call: FormulaCall, used: set[str], nobs: int) -> FormulaCall | None:
-    """Return the call with fewer columns, if it then still gives the same fit."""
+def _response_and_weights(call: FormulaCall) -> list[Node]:
+    response = sides(call.formula)[0]
+    if not isinstance(call.weights, str):
+        return [response]
+    return [response, as_expression(call.weights, call.evaluator().source)]
+
+
+def _is_unchanged_by_cutting(call: FormulaCall, needed: set[str], nobs: int) -> bool:
+    """Tell whether the fitted rows of the needed columns still give the same fit."""
     source = call.evaluator().source
-    if call.subset is not None or len(source) != nobs or source.tables:
-        return None
-    left, right = sides(call.formula)
-    trees = [
-        left,
-        *([as_expression(call.weights, source)] if isinstance(call.weights, str) else []),
-    ]
-    used = used.union(*(tree.names for tree in trees))
-    if any(name in source and name not in used for name in right.names):  # As in ". - id".
-        return None
-    mentioned = {name for tree in (right, *trees) for name in (*tree.names, *tree.calls)}
+    has_every_row = call.subset is None and len(source) == nobs
+    right = sides(call.formula)[1]
+    only_mentioned = [name for name in right.names if name in source and name not in needed]
+    return has_every_row and not source.tables and not only_mentioned  # As id is in ". - id".
+
+
+def _with_columns(call: FormulaCall, needed: set[str]) -> FormulaCall:
+    trees = [sides(call.formula)[1], *_response_and_weights(call)]
+    mentioned = {name for tree in trees for name in (*tree.names, *tree.calls)}
     outside = {name: value for name, value in call.outside.items() if name in mentioned}
-    frame = _only(call.frame, used, ())
+    frame = _only(call.frame, needed, ())
     return call._replace(data=frame.set_axis(_without_unused(frame.index)), outside=outside)
 
 

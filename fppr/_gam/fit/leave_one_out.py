@@ -26,9 +26,9 @@ class LeaveOneOut(NamedTuple):
 
 
 def leave_one_out(sample: Sample, result: FitResult, score: Floats, weight: Floats) -> LeaveOneOut:
-    """The result's quadratic must be that of this W."""
+    """The result's Hessian must be that of this W."""
     predictor = result.predictor
-    hessian = result.hessian()
+    hessian = result.hessian
     root = hessian.inverse_root()
     copies = sample.observed.copies if sample.groups is None else np.ones(sample.size)
 

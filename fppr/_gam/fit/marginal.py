@@ -84,7 +84,7 @@ def marginal_errors(sample: Sample, result: FitResult) -> MarginalErrors | None:
 
 def _with_dense_levels(of_others: Floats, result: FitResult, place: int) -> Floats:
     """Given the other parameters, the levels vary as the joint fit says."""
-    upper = result.hessian().upper
+    upper = result.hessian.upper
     hessian = upper.T @ upper
     is_level = np.zeros(len(hessian), bool)
     is_level[result.predictor.spans[place]] = True

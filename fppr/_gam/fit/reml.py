@@ -20,7 +20,7 @@ def with_reml_score(solver: Solver, gain: float) -> FitResult:
     family = solver.family.for_comparison(observed, solver.eta)
     of_data = family.half_deviance(observed, solver.eta) + family.dispersion_nll(observed)
     of_prior = (solver.smoothing @ solver.beta**2 - np.log(solver.smoothing).sum()) / 2
-    of_hessian = solver.latest_factor.log_determinant() / 2  # The result's edf needed it too.
+    of_hessian = result.hessian.log_determinant() / 2
     return result._replace(reml_score=of_data + of_prior - solver.log_normaliser + of_hessian)
 
 

@@ -39,6 +39,7 @@ class FitResult(NamedTuple):
     damping: float
     eta: Floats  # With the offset.
     quadratic: Quadratic
+    hessian: Cholesky  # Of that quadratic, with the penalties.
     edf: Floats  # Of each parameter.
     gain: float  # In log likelihood, of the last step.
     reml_score: float = math.nan  # Minus the log marginal likelihood. Only the search needs it.
@@ -55,16 +56,16 @@ class FitResult(NamedTuple):
     def total_edf(self) -> float:
         return float(self.edf.sum()) - self.predictor.n_constraints
 
+    @property
+    def unpenalised_edf(self) -> float:
+        return float(self.edf @ (self.predictor.smoothing == UNPENALISED))
+
     def with_term(self, term: Term) -> Model:
         return Model.of([*self.terms, term], self.family)
-
-    def hessian(self) -> Cholesky:
-        return Cholesky.of_hessian(self.quadratic, self.predictor.smoothing)
 
     def derivatives(self, sample: Sample) -> tuple[Floats, Floats]:
         """Return the score and W."""
         return self.family.derivatives(sample.observed, self.eta)
 
     def fitted(self, sample: Sample) -> Fitted:
-        unpenalised = float(self.edf @ (self.predictor.smoothing == UNPENALISED))
-        return Fitted.using(sample.observed, self.eta, self.total_edf, unpenalised)
+        return Fitted.using(sample.observed, self.eta, self.total_edf, self.unpenalised_edf)

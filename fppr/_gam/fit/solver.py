@@ -32,7 +32,7 @@ class Solver:
         self.start, self.family, self.damping = model
         self._work = flatten(sample, self.start)
         self.quadratic = self._work.quadratic
-        self.latest_factor = Cholesky(self._work.factor)  # Each step overwrites it.
+        self._latest_factor = Cholesky(self._work.factor)  # Each step overwrites it.
         self.smoothing = self._work.penalty.smoothing
         self.log_normaliser = 0.0  # Of the directions' priors, for their constraints.
         self.spans = list(zip(self.start.terms, self.start.spans, strict=True))
@@ -50,11 +50,13 @@ class Solver:
         return LinearPredictor([term.with_beta(beta[s], smoothing[s]) for term, s in self.spans])
 
     def result(self, gain: float) -> FitResult:
-        """The result shares the solver's quadratic, so take no more steps."""
+        """The result shares the solver's quadratic and its factor, so take no more steps."""
+        edf = self.edf()  # This also factorises the Hessian.
         model = self.predictor(), self.family, self.damping
-        return FitResult(*model, self.eta, self.quadratic, self.edf(), gain)
+        return FitResult(*model, self.eta, self.quadratic, self._latest_factor, edf, gain)
 
     def fitted(self, edf: Floats) -> Fitted:
+        """Every step needs this, so it does not go back to the terms, as a result does."""
         total = float(edf.sum()) - self._n_constraints
         return Fitted.using(self.sample.observed, self.eta, total, edf @ self._is_unpenalised)
 
@@ -147,7 +149,7 @@ class Solver:
             return free, penalty
 
         # Each inequality that binds has a Lagrange multiplier. They solve a bounded least squares.
-        hessian = self.latest_factor
+        hessian = self._latest_factor
         dense = len(hessian.upper)
         whitened = scipy.linalg.solve_triangular(hessian.upper, inequalities[:, :dense].T, "T")
         lengths = np.linalg.norm(whitened, axis=0)
@@ -181,3 +183,10 @@ def quadratic_at(sample: Sample, model: Model, weight: Floats | None = None) -> 
     solver = Solver(sample, model)
     solver.approximate(weight)
     return solver.quadratic
+
+
+def with_new_hessian(sample: Sample, fit: FitResult, weight: Floats | None = None) -> FitResult:
+    """Expand the objective again, after a change of the terms or with another W."""
+    quadratic = quadratic_at(sample, fit.model, weight)
+    hessian = Cholesky.of_hessian(quadratic, fit.predictor.smoothing)
+    return fit._replace(quadratic=quadratic, hessian=hessian)

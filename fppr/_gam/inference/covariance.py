@@ -14,7 +14,7 @@ from ..terms.random import RandomIntercept
 
 def bayesian(fit: FitResult, marginal: MarginalErrors | None) -> Floats:
     """The inverse of the Hessian: mgcv's Vp."""
-    return marginal.covariance if marginal else fit.hessian().inverse()
+    return marginal.covariance if marginal else fit.hessian.inverse()
 
 
 def sandwich(
@@ -23,9 +23,9 @@ def sandwich(
     """Trust neither the family's variance nor the independence of a group's rows.
 
     It is the one-step jackknife, plus the bias that the penalties may cause. For a linear model
-    that is HC3, or with groups CR3. The fit's quadratic must be that of this W.
+    that is HC3, or with groups CR3. The fit's Hessian must be that of this W.
     """
-    hessian = fit.hessian()
+    hessian = fit.hessian
     smoothing = fit.predictor.smoothing
     for place, random in fit.predictor.of_kind(RandomIntercept).items():
         if _is_nested_in_groups(sample, random):  # Then leaving out a group already shows it.

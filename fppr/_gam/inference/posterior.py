@@ -9,9 +9,8 @@ from ..data.sample import Sample
 from ..fit.marginal import marginal_errors
 from ..fit.result import FitResult
 from ..fit.setup import Setup
-from ..fit.solver import quadratic_at
+from ..fit.solver import with_new_hessian
 from ..records import Posterior
-from ..terms.penalty import UNPENALISED
 from ..terms.predictor import LinearPredictor
 from ..terms.ridge import Ridge
 from ..terms.space import covariance
@@ -24,7 +23,7 @@ _MIN_RESIDUAL_DF = 0.01
 def finished(sample: Sample, fit: FitResult) -> FitResult:
     """Finish each term, and order the pursuit's by the falling variance of their curves.
 
-    The result's quadratic is that of the order before.
+    The result's quadratic and Hessian are those of the order before.
     """
     pursuit = fit.predictor.pursuit
     variances = {j: _variance(sample, ridge.values(sample.x)) for j, ridge in pursuit.items()}
@@ -45,7 +44,7 @@ def posterior_of(sample: Sample, fit: FitResult, setup: Setup, robust: bool) -> 
         weight = family.leave_out_weight(sample.observed, fit.eta)
     else:
         weight = family.covariance_weight(fitted)
-    fit = fit._replace(quadratic=quadratic_at(sample, fit.model, weight))
+    fit = with_new_hessian(sample, fit, weight)
     marginal = marginal_errors(sample, fit)
     of_solver = sandwich(sample, fit, weight, marginal) if robust else bayesian(fit, marginal)
 
@@ -54,8 +53,7 @@ def posterior_of(sample: Sample, fit: FitResult, setup: Setup, robust: bool) -> 
     if components := variance_components(fit, fitted.residual_df, marginal):
         own = reporting @ components.covariance @ reporting.T
         components = components._replace(covariance=own, bounds=y_scale * components.bounds)
-    unpenalised_edf = fit.edf[predictor.smoothing == UNPENALISED].sum()
-    has_no_spare_row = sample.observed.nobs - unpenalised_edf < _MIN_RESIDUAL_DF
+    has_no_spare_row = sample.observed.nobs - fit.unpenalised_edf < _MIN_RESIDUAL_DF
     posterior = Posterior(
         predictor=setup.reported(predictor),
         covariance=reporting @ of_solver @ reporting.T,
@@ -74,10 +72,9 @@ def posterior_of(sample: Sample, fit: FitResult, setup: Setup, robust: bool) -> 
     )
     if not predictor.absorbed:
         return posterior
-    hessian = fit.hessian()
     is_coefficient = predictor.is_coefficient[: predictor.dense_size]
-    loadings = hessian.loadings * np.where(is_coefficient, 1.0, y_scale)
-    level_variances = y_scale**2 / hessian.level_diagonal
+    loadings = fit.hessian.loadings * np.where(is_coefficient, 1.0, y_scale)
+    level_variances = y_scale**2 / fit.hessian.level_diagonal
     return posterior._replace(loadings=loadings, level_variances=level_variances)
 
 

@@ -25,9 +25,8 @@ def variance_components(
     randoms = fit.predictor.of_kind(RandomIntercept)
     if not randoms:
         return None
-    hessian = fit.hessian()
-    covariance = hessian.inverse()
-    traces, squares = _edf_by_block(fit.predictor, hessian, covariance)
+    covariance = fit.hessian.inverse()
+    traces, squares = _edf_by_block(fit.predictor, fit.hessian, covariance)
     uncertainty = _uncertainty(traces, squares, residual_df if fit.family.has_scale else np.inf)
 
     variances = np.array([1 / random.smoothing[0] for random in randoms.values()])
