@@ -15,9 +15,13 @@ _DELAY = 1  # Seconds.
 
 def progress_bar(total: int, unit: str, wanted: bool | None) -> tqdm:
     """By default it shows on a terminal and in a notebook."""
+    from tqdm import tqdm
+
     if wanted is None:
         wanted = "ipykernel" in sys.modules or bool(sys.stderr and sys.stderr.isatty())
-    return _bar_class()(total=total, unit=unit, delay=_DELAY, leave=False, disable=not wanted)
+    if not wanted:
+        return tqdm(disable=True)  # This spares the import of asyncio that tqdm.auto makes.
+    return _bar_class()(total=total, unit=unit, delay=_DELAY, leave=False)
 
 
 @cache

@@ -9,6 +9,8 @@ from ..._base.arrays import Floats
 from .compiled.cholesky import decompose, factorise, solve
 from .compiled.workspace import HessianFactor, Quadratic
 
+_NO_ROOM = np.empty((0, 0))
+
 
 def empty_factor(dense: int, levels: int) -> HessianFactor:
     return HessianFactor(
@@ -25,7 +27,7 @@ class Cholesky:
     """Its matrices are of the dense parameters, with any absorbed levels eliminated."""
 
     def __init__(self, factor: HessianFactor) -> None:
-        self._factor = factor
+        self._factor = factor._replace(square=_NO_ROOM, whitened=_NO_ROOM)  # Solving needs none.
         self.upper = factor.upper  # R
         self.loadings = factor.loadings
         self.level_diagonal = factor.level_diagonal

@@ -38,6 +38,7 @@ def penalised_irls(
 
         may_stop = number >= control.min_steps
         if may_stop and (smaller := _without_vanished_terms(solver, edf)):
+            del solver  # Two workspaces at once would be the fit's peak of memory.
             solver = Solver(sample, smaller)
             may_stop = False
         solver.approximate()

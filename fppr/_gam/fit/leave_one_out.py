@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -12,9 +13,10 @@ from ..._base.arrays import Floats, Positions
 from ..._base.blocks import SHORT_BLOCK, blocks
 from ..data.sample import Sample
 from ..terms.predictor import LinearPredictor
+from .compiled.workspace import Quadratic
 from .hessian import Cholesky
 from .result import FitResult
-from .solver import Solver
+from .solver import Solver, quadratic_at
 
 _MAX_DENSE_LEVELS = 50
 _SLACK = 1e-8  # Keeps the step finite where one row alone decides a parameter.
@@ -34,10 +36,13 @@ def leave_one_out(sample: Sample, result: FitResult, score: Floats, weight: Floa
 
     eta = result.eta.copy()
     jackknife = np.zeros(root.shape)
+    whole = cache(partial(quadratic_at, sample, result.model, weight))
     for rows in _batches(sample):
         if _has_many_levels(predictor, sample.x, rows):
             for own in rows:
-                move = _move_without(sample.at(own), result, score[:, own], weight[..., own])
+                solver = Solver(sample.at(own), result.model)
+                of_unit = solver.cross_products(score[:, own], weight[..., own])
+                move = _move_without(of_unit, whole(), predictor.smoothing)
                 eta[:, own] -= _change_of_eta(predictor, sample.x[:, own], move)
                 whitened = hessian.upper @ move[: len(root)]
                 jackknife += np.outer(whitened, whitened)
@@ -73,15 +78,13 @@ def _has_many_levels(predictor: LinearPredictor, x: Floats, rows: Positions) -> 
     return bool(_numbered_within(codes).max() >= _MAX_DENSE_LEVELS)
 
 
-def _move_without(unit: Sample, result: FitResult, score: Floats, weight: Floats) -> Floats:
-    whole = result.quadratic
-    own = Solver(unit, result.model).cross_products(score, weight)
+def _move_without(own: Quadratic, whole: Quadratic, smoothing: Floats) -> Floats:
     rest = whole._replace(
         information=(1 + _SLACK) * whole.information - own.information,
         cross=(1 + _SLACK) * whole.cross - own.cross,
         level_information=(1 + _SLACK) * whole.level_information - own.level_information,
     )
-    return Cholesky.of_hessian(rest, result.predictor.smoothing).solve(own.gradient)
+    return Cholesky.of_hessian(rest, smoothing).solve(own.gradient)
 
 
 def _change_of_eta(predictor: LinearPredictor, x: Floats, move: Floats) -> Floats:

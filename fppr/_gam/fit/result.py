@@ -38,8 +38,7 @@ class FitResult(NamedTuple):
     family: Family
     damping: float
     eta: Floats  # With the offset.
-    quadratic: Quadratic
-    hessian: Cholesky  # Of that quadratic, with the penalties.
+    hessian: Cholesky  # Of the objective: J'WJ and the penalties.
     edf: Floats  # Of each parameter.
     gain: float  # In log likelihood, of the last step.
     reml_score: float = math.nan  # Minus the log marginal likelihood. Only the search needs it.
@@ -62,6 +61,9 @@ class FitResult(NamedTuple):
 
     def with_term(self, term: Term) -> Model:
         return Model.of([*self.terms, term], self.family)
+
+    def with_hessian_of(self, quadratic: Quadratic) -> FitResult:
+        return self._replace(hessian=Cholesky.of_hessian(quadratic, self.predictor.smoothing))
 
     def derivatives(self, sample: Sample) -> tuple[Floats, Floats]:
         """Return the score and W."""

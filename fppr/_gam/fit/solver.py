@@ -50,10 +50,10 @@ class Solver:
         return LinearPredictor([term.with_beta(beta[s], smoothing[s]) for term, s in self.spans])
 
     def result(self, gain: float) -> FitResult:
-        """The result shares the solver's quadratic and its factor, so take no more steps."""
+        """The result shares the solver's factor of the Hessian, so take no more steps."""
         edf = self.edf()  # This also factorises the Hessian.
         model = self.predictor(), self.family, self.damping
-        return FitResult(*model, self.eta, self.quadratic, self._latest_factor, edf, gain)
+        return FitResult(*model, self.eta, self._latest_factor, edf, gain)
 
     def fitted(self, edf: Floats) -> Fitted:
         """Every step needs this, so it does not go back to the terms, as a result does."""
@@ -183,10 +183,3 @@ def quadratic_at(sample: Sample, model: Model, weight: Floats | None = None) -> 
     solver = Solver(sample, model)
     solver.approximate(weight)
     return solver.quadratic
-
-
-def with_new_hessian(sample: Sample, fit: FitResult, weight: Floats | None = None) -> FitResult:
-    """Expand the objective again, after a change of the terms or with another W."""
-    quadratic = quadratic_at(sample, fit.model, weight)
-    hessian = Cholesky.of_hessian(quadratic, fit.predictor.smoothing)
-    return fit._replace(quadratic=quadratic, hessian=hessian)

@@ -18,12 +18,17 @@ def bayesian(fit: FitResult, marginal: MarginalErrors | None) -> Floats:
 
 
 def sandwich(
-    sample: Sample, fit: FitResult, weight: Floats, marginal: MarginalErrors | None
+    sample: Sample,
+    fit: FitResult,
+    weight: Floats,
+    extra_penalty: Floats,
+    marginal: MarginalErrors | None,
 ) -> Floats:
     """Trust neither the family's variance nor the independence of a group's rows.
 
     It is the one-step jackknife, plus the bias that the penalties may cause. For a linear model
-    that is HC3, or with groups CR3. The fit's Hessian must be that of this W.
+    that is HC3, or with groups CR3. The fit's Hessian and the extra penalty must be
+    those of this W.
     """
     hessian = fit.hessian
     smoothing = fit.predictor.smoothing
@@ -31,7 +36,7 @@ def sandwich(
         if _is_nested_in_groups(sample, random):  # Then leaving out a group already shows it.
             smoothing[fit.predictor.spans[place]] = 0
     dense = fit.predictor.dense_size
-    penalty = fit.quadratic.extra_penalty + np.diag(smoothing[:dense])
+    penalty = extra_penalty + np.diag(smoothing[:dense])
     penalty += hessian.loadings.T * smoothing[dense:] @ hessian.loadings
 
     bread = hessian.inverse()

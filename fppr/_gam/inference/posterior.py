@@ -9,7 +9,7 @@ from ..data.sample import Sample
 from ..fit.marginal import marginal_errors
 from ..fit.result import FitResult
 from ..fit.setup import Setup
-from ..fit.solver import with_new_hessian
+from ..fit.solver import quadratic_at
 from ..records import Posterior
 from ..terms.predictor import LinearPredictor
 from ..terms.ridge import Ridge
@@ -23,7 +23,7 @@ _MIN_RESIDUAL_DF = 0.01
 def finished(sample: Sample, fit: FitResult) -> FitResult:
     """Finish each term, and order the pursuit's by the falling variance of their curves.
 
-    The result's quadratic and Hessian are those of the order before.
+    The result's Hessian is that of the order before.
     """
     pursuit = fit.predictor.pursuit
     variances = {j: _variance(sample, ridge.values(sample.x)) for j, ridge in pursuit.items()}
@@ -44,9 +44,13 @@ def posterior_of(sample: Sample, fit: FitResult, setup: Setup, robust: bool) -> 
         weight = family.leave_out_weight(sample.observed, fit.eta)
     else:
         weight = family.covariance_weight(fitted)
-    fit = with_new_hessian(sample, fit, weight)
+    quadratic = quadratic_at(sample, fit.model, weight)
+    fit = fit.with_hessian_of(quadratic)
     marginal = marginal_errors(sample, fit)
-    of_solver = sandwich(sample, fit, weight, marginal) if robust else bayesian(fit, marginal)
+    if robust:
+        of_solver = sandwich(sample, fit, weight, quadratic.extra_penalty, marginal)
+    else:
+        of_solver = bayesian(fit, marginal)
 
     scaling, _, y_scale = setup.standardisation
     reporting = _reporting(predictor, y_scale)

@@ -32,7 +32,7 @@ _MAX_STEPS = 4
 
 def unshrunk(sample: Sample, fit: FitResult, setup: Setup, robust: bool) -> Posterior | None:
     """Give a free slope to each column whose effect may have been shrunk away."""
-    columns = _doubtful_columns(fit, setup)
+    columns = _doubtful_columns(sample, fit, setup)
     if not columns:
         return None
     slopes = PlainSlopes.at_zero(columns, fit.predictor.nlp).with_smoothing(_SLOPE_SMOOTHING)
@@ -61,14 +61,19 @@ def undersmoothed(sample: Sample, fit: FitResult, setup: Setup, robust: bool) ->
     return _refitted(sample, fit, model.predictor.with_terms(looser).terms, setup, robust)
 
 
-def _doubtful_columns(fit: FitResult, setup: Setup) -> list[int]:
+def _doubtful_columns(sample: Sample, fit: FitResult, setup: Setup) -> list[int]:
     """List those of a pursuit without free slopes, and of a constrained index if nearly flat."""
     columns = [] if setup.has_named_terms else setup.space.columns.tolist()
-    for place, index in fit.predictor.of_kind(Index).items():
+    indices = fit.predictor.of_kind(Index)
+    constrained = {place: index for place, index in indices.items() if index.has_inequalities}
+    if not constrained:
+        return columns
+    information = quadratic_at(sample, fit.model).information
+    for place, index in constrained.items():
         curve = index.coefficients.ravel()
         end = fit.predictor.spans[place].stop
-        information = fit.quadratic.information[end - curve.size : end, end - curve.size : end]
-        if index.has_inequalities and curve @ information @ curve < TUNING.clear_chi_square:
+        own = slice(end - curve.size, end)
+        if curve @ information[own, own] @ curve < TUNING.clear_chi_square:
             columns += index.columns.tolist()
     return columns
 

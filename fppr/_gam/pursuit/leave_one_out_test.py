@@ -11,7 +11,7 @@ from ..._base.arrays import Floats
 from ..data.sample import Sample
 from ..fit.leave_one_out import leave_one_out
 from ..fit.result import FitResult
-from ..fit.solver import with_new_hessian
+from ..fit.solver import quadratic_at
 from ..tuning import TUNING
 
 _CAPS = (1, 0.99, 0.95, 0.8)  # Quantiles of the gains.
@@ -80,7 +80,7 @@ def _held_out_eta(sample: Sample, fit: FitResult) -> Floats:
     score, weight = fit.derivatives(sample)
     if fit.family.is_robust:
         weight = fit.family.leave_out_weight(sample.observed, fit.eta)
-        fit = with_new_hessian(sample, fit, weight)
+        fit = fit.with_hessian_of(quadratic_at(sample, fit.model, weight))
     change = leave_one_out(sample, fit, score, weight).eta - fit.eta
     # One step extrapolates without limit, whereas a fitted curve levels off.
     most = max(float(np.ptp(fit.eta - sample.offset, axis=1).max()), 1.0)

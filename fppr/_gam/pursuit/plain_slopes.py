@@ -9,7 +9,7 @@ import numpy as np
 from ..._base.arrays import Floats, Mask
 from ..data.sample import Sample
 from ..fit.result import FitResult
-from ..fit.solver import with_new_hessian
+from ..fit.solver import quadratic_at
 from ..terms.linear import PlainSlopes
 from ..terms.predictor import LinearPredictor
 from ..terms.ridge import Ridge
@@ -60,7 +60,7 @@ def with_slopes_in_curves(sample: Sample, fit: FitResult, space: Space) -> FitRe
         edf[spans[place]] -= (1 - edf[null_space]).sum() / plain.size
         edf[null_space] = 1
     fit = fit._replace(predictor=predictor.with_terms(changed), edf=edf)
-    return with_new_hessian(sample, fit)
+    return fit.with_hessian_of(quadratic_at(sample, fit.model))
 
 
 def _directions_that_take_a_slope(

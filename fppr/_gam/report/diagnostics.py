@@ -12,7 +12,7 @@ from ..families import Fitted
 from ..fit.linear_columns import LinearColumns
 from ..fit.result import FitResult
 from ..fit.setup import Setup
-from ..fit.solver import with_new_hessian
+from ..fit.solver import quadratic_at
 from ..pursuit.knots import too_smooth
 from ..records import GamFit, Posterior
 from ..terms.linear import Slopes
@@ -141,7 +141,7 @@ def _of_infinite_coefficients(
     if least.min() > 1e-3 * np.einsum("aan->n", weight).mean():
         return []
 
-    covariance = with_new_hessian(sample, result).hessian.inverse()
+    covariance = result.with_hessian_of(quadratic_at(sample, result.model)).hessian.inverse()
     ranges = np.zeros(len(covariance))
     for place, term in predictor.of_kind(Slopes).items():
         ranges[predictor.spans[place]] = np.tile(np.ptp(term.design(sample.x), axis=1), term.nlp)
