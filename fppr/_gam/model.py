@@ -410,7 +410,7 @@ class PPRGam(TermResult):
         >>> fppr.ppr_gam("log(perm) ~ area + peri", data=fppr.load_rock()).summary()
         Call:
         ...
-        Term 1, edf ..., recurrence ...; entries per standard deviation, with 95% intervals:
+        Term 1, edf ..., recurrence ...; index coefficients (...), with 95% intervals:
         ...
         """
         fit = self._fit

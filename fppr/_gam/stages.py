@@ -117,7 +117,7 @@ def _prepare(
 
 
 def _with_single_trials(raw: Sample, family: Family) -> Sample:
-    """Part a few proportions into successes and failures. They are too few to halve as rows."""
+    """Split a few proportions into successes and failures. They are too few to halve as rows."""
     observed = raw.observed
     are_proportions = family.has_classes and (observed.y % 1).any()
     if not (are_proportions and observed.nobs < _FEW_PROPORTIONS):

@@ -89,7 +89,8 @@ def test_normal_scores_win_where_the_truth_is_in_the_logs_of_the_columns():
 
 class TestManySmallEffects:
     @pytest.fixture(scope="class")
-    def fit(self):
+    @classmethod
+    def fit(cls):
         rng = np.random.default_rng(0)
         x = rng.normal(size=(400, 15))
         y = np.cos(2 * x).sum(axis=1) + rng.normal(size=400)

@@ -51,7 +51,7 @@ def test_no_convergence(table, monkeypatch):
 @pytest.mark.parametrize(
     ("formula", "options", "caution"),
     [
-        ("I(sin(6 * a)) + y / 9 ~ s(a, k=6)", {}, r"s\(a\) presses on the limit.*Raise its k"),
+        ("I(sin(6 * a)) + y / 9 ~ s(a, k=6)", {}, r"s\(a\) is too small.*Raise its k"),
         ("y ~ linear(a)", {"groups": "g"}, "only 3 groups"),
         ("y ~ linear(a + I(a == max(a)))", {"robust": True}, "one row or group alone decides"),
         ("I(y > 0 & g != 'u') ~ linear(g)", {}, "coefficient is infinite"),
@@ -70,7 +70,7 @@ def test_a_doubtful_fit_names_a_remedy(table, formula, options, caution):
 def test_a_term_that_runs_out_of_knots():
     x = np.linspace(0, 1, 3000)
     y = 3 * x + np.sin(12 * np.pi * x) + np.sin(90 * np.pi * x) + np.resize(NOISE, 3000)
-    with pytest.warns(fppr.PPRWarning, match="term 1 presses on the limit"):
+    with pytest.warns(fppr.PPRWarning, match="term 1 is too small"):
         fppr.ppr_gam(x, y, nterms=1, resamples=0)
 
 

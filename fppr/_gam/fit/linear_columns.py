@@ -83,8 +83,8 @@ def prepare_linear_columns(
     smooths = formula_terms.of_kind("smooth")
     in_null_spaces = [term.columns[0] for term in smooths if not term.spec.is_cyclic]
     searched = formula_terms.columns("index") + formula_terms.pursuit if is_study else []
-    declared = formula_terms.columns("linear")
-    columns = np.array(in_null_spaces + searched + declared, np.intp)
+    in_linear = formula_terms.columns("linear")
+    columns = np.array(in_null_spaces + searched + in_linear, np.intp)
     root = _triangle(sample, columns)
     centre, scale = standardisation.scaling
     kept, relations = _independent(root, 1 + np.abs(centre / scale)[columns])
@@ -95,14 +95,14 @@ def prepare_linear_columns(
             "alone."
         )
 
-    own = [j for j in kept if columns[j] in declared]
+    own = [j for j in kept if columns[j] in in_linear]
     estimable = columns[own]
     matrix = np.eye(len(own))
     if own:
         matrix = scipy.linalg.solve_triangular(np.linalg.qr(root[:, own], mode="r"), matrix).T
         sample.x[estimable] = matrix @ sample.x[estimable]
     plain = np.array([columns[j] for j in kept if columns[j] in formula_terms.pursuit], np.intp)
-    aliases = _aliases(columns, relations, declared, formula_terms.names)
+    aliases = _aliases(columns, relations, in_linear, formula_terms.names)
     sample, standardisation, taken_out = _in_residual_scale(
         sample, standardisation, estimable, family
     )
@@ -143,9 +143,12 @@ def _independent(root: Floats, sizes: Floats) -> tuple[list[int], dict[int, Floa
 
 
 def _aliases(
-    columns: Positions, relations: dict[int, Floats], declared: list[int], names: Sequence[Hashable]
+    columns: Positions,
+    relations: dict[int, Floats],
+    in_linear: list[int],
+    names: Sequence[Hashable],
 ) -> Aliases | None:
-    own = [j for j in relations if columns[j] in declared]
+    own = [j for j in relations if columns[j] in in_linear]
     if not own:
         return None
     warn(

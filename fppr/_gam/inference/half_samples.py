@@ -71,7 +71,7 @@ def _fit_half(full: FullFit, seed: int, number: int) -> tuple[HalfSample, float,
 
 
 def _split(sample: Sample, rng: np.random.Generator) -> Floats:
-    """Return the share of each row that falls in one half. Equal rows may be parted."""
+    """Return the share of each row that falls in one half. Equal rows may be separated."""
     if sample.groups is not None:
         distinct, group_of_row = np.unique(sample.groups, return_inverse=True)
         return (rng.permutation(distinct.size) % 2)[group_of_row].astype(np.float64)

@@ -145,7 +145,7 @@ def conditioned(posterior: Posterior, slopes: Floats) -> Floats:
 def joint_df(fit: GamFit, slopes: Floats) -> float:
     """Return the denominator's degrees of freedom for an F test, after Fai and Cornelius (1996).
 
-    Their directions are those that part the random intercepts' share from the rest, so that the
+    Their directions are those that separate the random intercepts' share from the rest, so that the
     coding of factors changes nothing.
     """
     posterior = fit.posterior

@@ -63,7 +63,7 @@ def _of_convergence(result: FitResult, is_exact: bool) -> list[str]:
 
 
 def _of_family(fit: GamFit, as_given: Fitted, sample: Sample, result: FitResult) -> list[str]:
-    # The sample may have parted proportions into single trials.
+    # The sample may have split proportions into single trials.
     observed, eta, *_ = as_given if fit.family.has_classes else result.fitted(sample)
     fitted = Fitted(observed, eta, observed.nobs - result.total_edf)
     return result.family.diagnostics(fitted, fit.is_robust)
@@ -123,8 +123,8 @@ def _of_bases(sample: Sample, result: FitResult) -> list[str]:
                 continue
             remedy = "Name its columns in index() or s(), with a large k"
         found.append(
-            f"the curve of {result.predictor.labels[place]} presses on the limit of its basis, so "
-            f"it may be too smooth and its band too narrow. {remedy}."
+            f"the basis of {result.predictor.labels[place]} is too small for the data, so its "
+            f"curve may be too smooth and its band too narrow. {remedy}."
         )
     return found
 

@@ -105,9 +105,9 @@ def coefficients(fit: GamFit, level: float, exponentiate: bool) -> pd.DataFrame:
             "ratios. If you logged the response, take np.exp of the estimates and bounds."
         )
     found = estimate_adjusted(fit, LinearCoefficients(fit.posterior.scaling, fit.shown))
-    fitted, declared = _coefficient_names(fit)
+    fitted, in_formula = _coefficient_names(fit)
     table = interval_table(found, found.bounds(level), exponentiate).set_axis(fitted)
-    return table if len(declared) == len(fitted) else table.reindex(declared)
+    return table if len(in_formula) == len(fitted) else table.reindex(in_formula)
 
 
 def coefficient_covariance(fit: GamFit) -> pd.DataFrame:
@@ -118,18 +118,23 @@ def coefficient_covariance(fit: GamFit) -> pd.DataFrame:
     own = own_covariance(posterior, np.hstack(list(slopes)))
     errors = estimate_adjusted(fit, quantity).se.ravel()
     factors = errors / np.sqrt(np.maximum(own.diagonal(), 1e-300))
-    fitted, declared = _coefficient_names(fit)
+    fitted, in_formula = _coefficient_names(fit)
     table = pd.DataFrame((own + own.T) / 2 * np.outer(factors, factors), fitted, fitted)
-    return table if len(declared) == len(fitted) else table.reindex(declared, columns=declared)
+    return (
+        table if len(in_formula) == len(fitted) else table.reindex(in_formula, columns=in_formula)
+    )
 
 
 def _coefficient_names(fit: GamFit) -> tuple[pd.Index, pd.Index]:
     """Return those that were fitted, and those with the aliased ones among them."""
     names = fit.data.predictors.names
     fitted = [c for own in fit.posterior.predictor.of_kind(Linear).values() for c in own.columns]
-    declared = fit.formula_terms.columns("linear")
-    one, other = (["(Intercept)", *(names[c] for c in columns)] for columns in (fitted, declared))
-    return by_class(fit, one), by_class(fit, other)
+    in_formula = fit.formula_terms.columns("linear")
+
+    def labelled(columns: list[int]) -> pd.Index:
+        return by_class(fit, ["(Intercept)", *(names[column] for column in columns)])
+
+    return labelled(fitted), labelled(in_formula)
 
 
 def random_effects(fit: GamFit) -> dict[str, RandomEffect]:

@@ -262,7 +262,8 @@ class Ridge(SplineTerm):
         facts = [heading, f"edf {report.edf:.2f}"]
         if "recurrence" in table:
             facts.append(f"recurrence {table['recurrence'].iloc[0]:.2f}")
-        title = f"{', '.join(facts)}; entries per standard deviation, with 95% intervals"
+        contents = "index coefficients (entries per standard deviation), with 95% intervals"
+        title = f"{', '.join(facts)}; {contents}"
         rows = table[["estimate", "se", "lower", "upper"]].map("{:6.3f}".format)
         return SummaryTable(order, title, rows)
 
