@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 import math
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Mapping, Sequence
 from typing import get_args
 
 import numpy as np
@@ -45,10 +45,7 @@ def contrast(
         raise ValueError(f"family={fit.options.family!r} has no odds. Use scale='ratio'.")
     _check_pairs(changes)
     background = read_background(fit.data.predictors, fit.data, data)
-    of_indices = {
-        n: j for n, j in indices.named_indices(fit).items() if n not in background.variables
-    }
-    of_indices = {name: place for name, place in of_indices.items() if name in changes}
+    of_indices = _indices_among(changes, fit, background)
     pairs = {name: _pair(fit, background, name, changes[name], of_indices) for name in changes}
     before, after = (
         average_at(fit, background, {name: pair[side] for name, pair in pairs.items()})
@@ -73,9 +70,8 @@ def contrast(
     table["p_value"] = np.maximum(table["p_value"], least_p)
     if not fit.family.takes_numbers:
         return table.set_axis(pd.Index(fit.data.responses.names, name="class"))
-    return table[-1:].set_axis(
-        [", ".join(_label(name, changes[name], pairs[name]) for name in pairs)]
-    )
+    label = ", ".join(_label(name, changes[name], pairs[name]) for name in pairs)
+    return table[-1:].set_axis([label])
 
 
 def _check_pairs(changes: object) -> None:
@@ -87,6 +83,17 @@ def _check_pairs(changes: object) -> None:
             raise ValueError(
                 f"a contrast needs two values of {name}, from and to, or 'iqr', not {pair!r}"
             )
+
+
+def _indices_among(
+    names: Collection[Hashable], fit: GamFit, background: Background
+) -> dict[Hashable, int]:
+    """Return the places of those that name an index. A variable of the same name comes first."""
+    return {
+        name: place
+        for name, place in indices.named_indices(fit).items()
+        if name in names and name not in background.variables
+    }
 
 
 def _pair(
@@ -117,7 +124,7 @@ def _label(name: Hashable, given: Sequence[object], pair: Sequence[object]) -> s
 
 def average_at(fit: GamFit, background: Background, values: Mapping[Hashable, object]) -> Average:
     """Set some variables, or named indices, to one value in every row."""
-    places = {n: j for n, j in indices.named_indices(fit).items() if n not in background.variables}
+    places = _indices_among(values, fit, background)
     of_columns = {name: value for name, value in values.items() if name not in places}
     for name, value in of_columns.items():
         background.check_value(name, value)
@@ -134,7 +141,7 @@ def average_at(fit: GamFit, background: Background, values: Mapping[Hashable, ob
         raise ValueError(f"the formula is undefined for some rows at {dict(values)}")
 
     x = rows.x
-    for name in values.keys() & places.keys():
+    for name in places:
         ridge = fit.posterior.predictor.ridges[places[name]]
         inside = dict(fit.data.predictors.groups)
         if shared := [n for n in of_columns if np.isin(inside[n], ridge.columns).any()]:

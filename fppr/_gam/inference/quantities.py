@@ -141,11 +141,9 @@ class Hypothesis(Quantity):
     def slopes(self, predictor: LinearPredictor) -> Floats:
         ends = [predictor.spans[place].stop for place in self.places]
         sizes = [predictor.terms[place].coefficients.size for place in self.places]
-        rows = [
-            row for end, size in zip(ends, sizes, strict=True) for row in range(end - size, end)
-        ]
+        by_term = [np.arange(end - size, end) for end, size in zip(ends, sizes, strict=True)]
         slopes = np.zeros((predictor.dense_size, self.matrix.shape[1]))
-        slopes[rows] = self.matrix
+        slopes[np.hstack(by_term)] = self.matrix
         return slopes
 
 
@@ -269,9 +267,8 @@ class IndexCoefficients(Quantity):
             return direction, np.eye(direction.size)
         factors = np.sqrt(covariance.diagonal() / variance)
         standardised = direction * factors
-        return standardised, np.diag(factors) - np.outer(
-            covariance @ direction / variance, standardised
-        )
+        by_variance = np.outer(covariance @ direction / variance, standardised)
+        return standardised, np.diag(factors) - by_variance
 
 
 def _by_levels(

@@ -199,8 +199,9 @@ def _satterthwaite(posterior: Posterior, dense: Floats, levels: csr_array | None
     absorbed = posterior.predictor.absorbed
     if absorbed and levels is not None:
         assert posterior.loadings is not None and posterior.level_variances is not None
-        pulled = _by_row(levels @ (posterior.level_variances[:, None] * posterior.loadings), dense)
-        own = _of_levels(posterior, dense, levels, 2) - 2 * (pulled * moves).sum(axis=1)
+        scaled_loadings = posterior.level_variances[:, None] * posterior.loadings
+        cross = _by_row(levels @ scaled_loadings, dense)
+        own = _of_levels(posterior, dense, levels, 2) - 2 * (cross * moves).sum(axis=1)
         shares[-1] += own / absorbed.sd**2
     relative = np.array([*shares, total - sum(shares)]) / np.maximum(total, 1e-300)
     relative_variance = np.einsum("acn,ab,bcn->cn", relative, uncertainty, relative)

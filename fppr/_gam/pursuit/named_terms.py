@@ -24,9 +24,8 @@ _NEARLY_FREE = 1e-4  # A smoothing parameter that still shares an effect among c
 
 def fit_named_terms(sample: Sample, setup: Setup) -> FitResult:
     model = _null_model(sample, setup)
-    is_glm = (
-        model.predictor.smoothing == UNPENALISED
-    ).all() and setup.linear_columns.estimable.size
+    is_unpenalised = (model.predictor.smoothing == UNPENALISED).all()
+    is_glm = is_unpenalised and setup.linear_columns.estimable.size > 0
     fit = penalised_irls(sample, model, TUNING.unpenalised if is_glm else TUNING.named_terms)
     for index in setup.indices:
         tries = [_with_index(sample, fit, index, start) for start in _starts(sample, fit, index)]
