@@ -43,7 +43,7 @@ def projection_pursuit_row():
     x, y = regression(20_000, 10, 1, np.random.default_rng(0))
     train, test = slice(10_000), slice(10_000, None)
     fits = (
-        lambda: ProjectionPursuitRegressor(r=3).fit(x[train], y[train]),
+        lambda: ProjectionPursuitRegressor(r=3, random_state=0).fit(x[train], y[train]),
         lambda: fppr.ppr(x[train], y[train], nterms=3, max_terms=6),
     )
     theirs, ours = (
