@@ -36,7 +36,7 @@ def leave_one_out(sample: Sample, result: FitResult, score: Floats, weight: Floa
 
     eta = result.eta.copy()
     jackknife = np.zeros(root.shape)
-    whole = cache(partial(quadratic_at, sample, result.model, weight))
+    whole = cache(partial(quadratic_at, sample, result.model, weight))  # Seldom needed.
     for rows in _batches(sample):
         if _has_many_levels(predictor, sample.x, rows):
             for own in rows:

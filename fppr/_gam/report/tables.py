@@ -120,9 +120,9 @@ def coefficient_covariance(fit: GamFit) -> pd.DataFrame:
     factors = errors / np.sqrt(np.maximum(own.diagonal(), 1e-300))
     fitted, in_formula = _coefficient_names(fit)
     table = pd.DataFrame((own + own.T) / 2 * np.outer(factors, factors), fitted, fitted)
-    return (
-        table if len(in_formula) == len(fitted) else table.reindex(in_formula, columns=in_formula)
-    )
+    if len(in_formula) == len(fitted):
+        return table
+    return table.reindex(in_formula, columns=in_formula)
 
 
 def _coefficient_names(fit: GamFit) -> tuple[pd.Index, pd.Index]:
