@@ -23,9 +23,8 @@ DEFAULTS: Configurations = (
     {},
     {"reweight": True, "normal_scores": True},
     {"reweight": True, "normal_scores": True, "additive": True},
-    {
-        "nterms": 1
-    },  # A signal that is too weak for the leave-one-out test can still help to predict.
+    # A signal that is too weak for the leave-one-out test can still help to predict.
+    {"nterms": 1},
 )
 
 

@@ -71,7 +71,7 @@ def _fit(given: GamData, options: GamOptions, n_jobs: int | None, progress: bool
     # What standard errors need besides.
     with_free_slopes = unshrunk(sample, result, setup, robust)
     with_less_smoothing = undersmoothed(sample, result, setup, robust)
-    result = finished(sample, with_slopes_in_curves(sample, result, setup.space))
+    result = finished(sample, with_slopes_in_curves(result, setup.space))
     half_samples = None
     if count := _number_of_halves(options.resamples, bool(result.predictor.pursuit), sample):
         running = count, options.random_state, n_jobs, progress

@@ -11,7 +11,7 @@ from .reml import weight_correction, with_reml_score
 from .result import FitResult, Model
 from .solver import Solver
 
-_WARM_UP_STEPS = 4
+_MAX_HELD_STEPS = 4
 _NEAR = 0.005  # A step's gain in log likelihood, for each row.
 _STEADY = 1e-3  # The relative change in a family's theta.
 
@@ -25,7 +25,8 @@ def penalised_irls(
         solver.step_with_directions_held()
     solver.approximate()
     if control.is_exact_reml and not model.family.is_location_scale:
-        _warm_up(solver)
+        # Chosen far from the fit, the smoothing can flatten a curve for good.
+        step_with_smoothing_held(solver, _NEAR * sample.observed.nobs)
 
     gain = 0.0
     for number in range(1, control.max_steps + 1):
@@ -47,13 +48,14 @@ def penalised_irls(
     return with_reml_score(solver, gain)
 
 
-def _warm_up(solver: Solver) -> None:
-    """Step with the smoothing held. Chosen far from the fit, it can flatten a curve for good."""
-    for _ in range(_WARM_UP_STEPS):
+def step_with_smoothing_held(solver: Solver, tolerance: float) -> float:
+    """Take a few steps from the solver's approximation. Return what the last one gained."""
+    for _ in range(_MAX_HELD_STEPS):
         gain = solver.step()
         solver.approximate()
-        if gain < _NEAR * solver.sample.observed.nobs:
+        if gain < tolerance:
             break
+    return gain
 
 
 def _reestimate_family(solver: Solver, edf: Floats) -> bool:

@@ -63,7 +63,7 @@ def _fit_half(full: FullFit, seed: int, number: int) -> tuple[HalfSample, float,
             fit = integrate(half, find_model(half, setup).result, integrated_sd(model))
         except Overflow:
             return None
-        fit = with_slopes_in_curves(half, fit, setup.space)
+        fit = with_slopes_in_curves(fit, setup.space)
         predictor = fit.predictor.for_prediction(half, sample)
         predictor = _with_full_fits_slopes(predictor, half, fit, full)
         error, total = _held_out_error(sample, predictor, 1 - shares, setup.family)

@@ -139,11 +139,10 @@ class Hypothesis(Quantity):
         yield Gradients(self.slopes(predictor)[None])
 
     def slopes(self, predictor: LinearPredictor) -> Floats:
-        ends = [predictor.spans[place].stop for place in self.places]
-        sizes = [predictor.terms[place].coefficients.size for place in self.places]
-        by_term = [np.arange(end - size, end) for end, size in zip(ends, sizes, strict=True)]
-        slopes = np.zeros((predictor.dense_size, self.matrix.shape[1]))
-        slopes[np.hstack(by_term)] = self.matrix
+        parameters = np.arange(predictor.dense_size)
+        own = np.hstack([parameters[predictor.coefficient_span(place)] for place in self.places])
+        slopes = np.zeros((parameters.size, self.matrix.shape[1]))
+        slopes[own] = self.matrix
         return slopes
 
 
@@ -185,9 +184,8 @@ class Combinations(Quantity):
 
     def gradients(self, predictor: LinearPredictor) -> Iterator[Gradients]:
         own = np.kron(self.shown[:, :, None], self.design)
-        end = predictor.spans[self.place].stop
         dense = np.zeros((len(self.shown), predictor.dense_size, self.design.shape[1]))
-        dense[:, end - own.shape[1] : end] = own
+        dense[:, predictor.coefficient_span(self.place)] = own
         yield Gradients(dense)
 
 

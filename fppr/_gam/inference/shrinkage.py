@@ -12,6 +12,7 @@ import numpy as np
 
 from ..._base.arrays import Floats
 from ..data.sample import Sample
+from ..fit.irls import step_with_smoothing_held
 from ..fit.marginal import integrate, integrated_sd
 from ..fit.result import MIN_DAMPING, FitResult, Model
 from ..fit.setup import Setup
@@ -27,7 +28,7 @@ from ..tuning import TUNING
 from .posterior import finished, posterior_of
 
 _SLOPE_SMOOTHING = 1.0  # It matters only with about as many columns as rows.
-_MAX_STEPS = 4
+_TOLERANCE = 0.1  # A step that gains less log likelihood is the last.
 
 
 def unshrunk(sample: Sample, fit: FitResult, setup: Setup, robust: bool) -> Posterior | None:
@@ -71,8 +72,7 @@ def _doubtful_columns(sample: Sample, fit: FitResult, setup: Setup) -> list[int]
     information = quadratic_at(sample, fit.model).information
     for place, index in constrained.items():
         curve = index.coefficients.ravel()
-        end = fit.predictor.spans[place].stop
-        own = slice(end - curve.size, end)
+        own = fit.predictor.coefficient_span(place)
         if curve @ information[own, own] @ curve < TUNING.clear_chi_square:
             columns += index.columns.tolist()
     return columns
@@ -93,10 +93,6 @@ def _refitted(
     """Take a few steps, with the smoothing parameters as they are."""
     solver = Solver(sample, Model.of(terms, fit.family, MIN_DAMPING))
     solver.approximate()
-    for _ in range(_MAX_STEPS):
-        gain = solver.step()
-        solver.approximate()
-        if gain < 0.1:
-            break
+    gain = step_with_smoothing_held(solver, _TOLERANCE)
     refit = integrate(sample, solver.result(gain), integrated_sd(fit.model))
     return posterior_of(sample, finished(sample, refit), setup, robust)

@@ -7,9 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..._base.arrays import Floats, Mask
-from ..data.sample import Sample
 from ..fit.result import FitResult
-from ..fit.solver import quadratic_at
 from ..terms.linear import PlainSlopes
 from ..terms.predictor import LinearPredictor
 from ..terms.ridge import Ridge
@@ -31,10 +29,10 @@ def slope_directions(predictor: LinearPredictor, space: Space) -> list[Floats]:
     return found
 
 
-def with_slopes_in_curves(sample: Sample, fit: FitResult, space: Space) -> FitResult:
+def with_slopes_in_curves(fit: FitResult, space: Space) -> FitResult:
     """Give each ridge term the slope that lies along it, so that its curve is the whole effect.
 
-    The fit stays the same function of the training rows.
+    The fit stays the same function of the training rows. Its Hessian is that of the terms before.
     """
     predictor = fit.predictor
     if not (found := predictor.of_kind(PlainSlopes)):
@@ -59,8 +57,7 @@ def with_slopes_in_curves(sample: Sample, fit: FitResult, space: Space) -> FitRe
         null_space = spans[taker].start + ridge.null_space
         edf[spans[place]] -= (1 - edf[null_space]).sum() / plain.size
         edf[null_space] = 1
-    fit = fit._replace(predictor=predictor.with_terms(changed), edf=edf)
-    return fit.with_hessian_of(quadratic_at(sample, fit.model))
+    return fit._replace(predictor=predictor.with_terms(changed), edf=edf)
 
 
 def _directions_that_take_a_slope(

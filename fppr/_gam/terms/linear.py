@@ -13,10 +13,9 @@ from ..._storage.checks import require_finite, require_positions
 from ..._storage.records import register
 from ..data.formula_terms import NamedTerm
 from .forms import ColumnsForm
+from .penalty import STIFFNESS
 from .reporting import Report, SummaryTable, TableOrder
 from .term import Context, Term
-
-_STIFFNESS = 1e4  # Of a constraint, over the data's own curvature.
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,7 +105,7 @@ class PlainSlopes(Slopes):
     def constraint(self, information: Floats) -> Floats:
         if self.held is None:
             return super().constraint(information)
-        stiffness = _STIFFNESS * information.diagonal().mean()
+        stiffness = STIFFNESS * information.diagonal().mean()
         return stiffness * np.kron(np.eye(self.nlp), self.held.T @ self.held)
 
     def label(self, pursuit: Sequence[Term]) -> str:

@@ -13,6 +13,7 @@ from ..._base.arrays import Positions
 UNPENALISED = 1e-10  # The smoothing parameter that stands for none.
 MIN_SMOOTHING = 1e-9
 MAX_SMOOTHING = 1e9
+STIFFNESS = 1e4  # Of an identifiability constraint, over the data's own curvature.
 
 # How the smoothing parameters of a group are estimated.
 SHARED = 0  # One for the group.

@@ -103,6 +103,11 @@ class LinearPredictor(NamedTuple):
     def of_kind(self, kind: type[_Kind]) -> dict[int, _Kind]:
         return {place: term for place, term in enumerate(self.terms) if isinstance(term, kind)}
 
+    def coefficient_span(self, place: int) -> slice:
+        """Return where a term's coefficients stand in beta: after any direction."""
+        end = self.spans[place].stop
+        return slice(end - self.terms[place].coefficients.size, end)
+
     def by_term(self, values: Floats) -> list[tuple[Term, Floats]]:
         """Pair each term with its own part of a vector that is laid out as beta is."""
         return [(term, values[span]) for term, span in zip(self.terms, self.spans, strict=True)]

@@ -69,13 +69,13 @@ def _statistics(fit: GamFit, is_first: bool) -> FitStatistics:
     if is_first and family.is_robust:  # It took precisions for counts.
         y, weights = fitted.observed.y, fitted.observed.weights
         fitted = fitted._replace(observed=Observations(y, weights, np.ones(weights.size)))
-    experience = family.residual_summary(fitted.with_weight())
+    summary = family.residual_summary(fitted.with_weight())
     if not is_first:
-        experience = experience.on_a_grid()
+        summary = summary.on_a_grid()
     elif family.has_classes:
-        experience = experience._replace(widest_error=math.inf)
+        summary = summary._replace(widest_error=math.inf)
     found = statistics.fit_statistics(fit, fitted)
-    return found._replace(aic=_aic(fit, fitted), residual_summary=experience, tests=_tests(fit))
+    return found._replace(aic=_aic(fit, fitted), residual_summary=summary, tests=_tests(fit))
 
 
 def _aic(fit: GamFit, fitted: Fitted) -> float:
@@ -94,8 +94,7 @@ def _tests(fit: GamFit) -> Floats:
 def _test(fit: GamFit, place: int, term: Tested) -> list[float]:
     posterior = fit.posterior
     beta = term.coefficients.ravel()
-    end = posterior.predictor.spans[place].stop
-    own = slice(end - beta.size, end)
+    own = posterior.predictor.coefficient_span(place)
     covariance = posterior.covariance[own, own] + 1e-300 * np.eye(beta.size)
     chi_square = float(beta @ Cholesky.of(covariance).solve(beta)) / _inflation(fit, place, term)
     edf = float(posterior.edf[place])

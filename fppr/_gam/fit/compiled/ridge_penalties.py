@@ -10,15 +10,13 @@ import numpy as np
 
 from ...._base.arrays import Floats
 from ...._jit.modes import kernel
-from ...terms.penalty import UNPENALISED
+from ...terms.penalty import STIFFNESS, UNPENALISED
 from .cholesky import decompose
 from .matrices import clear, invert_triangle, multiply
 from .rows import block_size, load_block, table_of
 from .spline_products import spline_by_itself
 from .vectors import add_multiple, copy, dot, fill, set_product
 from .workspace import Splines, Workspace
-
-_STIFFNESS = 1e4  # Of the constraint, over the data's own curvature.
 
 
 @kernel
@@ -59,7 +57,7 @@ def _constrain(work: Workspace, beta: Floats, j: int) -> float:
         curvature += direction[r] * (of_data + smoothing[r] * direction[r])
         prior_variance += normal[r] * normal[r] / smoothing[r]
 
-    stiffness = _STIFFNESS * curvature
+    stiffness = STIFFNESS * curvature
     for r in range(p):
         constraint = work.quadratic.constraint[own + r, own:]
         for c in range(p):
