@@ -231,6 +231,7 @@ class PPRRegressor(_Regressor, _Projector):
         degree: int = 3,
         standardize: bool = False,
         r_version: str = "4.6",
+        r_platform: str = "x86-64",
     ) -> None:
         _keep(self, locals())
 
@@ -285,6 +286,7 @@ class PPRClassifier(_Classifier, _Projector):
         degree: int = 3,
         standardize: bool = False,
         r_version: str = "4.6",
+        r_platform: str = "x86-64",
     ) -> None:
         _keep(self, locals())
 

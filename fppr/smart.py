@@ -9,7 +9,8 @@ direction, and a loading for every response. From the outside in:
 - `_fit_ridge` alternates between smoothing and turning the direction.
 
 The fit is a chain of accept-or-reject decisions, so a difference in the last bit can end in
-another model. Every sum and product here is therefore taken in R's order.
+another model. Every sum and product here is therefore taken in R's order. Where a product
+meets a sum, `plus_product` says so, since R rounds that twice on x86-64 and once on Arm.
 """
 
 from __future__ import annotations
@@ -22,11 +23,13 @@ from typing import NamedTuple
 import numpy as np
 
 from ._base.arrays import Floats, RowNumbers
+from ._jit.fusing import fused_if
 from ._jit.interrupts import count_work
 from ._jit.lanes import WIDTH, lane, splat
 from ._jit.loads import load_column
 from ._jit.marks import by_type, inlined
 from ._jit.modes import LeftHalfDone, kernel, kernel_with_state
+from ._jit.products import minus_product, plus_product
 from ._jit.shortcuts import reference
 from ._numerics.constants import HUGE, TINY
 from ._numerics.direction import conjugate_gradients, normal_equations
@@ -101,6 +104,7 @@ class Run:
     ) -> None:
         smoother = SMOOTHERS[options.sm_method]
         self._allocate = functools.partial(allocate, x, y, weights, ww, options, smoother, repair)
+        self._is_fused = options.r.is_fused
         self._report = report
         self._start()
 
@@ -115,7 +119,7 @@ class Run:
         while not _has_arrived(self._stage, self._count, size):
             event = _EVENTS.get(self._stage)
             try:
-                self._stage, self._count, self._loss = _advance(
+                self._stage, self._count, self._loss = fused_if(self._is_fused, _advance)(
                     self._problem, self._terms, self._work,
                     self._stage, self._count, self._loss, size, self._report is not None,
                 )  # fmt: skip
@@ -151,8 +155,9 @@ class Run:
             terms.values[term].take(terms.orders[row], out=values[term])
         fitted = np.empty(problem.y.shape)
         scale = problem.scale.item()
-        combine(loadings[:count], terms.values, scale, problem.means, fitted)
-        model = RidgeSum(directions, loadings, knots, values, problem.means, scale)
+        means = problem.means
+        fused_if(self._is_fused, combine)(loadings[:count], terms.values, scale, means, fitted)
+        model = RidgeSum(directions, loadings, knots, values, means, scale, None, self._is_fused)
         gofn = np.array([self._gof(loss) for loss in terms.losses.tolist()])
         return SmartFit(model, count, fitted, self._gof(self._loss), gofn, terms.edf[:size].copy())
 
@@ -258,8 +263,8 @@ def _first_loadings(loadings: Floats, term: int, ww: Floats) -> None:
     for j in range(max(0, term - q + 1), term):
         overlap = norm = 0.0
         for k in range(q):
-            overlap += ww[k] * new[k] * loadings[j, k]
-            norm += ww[k] * (loadings[j, k] * loadings[j, k])
+            overlap = plus_product(overlap, ww[k] * new[k], loadings[j, k])
+            norm = plus_product(norm, ww[k], loadings[j, k] * loadings[j, k])
         add_multiple(new, -(overlap / np.sqrt(norm)), loadings[j])
     for k in range(1, q):
         if abs(new[k] - new[k - 1]) > TINY:
@@ -278,7 +283,7 @@ def _drop_term(problem: Problem, terms: Terms, work: Work, count: int) -> float:
         order[term] = term
         scores[term] = 0.0
         for k in range(problem.ww.size):
-            scores[term] -= problem.ww[k] * abs(terms.loadings[term, k])
+            scores[term] = minus_product(scores[term], problem.ww[k], abs(terms.loadings[term, k]))
         leaving = term if scores[term] > scores[leaving] else leaving
     for term in range(count):
         rivals += not scores[term] < scores[leaving]
@@ -303,11 +308,11 @@ def _leave_out(problem: Problem, terms: Terms, count: int, leaving: int) -> floa
         for k in range(len(y)):
             explained = 0.0
             for term in range(count):
-                explained += loadings[term, k] * values[term, i]
+                explained = plus_product(explained, loadings[term, k], values[term, i])
             residual = (y[k, i] - means[k]) / scale - explained
-            residual += loadings[leaving, k] * values[leaving, i]
+            residual = plus_product(residual, loadings[leaving, k], values[leaving, i])
             problem.residuals[k, i] = residual
-            squares += problem.weights[i] * problem.ww[k] * (residual * residual)
+            squares = plus_product(squares, problem.weights[i] * problem.ww[k], residual * residual)
     return squares / problem.total_weight
 
 
@@ -387,11 +392,11 @@ def _fit_loadings(problem: Problem, values: Floats, loadings: Floats) -> float:
         response = problem.residuals[k]
         products = squares = 0.0
         for i in range(values.size):
-            products += weights[i] * response[i] * values[i]
+            products = plus_product(products, weights[i] * response[i], values[i])
         loadings[k] = loading = products / total_weight
         for i in range(values.size):
-            error = response[i] - loading * values[i]
-            squares += weights[i] * (error * error)
+            error = minus_product(response[i], loading, values[i])
+            squares = plus_product(squares, weights[i], error * error)
         loss += problem.ww[k] * squares / total_weight
     return loss
 
@@ -405,11 +410,12 @@ def _fit_loadings_by_fours(problem: Problem, values: Floats, loadings: Floats) -
     for first in range(0, loadings.size, WIDTH):
         products = squares = splat(0.0)
         for i in range(values.size):
-            products += weights[i] * load_column(responses, first, i) * values[i]
+            weighted = weights[i] * load_column(responses, first, i)
+            products = plus_product(products, weighted, values[i])
         loading = products / total_weight
         for i in range(values.size):
-            error = load_column(responses, first, i) - loading * values[i]
-            squares += weights[i] * (error * error)
+            error = minus_product(load_column(responses, first, i), loading, values[i])
+            squares = plus_product(squares, weights[i], error * error)
         for k in range(WIDTH):
             loadings[first + k] = lane(loading, k)
             loss += problem.ww[first + k] * lane(squares, k) / total_weight
@@ -551,5 +557,5 @@ def _smooth_trial(
     squares = 0.0
     for i in range(order.size):
         error = target[i] - smooth[i]
-        squares += weights[i] * (error * error)
+        squares = plus_product(squares, weights[i], error * error)
     return squares / problem.total_weight, sound

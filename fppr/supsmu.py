@@ -13,14 +13,17 @@ from ._base.arrays import Floats
 from ._base.hints import Span
 from ._base.tables import as_vector, check_lengths, check_weights
 from ._base.warnings import warn, warn_of_tiny_weights
+from ._jit.fusing import fused_if
 from ._jit.lanes import WIDTH
 from ._jit.marks import inlined
 from ._jit.modes import kernel
+from ._jit.products import plus_product
 from ._jit.shortcuts import reference, went_out_of_range
-from ._numerics.constants import BASS_FLOOR, FLATNESS, LARGE_SPAN, generation
+from ._numerics.constants import BASS_FLOOR, FLATNESS, LARGE_SPAN
 from ._numerics.fit_options import Options
 from ._numerics.memory import aligned
 from ._numerics.passes import Pass, fit_ends, possible_steps, slide_counted, slide_weighted
+from ._numerics.r_build import RBuild
 from ._numerics.running_line import Lines, Points, cross_validated_lines
 from ._numerics.slopes import spread
 from ._numerics.smoother import Smoothed
@@ -61,6 +64,7 @@ def supsmu(
     periodic: bool = False,
     bass: float = 0,
     r_version: str = "4.6",
+    r_platform: str = "x86-64",
 ) -> Smooth:
     """Smooth y against x with Friedman's supersmoother, as R's ``stats::supsmu`` does.
 
@@ -78,8 +82,8 @@ def supsmu(
         Whether x lies in [0, 1] and the curve has period 1.
     bass : float, default 0
         From 0 to 10. Larger values favour longer spans, and so smoother curves.
-    r_version : str, default "4.6"
-        The version of R whose results to reproduce.
+    r_version, r_platform : str, default "4.6" and "x86-64"
+        The R whose results to reproduce, as for `ppr`.
 
     Returns
     -------
@@ -100,22 +104,22 @@ def supsmu(
     >>> y.round(1)
     array([-0.8,  5. , 10.9, 17.2, 23.6])
     """
-    generation(r_version)
+    r = RBuild.read(r_version, r_platform)
     span = check_span(span)
     bass = check_number(bass, "bass", 0, 10)
-    options = Options(nterms=1, span=span, bass=bass, r_version=r_version)
+    options = Options(nterms=1, span=span, bass=bass).following(r)
     periodic = check_flag(periodic, "periodic")
     x, y, weights = _sorted_rows(*_finite_rows(x, y, wt))
     if periodic and (x[0] < 0 or x[-1] > 1):
         raise ValueError(f"x must lie in [0, 1] when periodic=True; it spans [{x[0]}, {x[-1]}]")
 
     smoother = Supersmoother.allocate(x.size, options, unit_weights=wt is None, repair=False)
-    smooth = _smooth_any_rows(smoother, x, y, weights, periodic)
+    smooth = _smooth_any_rows(smoother, x, y, weights, periodic, r)
     if not np.isfinite(smooth).all():  # The sums overflowed, as R's do.
         x_shift, y_shift, w_shift = map(binary_exponent, (x, y, weights))
         scaled = np.ldexp(x, -x_shift), np.ldexp(y, -y_shift), np.ldexp(weights, -w_shift)
         with np.errstate(over="ignore"):
-            smooth = np.ldexp(_smooth_any_rows(smoother, *scaled, periodic), y_shift)
+            smooth = np.ldexp(_smooth_any_rows(smoother, *scaled, periodic, r), y_shift)
         if not np.isfinite(smooth).all():
             raise ValueError("the smooth overflows: x, y or wt spans too many orders of magnitude")
     if wt is not None:
@@ -131,6 +135,7 @@ class Supersmoother(NamedTuple):
 
     span: float  # 0 for cross-validation.
     bass: float
+    by_squaring: bool  # How the power for the bass is taken.
     small_span: float
     middle_span: float
     widths: tuple[int, int, int]  # Of the first three lines.
@@ -150,11 +155,13 @@ class Supersmoother(NamedTuple):
         lines = Lines.allocate(n, residuals=shared[lead - 1 :])
         chosen, blend = lines.pairs.reshape(2, n)  # Free by the time that these are needed.
         constants = options.constants
+        r = options.r
         spans = constants.small_span, constants.middle_span, LARGE_SPAN
-        small, middle, large = (_width(options.span or span, n) for span in spans)
+        small, middle, large = (_width(options.span or span, n, r) for span in spans)
         return cls(
             span=options.span,
             bass=options.bass,
+            by_squaring=r.squares_for_whole_powers and (10.0 - options.bass).is_integer(),
             small_span=constants.small_span,
             middle_span=constants.middle_span,
             widths=(small, middle, large),
@@ -256,9 +263,10 @@ def _smooth_with_best_spans(
         average_ties(ties, weights, out, 0, n)
 
 
-def _width(span: float, n: int) -> int:
+def _width(span: float, n: int, r: RBuild) -> int:
     """Return the number of points in a running line."""
-    return 2 * max(2, int(0.5 * span * n + 0.5)) + 1
+    reach = fused_if(r.is_fused, plus_product)(0.5, 0.5 * span, n)
+    return 2 * max(2, int(reach)) + 1
 
 
 @kernel
@@ -287,17 +295,34 @@ def _choose_spans(
         span = middle_span if middle < small else small_span
         spans[j] = LARGE_SPAN if large < least else span
     if smoother.bass > 0.0:
-        _raise_spans(smoother.bass, errors, first, last, spans)
+        _raise_spans(smoother, errors, first, last, spans)
 
 
 @kernel
-def _raise_spans(bass: float, errors: Floats, first: int, last: int, spans: Floats) -> None:
+def _raise_spans(
+    smoother: Supersmoother, errors: Floats, first: int, last: int, spans: Floats
+) -> None:
+    exponent = 10.0 - smoother.bass
+    by_squaring = smoother.by_squaring
     for j in range(np.uint64(first), np.uint64(last)):
         small, middle, large = _by_span(errors, j)
         least = middle if middle < small else small
         if 0.0 < least < large:
             ratio = least / large if least / large > BASS_FLOOR else BASS_FLOOR
-            spans[j] += (LARGE_SPAN - spans[j]) * math.pow(ratio, 10.0 - bass)
+            share = _whole_power(ratio, int(exponent)) if by_squaring else math.pow(ratio, exponent)
+            spans[j] = plus_product(spans[j], LARGE_SPAN - spans[j], share)
+
+
+@kernel
+def _whole_power(base: float, exponent: int) -> float:
+    """Square repeatedly, from the exponent's lowest bit, as R's ``pow`` does on Windows."""
+    power = 1.0
+    while exponent:
+        if exponent & 1:
+            power *= base
+        base *= base
+        exponent >>= 1
+    return power
 
 
 @kernel
@@ -313,7 +338,7 @@ def _blend(
         excess = (LARGE_SPAN if span >= LARGE_SPAN else span) - middle_span
         longer = excess >= 0.0
         share = abs(excess) / (LARGE_SPAN - middle_span if longer else middle_span - small_span)
-        out[j] = (1.0 - share) * middle + share * (large if longer else small)
+        out[j] = plus_product(share * (large if longer else small), 1.0 - share, middle)
 
 
 @kernel
@@ -324,31 +349,33 @@ def weighted_mean(y: Floats, weights: Floats) -> float:
 
 
 def _smooth_any_rows(
-    smoother: Supersmoother, x: Floats, y: Floats, weights: Floats, periodic: bool
+    smoother: Supersmoother, x: Floats, y: Floats, weights: Floats, periodic: bool, r: RBuild
 ) -> Floats:
     if x[-1] <= x[0]:
-        return np.full(x.size, weighted_mean(y, weights))
+        return np.full(x.size, fused_if(r.is_fused, weighted_mean)(y, weights))
     if periodic:
-        return _smooth_periodic(smoother, x, y, weights)
+        return _smooth_periodic(smoother, x, y, weights, r)
     smooth = np.empty(x.size)
-    supersmooth(smoother, x, y, weights, smooth)
+    fused_if(r.is_fused, supersmooth)(smoother, x, y, weights, smooth)
     return smooth
 
 
-def _smooth_periodic(smoother: Supersmoother, x: Floats, y: Floats, weights: Floats) -> Floats:
+def _smooth_periodic(
+    smoother: Supersmoother, x: Floats, y: Floats, weights: Floats, r: RBuild
+) -> Floats:
     """Take the steps of `supersmooth`, with each line run over a wrapped copy of the points."""
     n = x.size
     find_ties(x, smoother.ties)
 
     def line(values: Floats, span: float) -> tuple[Floats, Floats]:
-        width = min(_width(span, n), n)  # R reads past its arrays if the window is longer.
+        width = min(_width(span, n, r), n)  # R reads past its arrays if the window is longer.
         lead = width // 2 + 1
         turns, rows = np.divmod(np.arange(-lead, n + width - lead), n)
         points = Points(x[rows] + turns, weights[rows], _flat(x), False)
         lines = Lines.allocate(rows.size, residuals=np.empty((rows.size + 1, WIDTH)))
-        cross_validated_lines(points, values[rows], (width,) * 3, lead, lines)
+        fused_if(r.is_fused, cross_validated_lines)(points, values[rows], (width,) * 3, lead, lines)
         fit = lines.fits[lead : lead + n, 0].copy()
-        average_ties(smoother.ties, weights, fit, 0, n)
+        fused_if(r.is_fused, average_ties)(smoother.ties, weights, fit, 0, n)
         return fit, lines.residuals[1:][lead : lead + n, 0]
 
     if smoother.span > 0:
@@ -357,8 +384,9 @@ def _smooth_periodic(smoother: Supersmoother, x: Floats, y: Floats, weights: Flo
         smoother.lines.fits[:, column], residuals = line(y, span)
         smoother.errors[:, column] = line(residuals, smoother.middle_span)[0]
     spans, blend = np.empty((2, n))
-    _choose_spans(smoother, smoother.errors, 0, n, spans)
-    _blend(smoother, smoother.lines.fits, line(spans, smoother.middle_span)[0], 0, n, blend)
+    fused_if(r.is_fused, _choose_spans)(smoother, smoother.errors, 0, n, spans)
+    spans = line(spans, smoother.middle_span)[0]
+    fused_if(r.is_fused, _blend)(smoother, smoother.lines.fits, spans, 0, n, blend)
     return line(blend, smoother.small_span)[0]
 
 

@@ -76,6 +76,7 @@ class SmoothingOptions(TypedDict, total=False):
     degree: int
     standardize: bool
     r_version: str
+    r_platform: str
 
 
 class FitOptions(SmoothingOptions, total=False):

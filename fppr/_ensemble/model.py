@@ -25,8 +25,8 @@ from .._display.plots import plot_findings
 from .._display.summaries import Section, Summary, table_section
 from .._inputs.class_labels import Classes, check_decision
 from .._inputs.training_data import LeftOut, Predictors, Responses, check_evaluated
-from .._numerics.constants import version_number
 from .._numerics.fit_options import Options
+from .._numerics.r_build import RBuild
 from .._results.effects import Outcomes
 from .._results.result import Result, refuse_for_r
 from .._results.scores import Scores, describe_rows, follows_r, score_sections
@@ -276,10 +276,11 @@ class PPREnsemble(Result):
 
     def _follows(self) -> Section:
         options = self._arguments()
-        usual = Options(1).r_version
         kinds = options.get("configurations", [{}])
-        versions = {version_number(kind.get("r_version", usual)) for kind in kinds}
-        return follows_r(" and ".join(sorted(versions)), has_ppr=options.get("base") != "gam")
+        usual = Options._field_defaults
+        given = [usual | kind for kind in kinds]
+        builds = [RBuild.read(each["r_version"], each["r_platform"]) for each in given]
+        return follows_r(builds, has_ppr=options.get("base") != "gam")
 
     @property
     def _outcomes(self) -> Outcomes:

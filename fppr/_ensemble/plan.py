@@ -12,7 +12,7 @@ from .._base.arrays import Floats, Positions
 from .._base.hints import Configurations
 from .._gam.families import class_test
 from .._inputs.task import Task
-from .._numerics.fit_options import Options
+from .._numerics.r_build import DEFAULT_R
 from .._results.parallel import portable
 from . import gam_members, members
 from .blend import Model
@@ -71,12 +71,12 @@ def read_plan(
         if family is not None:
             raise ValueError("family goes with base='gam', since ppr fits by least squares alone")
         kinds = [members.Configuration.read(dict(each)) for each in given]
-        return Plan(base, None, given, kinds, repeats, {"r_version": kinds[0].options.r_version})
+        return Plan(base, None, given, kinds, repeats, {"r": kinds[0].options.r})
 
     if weighting != "corrected":
         raise ValueError("weighting goes with base='ppr', which fits classes by least squares")
     reading = {
-        "r_version": Options(1).r_version,
+        "r": DEFAULT_R,
         "uses_offset": True,  # So as to refuse it.
         "has_named_terms": True,
         "are_classes": class_test(family),

@@ -1,7 +1,7 @@
 """Numerical functions of formulas, rounded as R rounds them.
 
 numpy's vectorised ``log``, ``exp`` and ``power`` can differ from the C library's in the last
-bit, so finite results come from `math`. R takes sums and remainders in extended precision.
+bit, so finite results come from `math`. R takes sums and remainders in its ``long double``.
 """
 
 from __future__ import annotations
@@ -11,10 +11,13 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from .._base.arrays import Floats
-from .._numerics.constants import is_at_least
-from .._numerics.extended import doubles, extended, long_floor, long_sum
+from .._jit.fusing import fused_if
+from .._numerics import vectors
+from .._numerics.extended import Extended, doubles, extended, long_floor, long_sum
+from .._numerics.r_build import RBuild
 
 
 def c_library(exact: Callable[..., float], fast: Any) -> Callable[..., Floats]:
@@ -33,42 +36,68 @@ def c_library(exact: Callable[..., float], fast: Any) -> Callable[..., Floats]:
 _pow = c_library(math.pow, np.power)
 
 
-def power(base: Floats, exponent: Floats, r_version: str) -> Floats:
+def power(base: Floats, exponent: Floats, r: RBuild) -> Floats:
     """R squares by multiplying; from 4.6 it also gets cubes and fourth powers so, up to 11."""
     square = base * base
     if np.all(exponent == 2):
         return square
     base = base + 0.0  # In R, no power of zero is negative.
     result = np.where(exponent == 2, square, _pow(base, exponent))
-    if is_at_least(r_version, 4, 6):
+    if r.is_at_least(4, 6):
         small = np.abs(base) <= 11
         result = np.where(small & (exponent == 3), square * base, result)
         result = np.where(small & (exponent == 4), square * base * base, result)
     return result
 
 
-def powers(x: Floats, degrees: range, r_version: str) -> Floats:
+def powers(x: Floats, degrees: range, r: RBuild) -> Floats:
     """Return a row for each degree."""
-    return np.array([power(x, np.array(float(degree)), r_version) for degree in degrees])
+    return np.array([power(x, np.array(float(degree)), r) for degree in degrees])
 
 
-def column_mean(x: Floats) -> float:
-    return float(long_sum(x) / x.size)
+def plus_product(total: ArrayLike, left: ArrayLike, right: ArrayLike, r: RBuild) -> Floats:
+    """Return ``total + left * right`` as R's compiled code has it. Its operators never fuse."""
+    if not r.is_fused:
+        return np.add(total, np.multiply(left, right))
+    operands = np.array(np.broadcast_arrays(total, left, right), np.float64, order="C")
+    fused_if(True, vectors.add_products)(*operands.reshape(3, -1))
+    return operands[0]
 
 
-def root_mean_square(x: Floats) -> float:
-    return math.sqrt(float(long_sum(x * x)) / max(1, x.size - 1))
+def dot(left: Floats, right: Floats, r: RBuild) -> float:
+    """Sum the products in order, as R's compiled code does in doubles."""
+    if not r.is_fused:
+        return float(np.cumsum(left * right)[-1])
+    return fused_if(True, vectors.dot)(*np.array([left, right], order="C"))
 
 
-def two_pass_mean(x: Floats) -> float:
-    """Return R's ``mean``, which corrects itself with a second pass."""
-    rough = long_sum(x) / x.size
-    return float(rough + long_sum(extended(x) - rough) / x.size)
+def total(x: Floats, r: RBuild) -> float:
+    """Return R's ``sum``."""
+    return float(doubles(long_sum(extended(x, r.long_double_bits))))
 
 
-def variance(x: Floats) -> float:
-    deviations = extended(x) - two_pass_mean(x)
-    return float(long_sum(deviations * deviations) / (x.size - 1)) if x.size > 1 else math.nan
+def column_mean(x: Floats, r: RBuild) -> float:
+    return float(doubles(long_sum(extended(x, r.long_double_bits)) / x.size))
+
+
+def root_mean_square(x: Floats, r: RBuild) -> float:
+    return math.sqrt(total(x * x, r) / max(1, x.size - 1))
+
+
+def two_pass_mean(x: Floats, r: RBuild) -> float:
+    """Return R's ``mean`` of doubles, which corrects itself with a second pass."""
+    values = extended(x, r.long_double_bits)
+    rough = long_sum(values) / x.size
+    return float(doubles(rough + long_sum(values - rough) / x.size))
+
+
+def variance(x: Floats, r: RBuild) -> float:
+    if x.size < 2:
+        return math.nan
+    deviations = extended(x, r.long_double_bits) - two_pass_mean(x, r)
+    if r.fuses_long_doubles:
+        return dot(doubles(deviations), doubles(deviations), r) / (x.size - 1)
+    return float(doubles(long_sum(deviations * deviations) / (x.size - 1)))
 
 
 def quantiles(x: Floats, shares: Floats) -> Floats:
@@ -85,17 +114,26 @@ def evenly_spaced(first: float, last: float, count: int) -> Floats:
     return np.append(first + np.arange(count - 1) * step, last if count > 1 else first)
 
 
-def divide_with_remainder(x: Floats, y: Floats) -> tuple[Floats, Floats]:
+def divide_with_remainder(x: Floats, y: Floats, r: RBuild) -> tuple[Floats, Floats]:
     """Return R's ``x %/% y`` and ``x %% y``: a rough quotient, and then a correction."""
+    x, y = np.broadcast_arrays(x, y)
+    divisor = extended(y, r.long_double_bits)
+
+    def less(dividend: Extended, times: Floats) -> Extended:
+        if r.fuses_long_doubles:
+            return extended(plus_product(doubles(dividend), -times, y, r), r.long_double_bits)
+        return dividend - divisor * times
+
     rough = np.floor(x / y)
-    rest = extended(x) - extended(y) * rough
-    more = long_floor(rest / y)
+    rest = less(extended(x, r.long_double_bits), rough)
+    more = long_floor(rest / divisor)
     quotient = rough + more + 0.0
-    remainder = doubles(rest - extended(y) * more) + 0.0
+    remainder = doubles(less(rest, more)) + 0.0
     opposed = np.sign(x) * np.sign(y) < 0
-    quotient = np.where(np.isfinite(rough), quotient, rough)
+    whole_from = 2.0 ** (r.long_double_bits - 1)  # R corrects nothing beyond its precision.
+    quotient = np.where(np.abs(rough) <= whole_from, quotient, rough)
     small = np.abs(x) < np.abs(y)
-    remainder = np.where(small & (np.abs(y) > 2.0**63), np.where(opposed, x + y, x), remainder)
+    remainder = np.where(small & (np.abs(y) > whole_from), np.where(opposed, x + y, x), remainder)
     return np.where(small, 0.0 - opposed, quotient), remainder
 
 

@@ -9,6 +9,7 @@ import numpy as np
 from .._base.arguments import check_whole
 from .._base.tables import as_table, check_finite
 from .._base.text import listing
+from .._numerics.r_build import RBuild
 from .polynomials import orthogonal_polynomials
 from .values import Matrix
 
@@ -16,7 +17,9 @@ CONTRASTS = ("treatment", "sum", "helmert", "poly", "SAS")
 MOST_ORDERED_LEVELS = 95
 
 
-def contrast_matrix(contrast: Any, levels: list[str], variable: str, base: int = 1) -> Matrix:
+def contrast_matrix(
+    contrast: Any, levels: list[str], variable: str, r: RBuild, base: int = 1
+) -> Matrix:
     """Return a row for each level. `contrast` is R's name, a matrix, or one of formulaic's."""
     k = len(levels)
     numbered = [str(number) for number in range(1, k + 1)]
@@ -45,8 +48,8 @@ def contrast_matrix(contrast: Any, levels: list[str], variable: str, base: int =
                 f"{variable} has {k} ordered levels, too many for polynomial contrasts"
             )
         names = [".L", ".Q", ".C", *(f"^{degree}" for degree in range(4, k))]
-        scores = np.arange(1.0, k + 1)  # Their cubes and fourth powers are exact in every R.
-        return Matrix(orthogonal_polynomials(scores, k - 1, "4.6")[0], names[: k - 1])
+        scores = np.arange(1.0, k + 1)
+        return Matrix(orthogonal_polynomials(scores, (k + 1) / 2, k - 1, r)[0], names[: k - 1])
     if name not in CONTRASTS:
         known = listing(f"contr.{name}" for name in CONTRASTS)
         raise ValueError(

@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from .._base.arrays import Mask
+from .._numerics.r_build import RBuild
 from .functions import find_function
 from .functions.operators import chosen_positions
 from .functions.table import FUNCTIONS, Learnt, Site
@@ -59,12 +60,12 @@ class Evaluator:
         self,
         source: Source,
         outside: Mapping[str, Any],
-        r_version: str,
+        r: RBuild,
         memory: Memory | None = None,
     ) -> None:
         self.source = source
         self.outside = outside
-        self.r_version = r_version
+        self.r = r
         self.memory = memory or Memory({}, {}, {})
         self._is_training = memory is None
         self._known: dict[str, Any] = {}  # A second poly(a, 2) must not take itself for new rows.
@@ -102,7 +103,7 @@ class Evaluator:
     def _evaluate(self, node: Node) -> Value | None:
         match node.kind:
             case "number":
-                return np.array(node.value)
+                return np.array(node.number_in(self.r))
             case "whole":
                 return Whole(np.array(node.value))
             case "string":
@@ -195,7 +196,7 @@ class Evaluator:
         options = {k: n if k in function.quoted else self.evaluate(n) for k, n in named.items()}
         if function.takes_site:
             state = self.memory.states.setdefault(node.text, {})
-            options["site"] = Site(node, state, self.r_version, self._is_training, self.evaluate)
+            options["site"] = Site(node, state, self.r, self._is_training, self.evaluate)
         with _blaming(node):
             return function.call(arguments, options)
 

@@ -15,6 +15,7 @@ from .._base.limits import check_memory
 from .._base.tables import Table, is_pandas
 from .._base.text import listing
 from .._base.warnings import warn
+from .._numerics.r_build import RBuild
 from .contrasts import contrast_matrix
 from .expressions import Evaluator, Memory
 from .functions.table import Learnt
@@ -69,7 +70,7 @@ def check_width(values: Sequence[Value], terms: list[Term]) -> None:
     check_memory(24 * width * (n + width), f"a model matrix of {n:,} rows and {width:,} columns")
 
 
-def describe(expression: str, value: Value, contrast: Any, contrasted: bool) -> Variable:
+def describe(expression: str, value: Value, contrast: Any, contrasted: bool, r: RBuild) -> Variable:
     """Describe a variable from its training values. `contrast` is the user's choice, or None."""
     levels = levels_of(value)
     if levels is None:
@@ -86,7 +87,7 @@ def describe(expression: str, value: Value, contrast: Any, contrasted: bool) -> 
     coding = factor.coding if contrast is None and factor.coding else Coding(contrast)
     default = "poly" if factor.ordered else "treatment"
     chosen = default if coding.contrast is None else coding.contrast
-    matrix = contrast_matrix(chosen, levels, expression, coding.base)
+    matrix = contrast_matrix(chosen, levels, expression, r, coding.base)
     count = coding.how_many or (len(levels) - 1 if coding is factor.coding else len(matrix.names))
     if count > len(matrix.names):
         raise ValueError(
@@ -111,7 +112,7 @@ class Design(NamedTuple):
     terms: list[Term]
     states: dict[str, Learnt]
     outside: Mapping[str, Any]  # Constants and functions from where the formula was written.
-    r_version: str
+    r: RBuild
     columns: list[str]  # See `Memory`.
     tables: dict[str, list[str]]
     offsets: Sequence[str] = ()
@@ -183,7 +184,7 @@ class Design(NamedTuple):
         states = {call: dict(state) for call, state in self.states.items()}
         memory = Memory(states, dict.fromkeys(self.columns), dict(self.tables))
         source = Source.read(new, memory.tables)
-        return Evaluator(source, self.outside, self.r_version, memory)
+        return Evaluator(source, self.outside, self.r, memory)
 
     def matrix(self, values: Sequence[Value]) -> Floats:
         n = len(array_of(values[0]))

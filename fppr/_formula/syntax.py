@@ -13,6 +13,7 @@ from typing import Any
 
 from .._base.text import number_label, unicode_pattern
 from .._numerics.decimals import read_number
+from .._numerics.r_build import DEFAULT_R, PLATFORMS, RBuild
 
 # R's letters are Unicode's alphabetic characters, vowel signs among them. `re` has no such class.
 _NAME = r"(?:[\p{Alphabetic}\p{No}_]|\.(?!\d))[\p{Alphabetic}\p{N}_.]*"
@@ -46,7 +47,7 @@ class Node:
     ========== ================================================================
     kind       value
     ========== ================================================================
-    number     The number. "whole" is one that was written with an L.
+    number     The number, as the default R reads it. "whole" is one that was written with an L.
     string     The text.
     name       The name. "dot" is a bare ".", and "empty" a gap, as in X[, 1].
     call       The function's name.
@@ -61,6 +62,7 @@ class Node:
     value: Any = None
     arguments: tuple[Node, ...] = ()
     keywords: tuple[str, ...] = ()  # For each argument of a call: its name, or "".
+    spelling: str | None = None  # Of a number that was read, and that platforms may read otherwise.
 
     def walk(self) -> Iterator[Node]:
         pending = [self]
@@ -84,6 +86,9 @@ class Node:
     def is_operator(self, *symbols: str) -> bool:
         return self.kind == "operator" and self.value in symbols
 
+    def number_in(self, r: RBuild) -> float:
+        return self.value if self.spelling is None else read_number(self.spelling, r) or 0.0
+
     def __str__(self) -> str:
         return self.text
 
@@ -91,7 +96,8 @@ class Node:
     def text(self) -> str:
         match self.kind:
             case "number":
-                return _exact_label(self.value)
+                label = _exact_label(self.value, DEFAULT_R)
+                return label if self.spelling is None else _alike_or_else(label, self.spelling)
             case "string":
                 return _quote(self.value, '"')
         return self.written([argument.text for argument in self.arguments], _label)
@@ -124,11 +130,20 @@ class Node:
         return (self.value if self.value in _UNSPACED else f" {self.value} ").join(parts)
 
     def with_arguments(self, arguments: Iterable[Node]) -> Node:
-        return Node(self.kind, self.value, tuple(arguments), self.keywords)
+        return Node(self.kind, self.value, tuple(arguments), self.keywords, self.spelling)
 
 
 def call_of(name: str, /, *unnamed: Node, **named: Node) -> Node:
     return Node("call", name, (*unnamed, *named.values()), ("",) * len(unnamed) + tuple(named))
+
+
+def number_of(value: float, r: RBuild) -> Node:
+    """Return a number that is not negative, and whose text this R reads as exactly that."""
+    return _number(_exact_label(value, r))
+
+
+def _number(spelling: str) -> Node:
+    return Node("number", read_number(spelling), spelling=spelling)
 
 
 def vector_of(entries: list[Node]) -> Node:
@@ -146,10 +161,19 @@ def _label(name: str) -> str:
     return name if is_plain else _quote(name, "`")
 
 
-def _exact_label(number: float) -> str:
+def _exact_label(number: float, r: RBuild) -> str:
     """Write a number as R does, or with more digits if 15 would change it."""
     spellings = number_label(number), repr(number), f"{number:.17g}"
-    return next((text for text in spellings if read_number(text) == number), number.hex())
+    return next((text for text in spellings if read_number(text, r) == number), number.hex())
+
+
+def _alike_or_else(label: str, spelling: str) -> str:
+    """Return a number's label, unless some platform would read it otherwise than its spelling."""
+    builds = (RBuild(platform=name) for name in PLATFORMS)
+    is_alike = label == spelling or all(
+        read_number(label, r) == read_number(spelling, r) for r in builds
+    )
+    return label if is_alike else spelling
 
 
 def _quote(text: str, mark: str) -> str:
@@ -253,10 +277,11 @@ class _Parser:
             self.tokens.pop()
             return Node("call", content, *self.arguments(")", depth))
         if kind == "number":
-            number = read_number(content.removesuffix("L"))
-            if number is None:  # Digits of another script.
+            number = _number(content.removesuffix("L"))
+            if number.value is None:  # Digits of another script.
                 raise self.error(position)
-            return Node("whole" if content.endswith("L") and number.is_integer() else kind, number)
+            is_whole = content.endswith("L") and number.value.is_integer()
+            return Node("whole", number.value) if is_whole else number
         if kind != "symbol":
             return Node(kind, content)
         if content in _UNARY:

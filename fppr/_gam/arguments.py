@@ -17,7 +17,7 @@ from .._inputs.folds import generator
 from .._inputs.formula_arguments import FormulaCall
 from .._inputs.task import Task, read_task
 from .._inputs.training_data import Training, near_one
-from .._numerics.fit_options import Options
+from .._numerics.r_build import DEFAULT_R
 from .families import FAMILIES, class_test, natural_family
 from .records import GamOptions
 
@@ -71,7 +71,7 @@ def read_data(
         x,
         y,
         task="auto",
-        r_version=x.r_version if isinstance(x, FormulaCall) else Options(1).r_version,
+        r=x.r if isinstance(x, FormulaCall) else DEFAULT_R,
         offset=offset,
         uses_offset=True,
         has_named_terms=True,

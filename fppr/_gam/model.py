@@ -21,7 +21,7 @@ from .._inputs.background import Background
 from .._inputs.class_labels import Classes, check_decision
 from .._inputs.model_data import ModelData
 from .._inputs.training_data import Responses, Training
-from .._numerics.fit_options import Options
+from .._numerics.r_build import DEFAULT_R
 from .._results.calls import as_arguments, describe_call, response_arguments
 from .._results.effects import Outcomes
 from .._results.result import refuse_for_r
@@ -420,7 +420,7 @@ class PPRGam(TermResult):
         arguments = as_arguments(given | self.options | others, GamOptions._field_defaults)
         if fit.classes:
             arguments += response_arguments(self._data, fit.classes)
-        follows = follows_r(Options(1).r_version, has_ppr=False)
+        follows = follows_r([DEFAULT_R], has_ppr=False)
         sections = summary.sections(fit) + training_sections(self._data, self._scores(), follows)
         return Summary(describe_call("ppr_gam", self._data, arguments), sections)
 

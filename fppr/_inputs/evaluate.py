@@ -10,11 +10,13 @@ from .._base.hints import Frame
 from .._formula.source import Source
 from .._formula.syntax import parse
 from .._formula.values import Dates, Factor, Logical, Matrix, Value, Whole, array_of, as_categorical
-from .._numerics.constants import version_number
+from .._numerics.r_build import RBuild
 from .scope import evaluator_of, outside_values
 
 
-def evaluate(expression: str, data: Frame, r_version: str = "4.6") -> pd.Series | pd.DataFrame:
+def evaluate(
+    expression: str, data: Frame, r_version: str = "4.6", r_platform: str = "x86-64"
+) -> pd.Series | pd.DataFrame:
     """Compute a column with R's arithmetic, as it would be computed in a formula.
 
     Use it where an R script prepares its data, since pandas and numpy round otherwise.
@@ -25,7 +27,7 @@ def evaluate(expression: str, data: Frame, r_version: str = "4.6") -> pd.Series 
         In R's spelling, with any function that formulas know, such as ``"scale(log(x))"``.
     data : DataFrame or dict
         Its columns. Any other name is looked up among your variables.
-    r_version : str, default "4.6"
+    r_version, r_platform : str, default "4.6" and "x86-64"
         As for `ppr`.
 
     Returns
@@ -50,10 +52,11 @@ def evaluate(expression: str, data: Frame, r_version: str = "4.6") -> pd.Series 
         raise ValueError(
             f"{expression!r} is a whole formula; pass one expression, such as 'log(x)'"
         )
+    r = RBuild.read(r_version, r_platform)
     source = Source.read(data, (), "data")
     outside = outside_values([tree], source, {})
     with np.errstate(all="ignore"):
-        value = evaluator_of(source.frame, outside, version_number(r_version)).evaluate(tree)
+        value = evaluator_of(source.frame, outside, r).evaluate(tree)
     if value is None:
         raise ValueError(f"{expression!r} gives no value")
 

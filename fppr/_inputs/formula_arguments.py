@@ -19,6 +19,7 @@ from .._formula.source import Source
 from .._formula.syntax import Node, parse
 from .._formula.terms import sides, updated
 from .._formula.values import KnownLevels
+from .._numerics.r_build import RBuild
 from .scope import evaluator_of, outside_values
 
 FORMULA_ARGUMENTS = ("formula", "data", "subset", "na_action", "contrasts")
@@ -33,7 +34,7 @@ class FormulaCall(NamedTuple):
     subset: Subset | None
     na_action: str
     contrasts: Contrasts | None
-    r_version: str
+    r: RBuild
     outside: Mapping[str, Any]  # What the formula takes from where it was written.
     has_named_terms: bool = False  # Whether linear(), s(), index() and (1 | g) are understood.
     gaps: Mapping[str, Positions] | None = None  # Where arguments such as `groups` are missing.
@@ -49,7 +50,7 @@ class FormulaCall(NamedTuple):
         subset: Subset | None,
         na_action: str,
         contrasts: Contrasts | None,
-        r_version: str,
+        r: RBuild,
         outside: Mapping[str, Any] | None = None,
         has_named_terms: bool = False,
         levels: Mapping[str, KnownLevels] | None = None,
@@ -70,7 +71,7 @@ class FormulaCall(NamedTuple):
         weights = copy.deepcopy(from_other_library(weights))
         subset = copy.deepcopy(from_other_library(subset))
         contrasts = copy.deepcopy(contrasts)
-        call = cls(formula, frame, weights, subset, na_action, contrasts, r_version, found)
+        call = cls(formula, frame, weights, subset, na_action, contrasts, r, found)
         return call._replace(has_named_terms=has_named_terms, levels=levels)
 
     @property
@@ -115,7 +116,7 @@ class FormulaCall(NamedTuple):
         return self._replace(gaps={name: rows for name, rows in gaps.items() if rows.size} or None)
 
     def evaluator(self) -> Evaluator:
-        return evaluator_of(self.frame, self.outside, self.r_version)
+        return evaluator_of(self.frame, self.outside, self.r)
 
 
 def _still_used(contrasts: Contrasts | None, formula: str) -> Contrasts | None:

@@ -213,7 +213,7 @@ def _design(
     variables = [
         describe_grouping(name, values[v])
         if kinds.get(v) == "random"
-        else describe(name, shapes[v], contrasts.get(name), v in contrasted)
+        else describe(name, shapes[v], contrasts.get(name), v in contrasted, call.r)
         for v, name in enumerate(names)
     ]
     nodes = [*layout.variables, *offsets]
@@ -224,7 +224,7 @@ def _design(
         terms=terms,
         states={key: state for key, state in memory.states.items() if state},
         outside={name: value for name, value in evaluator.outside.items() if name in needed},
-        r_version=call.r_version,
+        r=call.r,
         columns=[name for name in memory.columns if name in needed],
         tables={name: columns for name, columns in memory.tables.items() if name in needed},
         offsets=[node.text for node in offsets],

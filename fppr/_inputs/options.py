@@ -7,8 +7,8 @@ from typing import Any
 
 from .._base.arguments import check_choice, check_flag, check_number, check_span, check_whole
 from .._base.text import listing
-from .._numerics.constants import version_number
 from .._numerics.fit_options import Options
+from .._numerics.r_build import RBuild
 from ..smart import SMOOTHERS
 
 
@@ -27,6 +27,7 @@ def read_options(given: Mapping[str, Any], base: Options | None = None) -> Optio
             raise ValueError(f"max_terms ({max_terms}) must be at least nterms ({nterms})")
     if check_number(options.df, "df", 0) == 0:
         raise ValueError("df must be positive, not 0")
+    options = options.following(RBuild.read(options.r_version, options.r_platform))
     return options._replace(
         nterms=nterms,
         max_terms=max_terms,
@@ -38,7 +39,6 @@ def read_options(given: Mapping[str, Any], base: Options | None = None) -> Optio
         gcvpen=check_number(options.gcvpen, "gcvpen", 0),
         degree=check_whole(options.degree, "degree", 1, 30),
         standardize=check_flag(options.standardize, "standardize"),
-        r_version=version_number(options.r_version),
     )
 
 

@@ -15,6 +15,7 @@ from .._formula.expressions import Evaluator
 from .._formula.functions import DOCUMENTED, NAMED_TERMS
 from .._formula.source import Source
 from .._formula.syntax import RESERVED, Node
+from .._numerics.r_build import RBuild
 
 _ARRAYS = (list, tuple, np.ndarray, pd.Series, pd.Categorical, pd.DataFrame)
 _OWN_FUNCTIONS = {*DOCUMENTED, *NAMED_TERMS}
@@ -26,7 +27,7 @@ def outside_values(trees: list[Node], source: Source, earlier: Mapping[str, Any]
     return {name: value for name, value in found.items() if _is_usable(name, value, source)}
 
 
-def evaluator_of(data: pd.DataFrame, outside: Mapping[str, Any], r_version: str) -> Evaluator:
+def evaluator_of(data: pd.DataFrame, outside: Mapping[str, Any], r: RBuild) -> Evaluator:
     """Treat what is outside, with a value for each row, as data, which new rows must have."""
     vectors = {}
     tables = {}
@@ -39,7 +40,7 @@ def evaluator_of(data: pd.DataFrame, outside: Mapping[str, Any], r_version: str)
             vectors[name] = pd.Series(align(value, name, data)).array
         else:
             tables[name] = align(value, name, data)
-    return Evaluator(Source(data, vectors, tables), constants, r_version)
+    return Evaluator(Source(data, vectors, tables), constants, r)
 
 
 def _is_usable(name: str, value: object, source: Source) -> bool:

@@ -24,6 +24,7 @@ from .._base.hints import (
 )
 from .._base.tables import Table, align, as_labels, as_table, check_lengths, is_pandas
 from .._formula.values import Factor, Matrix, array_of
+from .._numerics.r_build import RBuild
 from .class_labels import Classes, encode, holds_categories
 from .formula_arguments import FormulaCall
 from .model_frame import model_frame
@@ -51,7 +52,7 @@ def read_task(
     y: Data | None = None,
     *,
     task: TaskName,
-    r_version: str,
+    r: RBuild,
     weights: PerRow | None = None,
     ww: ResponseWeights | None = None,
     loss: Data | None = None,
@@ -77,7 +78,7 @@ def read_task(
         if y is not None and data is not None:
             raise ValueError("with a formula, the response comes from data; do not pass y as well")
         table = y if data is None else data  # As in R, the data may come second.
-        x = FormulaCall.capture(x, table, weights, subset, na_action, contrasts, r_version)
+        x = FormulaCall.capture(x, table, weights, subset, na_action, contrasts, r)
     else:
         _refuse_formula_arguments(data, subset, na_action, contrasts)
     if isinstance(x, FormulaCall):

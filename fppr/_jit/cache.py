@@ -35,7 +35,8 @@ _SOURCES = digest(b"".join(compiled_sources().values()))[:8]
 def name_for(function: Function, *details: Any) -> str:
     """Return a name that is the same in every process, and short, for the sake of Windows."""
     code = function.__code__
-    identity = function.__module__, code.co_code, code.co_consts, details, _build()
+    source = function.__module__, function.__qualname__, code.co_code, code.co_consts
+    identity = source, details, _build()
     return f"{function.__name__[:16]}.{_SOURCES}{digest(repr(identity).encode())}"
 
 

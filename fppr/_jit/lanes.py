@@ -10,9 +10,7 @@ stands for four copies of itself. Without a compiler they are numpy arrays.
 
 from __future__ import annotations
 
-import functools
 import operator
-from collections.abc import Callable
 from typing import Annotated, Any, TypeAlias
 
 import numpy as np
@@ -20,7 +18,8 @@ from llvmlite import ir
 from numba import types
 from numba.extending import lower_builtin, models, register_model, type_callable
 
-from .marks import AnyFunction, Function
+from .lowering import compiles_to, lowering
+from .marks import Function
 
 WIDTH = 4
 DOUBLES = ir.VectorType(ir.DoubleType(), WIDTH)
@@ -64,22 +63,6 @@ def as_vector_code(builder: Any, *values: Any) -> Any:
     return vector
 
 
-def _compiles_to(result: Any, emit: Function) -> Callable[[AnyFunction], AnyFunction]:
-    """Let compiled code call a function, for which ``emit(builder, *operands)`` writes LLVM's."""
-
-    def define(function: AnyFunction) -> AnyFunction:
-        typer: Any = functools.wraps(function)(lambda *kinds: result)
-        type_callable(function)(lambda _: typer)
-        lower_builtin(function, types.VarArg(types.Any))(_lowering(emit))
-        return function
-
-    return define
-
-
-def _lowering(emit: Function) -> Function:
-    return lambda context, builder, signature, values: emit(builder, *values)
-
-
 def _on_vectors(emit: Function) -> Function:
     return lambda builder, *values: emit(builder, *(as_vector_code(builder, v) for v in values))
 
@@ -87,7 +70,7 @@ def _on_vectors(emit: Function) -> Function:
 def _define_operator(symbol: Any, result: Any, emit: Function) -> None:
     type_callable(symbol)(lambda _: lambda a, b: result if LANES in (a, b) else None)
     for kinds in ((LANES, LANES), (LANES, types.Number), (types.Number, LANES)):
-        lower_builtin(symbol, *kinds)(_lowering(_on_vectors(emit)))
+        lower_builtin(symbol, *kinds)(lowering(_on_vectors(emit)))
 
 
 def _comparison(name: str) -> Function:
@@ -116,28 +99,28 @@ _define_operator(operator.lt, _MASK, _comparison("<"))
 _define_operator(operator.gt, _MASK, _comparison(">"))
 _define_operator(operator.ge, _MASK, _comparison(">="))
 type_callable(abs)(lambda _: lambda value: LANES if value == LANES else None)
-lower_builtin(abs, LANES)(_lowering(vector_intrinsic("fabs")))
+lower_builtin(abs, LANES)(lowering(vector_intrinsic("fabs")))
 
 
-@_compiles_to(LANES, as_vector_code)
+@compiles_to(LANES, as_vector_code)
 def splat(value: Any) -> Lanes:
     """Return four copies of a number."""
     return np.full(WIDTH, value, np.float64).view(_Four)
 
 
-@_compiles_to(LANES, as_vector_code)
+@compiles_to(LANES, as_vector_code)
 def pack(a: float, b: float, c: float, d: float) -> Lanes:
     """Return four numbers as lanes."""
     return np.array([a, b, c, d], np.float64).view(_Four)
 
 
-@_compiles_to(types.float64, ir.IRBuilder.extract_element)
+@compiles_to(types.float64, ir.IRBuilder.extract_element)
 def lane(vector: Lanes, position: int) -> float:
     """Return the number in lane 0, 1, 2 or 3."""
     return vector[position]
 
 
-@_compiles_to(LANES, _on_vectors(ir.IRBuilder.select))
+@compiles_to(LANES, _on_vectors(ir.IRBuilder.select))
 def where(mask: Any, chosen: Lanes, otherwise: Lanes) -> Lanes:
     """Choose lane by lane, without a branch."""
     return splat(np.where(mask, chosen, otherwise))

@@ -23,6 +23,7 @@ from .marks import KERNELS, AcceleratorError, AnyFunction, Function
 _PLAIN_WANTED = os.environ.get("FPPR_PLAIN_JIT", "0") not in ("", "0")
 _mode = "python" if numba.config.DISABLE_JIT else "plain" if _PLAIN_WANTED else "accelerated"
 _changing_mode = threading.Lock()
+_REPEATABLE: set[Function] = set()
 
 
 class LeftHalfDone(Exception):
@@ -47,6 +48,11 @@ def kernel_with_state(function: AnyFunction) -> AnyFunction:
     return _as_kernel(function, repeatable=False)
 
 
+def kernel_like(other: Function, function: AnyFunction) -> AnyFunction:
+    """Make a kernel that has state if the kernel `other` has."""
+    return _as_kernel(function, repeatable=other in _REPEATABLE)
+
+
 def _as_kernel(function: AnyFunction, repeatable: bool) -> AnyFunction:
     @functools.wraps(function)
     def call(*arguments: Any) -> Any:
@@ -63,6 +69,8 @@ def _as_kernel(function: AnyFunction, repeatable: bool) -> AnyFunction:
         return call(*arguments)
 
     KERNELS[call] = function
+    if repeatable:
+        _REPEATABLE.add(call)
     return cast(AnyFunction, call)
 
 

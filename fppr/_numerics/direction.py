@@ -16,6 +16,7 @@ from .._jit.lanes import WIDTH, Lanes, lane, splat
 from .._jit.loads import load, load_four, load_point, prefetch, store, store_four, store_point
 from .._jit.marks import inlined
 from .._jit.modes import kernel
+from .._jit.products import plus_product
 from .memory import aligned
 from .vectors import dot, fill
 
@@ -126,12 +127,12 @@ def _centre_block(
         for k in range(0, means.size, WIDTH):
             prefetch(x, a + _ROWS_AHEAD, 4 * k)
             prefetch(x, a + _ROWS_AHEAD, 4 * k + 8)
-            mean = load_four(means, k)
+            shift = -1.0 * load_four(means, k)
             row = _panel(k) + i
-            store_point(block, row, at_a * load(x, a, k) - mean)
-            store_point(block, row + 1, at_b * load(x, b, k) - mean)
-            store_point(block, row + 2, at_c * load(x, c, k) - mean)
-            store_point(block, row + 3, at_d * load(x, d, k) - mean)
+            store_point(block, row, plus_product(shift, at_a, load(x, a, k)))
+            store_point(block, row + 1, plus_product(shift, at_b, load(x, b, k)))
+            store_point(block, row + 2, plus_product(shift, at_c, load(x, c, k)))
+            store_point(block, row + 3, plus_product(shift, at_d, load(x, d, k)))
 
 
 @kernel
@@ -144,12 +145,14 @@ def _add_rows(weights: Floats, factors: Floats, rows: Floats, total: Floats) -> 
         for k in range(0, total.size, WIDTH):
             prefetch(rows, i + _ROWS_AHEAD, 4 * k)
             prefetch(rows, i + _ROWS_AHEAD, 4 * k + 8)
-            partial = load_four(total, k) + u0 * load(rows, i, k) + u1 * load(rows, i + 1, k)
-            store_four(total, k, partial + u2 * load(rows, i + 2, k) + u3 * load(rows, i + 3, k))
+            partial = plus_product(load_four(total, k), u0, load(rows, i, k))
+            partial = plus_product(partial, u1, load(rows, i + 1, k))
+            partial = plus_product(partial, u2, load(rows, i + 2, k))
+            store_four(total, k, plus_product(partial, u3, load(rows, i + 3, k)))
     for i in range(whole, len(rows)):
         factor = load_point(weights, i) * load_point(factors, i)
         for k in range(0, total.size, WIDTH):
-            store_four(total, k, load_four(total, k) + factor * load(rows, i, k))
+            store_four(total, k, plus_product(load_four(total, k), factor, load(rows, i, k)))
 
 
 @inlined
@@ -197,10 +200,10 @@ def _plus(sums: _Square, column: Lanes, row: Lanes) -> _Square:
     """Add an outer product."""
     a, b, c, d = sums
     return (
-        a + lane(column, 0) * row,
-        b + lane(column, 1) * row,
-        c + lane(column, 2) * row,
-        d + lane(column, 3) * row,
+        plus_product(a, lane(column, 0), row),
+        plus_product(b, lane(column, 1), row),
+        plus_product(c, lane(column, 2), row),
+        plus_product(d, lane(column, 3), row),
     )
 
 
@@ -223,18 +226,18 @@ def conjugate_gradients(space: StepSpace, solution: Floats) -> None:
         if norm <= 0.0:
             return
         for k in range(p):
-            search[k] = momentum * search[k] - gradient[k]
+            search[k] = plus_product(-gradient[k], momentum, search[k])
             image[k] = diagonal[k] * search[k]  # R starts each sum at the diagonal.
         _add_rows(ones, search, gram[:p], image)
         curvature = 0.0
         for k in range(p):
-            curvature += image[k] * search[k]
+            curvature = plus_product(curvature, image[k], search[k])
         length = norm / curvature
         previous = norm
         norm = 0.0
         for k in range(p):
-            solution[k] += length * search[k]
-            gradient[k] += length * image[k]
-            norm += gradient[k] * gradient[k]
+            solution[k] = plus_product(solution[k], length, search[k])
+            gradient[k] = plus_product(gradient[k], length, image[k])
+            norm = plus_product(norm, gradient[k], gradient[k])
         momentum = norm / previous
         count_work(space.tally, p * p)

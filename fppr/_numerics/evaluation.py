@@ -8,9 +8,10 @@ import numpy as np
 
 from .._base.arrays import Floats, RowNumbers
 from .._jit.lanes import WIDTH, splat
-from .._jit.loads import load, load_column, load_four, load_point, prefetch, store_four, transpose
+from .._jit.loads import load, load_column, load_point, prefetch, store_four, transpose
 from .._jit.marks import inlined
 from .._jit.modes import kernel
+from .._jit.products import plus_product
 from .vectors import dot
 
 _ROWS_AHEAD = 32
@@ -28,16 +29,15 @@ def project(x: Floats, direction: Floats, out: Floats) -> None:
         for k in range(0, whole_columns, WIDTH):
             prefetch(x, i + _ROWS_AHEAD, WIDTH * k)
             prefetch(x, i + _ROWS_AHEAD, WIDTH * k + 8)
-            part = load_four(direction, k)
             a, b, c, d = transpose(
-                part * load(x, i, k),
-                part * load(x, i + 1, k),
-                part * load(x, i + 2, k),
-                part * load(x, i + 3, k),
+                load(x, i, k), load(x, i + 1, k), load(x, i + 2, k), load(x, i + 3, k)
             )
-            sums = sums + a + b + c + d
+            sums = plus_product(sums, load_point(direction, k), a)
+            sums = plus_product(sums, load_point(direction, k + 1), b)
+            sums = plus_product(sums, load_point(direction, k + 2), c)
+            sums = plus_product(sums, load_point(direction, k + 3), d)
         for k in range(whole_columns, p):
-            sums += load_point(direction, k) * load_column(x, i, k)
+            sums = plus_product(sums, load_point(direction, k), load_column(x, i, k))
         store_four(out, i, sums)
     for i in range(whole_rows, n):
         out[i] = dot(direction, x[i])
@@ -118,6 +118,6 @@ def combine(loadings: Floats, values: Floats, scale: float, means: Floats, out: 
             loading = loadings[term, k]
             ridge = values[term]
             for i in range(response.size):
-                response[i] += loading * ridge[i]
+                response[i] = plus_product(response[i], loading, ridge[i])
         for i in range(response.size):
-            response[i] = scale * response[i] + means[k]
+            response[i] = plus_product(means[k], scale, response[i])

@@ -1,116 +1,100 @@
-"""R's ``long double``, with its 64-bit significand, on every platform.
+"""R's ``long double``, whose significand has 53, 64 or 113 bits, on every machine.
 
-numpy has it on x86, except under Windows. Elsewhere arrays hold Python objects that round alike,
-so the same numpy expressions give the same bits, only more slowly.
+Where numpy has no such type, `SoftArray` stands in, so the same expressions give the same bits.
 """
 
 from __future__ import annotations
 
-import math
-from collections.abc import Callable
-from typing import Any
+from dataclasses import dataclass
+from typing import Protocol, cast
 
 import numpy as np
 
 from .._base.arrays import Floats
+from . import soft_floats
+from .soft_floats import ADD, DIVIDE, MULTIPLY, SUBTRACT, Numbers
 
-_BITS = 64
-IS_NATIVE = np.finfo(np.longdouble).nmant == _BITS - 1
-
-
-def extended(values: Any) -> Any:
-    """Return doubles as an array, or a number, that computes in extended precision."""
-    doubles = np.asarray(values, np.float64)
-    return doubles.astype(np.longdouble)[()] if IS_NATIVE else _to_software(doubles)
+NATIVE_TYPES = {np.finfo(kind).nmant + 1: kind for kind in (np.longdouble, np.float64)}
 
 
-def doubles(values: Any) -> Floats:
+class Extended(Protocol):
+    """A numpy array of long doubles, or a `SoftArray`."""
+
+    def __add__(self, other: Operand, /) -> Extended: ...
+    def __sub__(self, other: Operand, /) -> Extended: ...
+    def __mul__(self, other: Operand, /) -> Extended: ...
+    def __truediv__(self, other: Operand, /) -> Extended: ...
+
+
+Operand = float | Floats | Extended
+
+
+@dataclass(frozen=True)
+class SoftArray:
+    """An array in software. Its other operand has its shape, or is one number."""
+
+    numbers: Numbers
+    shape: tuple[int, ...]
+    bits: int
+
+    @classmethod
+    def of(cls, values: Operand, bits: int) -> SoftArray:
+        if isinstance(values, SoftArray):
+            return values
+        given = np.array(values, np.float64, order="C")
+        numbers = np.empty((given.size, 3), np.int64)
+        soft_floats.from_doubles(given.ravel(), bits, numbers)
+        return cls(numbers, given.shape, bits)
+
+    def _operate(self, operation: int, operand: Operand) -> SoftArray:
+        other = SoftArray.of(operand, self.bits)
+        if self.shape and other.shape and self.shape != other.shape:  # Kernels do not check.
+            raise ValueError(f"the shapes {self.shape} and {other.shape} differ")
+        larger = self if self.shape else other
+        out = np.empty_like(larger.numbers)
+        soft_floats.operate_on_each(operation, self.numbers, other.numbers, self.bits, out)
+        return SoftArray(out, larger.shape, self.bits)
+
+    def __add__(self, other: Operand) -> SoftArray:
+        return self._operate(ADD, other)
+
+    def __sub__(self, other: Operand) -> SoftArray:
+        return self._operate(SUBTRACT, other)
+
+    def __mul__(self, other: Operand) -> SoftArray:
+        return self._operate(MULTIPLY, other)
+
+    def __truediv__(self, other: Operand) -> SoftArray:
+        return self._operate(DIVIDE, other)
+
+
+def extended(values: float | Floats, bits: int) -> Extended:
+    """Return doubles as an array that computes with a significand of so many bits."""
+    if bits in NATIVE_TYPES:
+        return cast(Extended, np.asarray(values, NATIVE_TYPES[bits]))
+    return SoftArray.of(values, bits)
+
+
+def doubles(values: Extended) -> Floats:
     """Round extended values."""
+    if isinstance(values, SoftArray):
+        out = np.empty(len(values.numbers))
+        soft_floats.to_doubles(values.numbers, out)
+        return out.reshape(values.shape)
     with np.errstate(over="ignore"):
         return np.asarray(values).astype(np.float64)
 
 
-def long_sum(values: Any) -> Any:
-    """Add up doubles or extended values, in order."""
-    values = np.asarray(values)
-    return np.cumsum(extended(values) if values.dtype == np.float64 else values)[-1]
+def long_sum(values: Extended) -> Extended:
+    """Add up a vector, in order."""
+    if isinstance(values, SoftArray):
+        total = np.empty((1, 3), np.int64)
+        soft_floats.add_in_order(values.numbers, values.bits, total)
+        return SoftArray(total, (), values.bits)
+    return np.asarray(values).cumsum()[-1]
 
 
-def long_floor(values: Any) -> Any:
+def long_floor(values: Extended) -> Floats:
     """Round down extended values whose whole parts are doubles."""
     rough = np.floor(doubles(values))
     return rough - (doubles(values - rough) < 0)
-
-
-def _binary(exact: Callable[[Any, Any], Any], inexact: Any) -> Callable[[Any, Any], Any]:
-    """Make an operator. Infinities and NaN stay plain floats, and follow numpy's rules."""
-
-    def apply(left: Any, right: Any) -> Any:
-        if isinstance(right, np.ndarray):
-            return NotImplemented
-        a, b = _Software.of(left), _Software.of(right)
-        if isinstance(a, float) or isinstance(b, float):
-            return float(inexact(float(a), float(b)))
-        if inexact is np.divide and not b.digits:
-            return float(inexact(float(a), float(b)))
-        return exact(a, b)
-
-    return apply
-
-
-class _Software:
-    """``digits * 2**exponent``, rounded to even. It has no signed zero, and never overflows."""
-
-    __slots__ = ("digits", "exponent")
-
-    def __init__(self, digits: int, exponent: int) -> None:
-        excess = digits.bit_length() - _BITS
-        if excess > 0:
-            digits = (digits + (1 << excess - 1) - 1 + (digits >> excess & 1)) >> excess
-            exponent += excess
-        self.digits = digits
-        self.exponent = exponent
-
-    @staticmethod
-    def of(value: Any) -> Any:
-        if isinstance(value, _Software):
-            return value
-        if not math.isfinite(value):
-            return float(value)
-        fraction, exponent = math.frexp(value)
-        return _Software(int(fraction * 2**53), exponent - 53)
-
-    def __float__(self) -> float:
-        try:  # Python divides whole numbers with one rounding.
-            return (self.digits << max(self.exponent, 0)) / (1 << max(-self.exponent, 0))
-        except OverflowError:
-            return math.copysign(math.inf, self.digits)
-
-    def _plus(self, other: _Software, sign: int = 1) -> _Software:
-        low = min(self.exponent, other.exponent)
-        ours = self.digits << self.exponent - low
-        theirs = other.digits << other.exponent - low
-        return _Software(ours + sign * theirs, low)
-
-    def _times(self, other: _Software) -> _Software:
-        return _Software(self.digits * other.digits, self.exponent + other.exponent)
-
-    def _over(self, other: _Software) -> _Software:
-        shift = 3 * _BITS
-        quotient, remainder = divmod(self.digits << shift, other.digits)
-        # A last bit that stands for the remainder keeps a near tie from rounding as a tie.
-        return _Software(2 * quotient + bool(remainder), self.exponent - other.exponent - shift - 1)
-
-    __add__ = __radd__ = _binary(_plus, np.add)
-    __sub__ = _binary(lambda a, b: a._plus(b, -1), np.subtract)
-    __mul__ = __rmul__ = _binary(_times, np.multiply)
-    __truediv__ = _binary(_over, np.divide)
-
-    def __rsub__(self, other: Any) -> Any:
-        return _Software.__sub__(other, self)
-
-    def __rtruediv__(self, other: Any) -> Any:
-        return _Software.__truediv__(other, self)
-
-
-_to_software = np.frompyfunc(_Software.of, 1, 1)

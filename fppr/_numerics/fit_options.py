@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any, NamedTuple
 
 from .constants import Generation, generation
+from .r_build import DEFAULT_R, RBuild
 
 
 class Options(NamedTuple):
@@ -20,15 +21,23 @@ class Options(NamedTuple):
     gcvpen: float = 1.0
     degree: int = 3
     standardize: bool = False
-    r_version: str = "4.6"
+    r_version: str = DEFAULT_R.version
+    r_platform: str = DEFAULT_R.platform
 
     @property
     def most_terms(self) -> int:
         return self.max_terms or self.nterms
 
     @property
+    def r(self) -> RBuild:
+        return RBuild(self.r_version, self.r_platform)
+
+    @property
     def constants(self) -> Generation:
-        return generation(self.r_version)
+        return generation(self.r)
+
+    def following(self, r: RBuild) -> Options:
+        return self._replace(r_version=r.version, r_platform=r.platform)
 
     def changed(self) -> dict[str, Any]:
         """Return the options that differ from their defaults."""

@@ -16,6 +16,7 @@ from .._jit.lanes import Lanes, splat
 from .._jit.loads import load_point, store_point
 from .._jit.marks import inlined
 from .._jit.modes import kernel
+from .._jit.products import minus_product, plus_product
 from .running_line import GAIN_IN, GAIN_OUT, GEOMETRY_SIZE, OFFSET, SXX, Points, fill_window
 from .window import Change, Window, counted_slide, moved_mean, weighted_change
 
@@ -142,9 +143,9 @@ def _slide(
         enters = weighted_change(leaves.after.value, load_point(weights, new))
         total = enters.after.value
     y_old, y_new = load_point(y, old), load_point(y, new)
-    sxy = sxy - _known(geometry, j, GAIN_OUT) * (y_old - mean)
+    sxy = minus_product(sxy, _known(geometry, j, GAIN_OUT), y_old - mean)
     mean = moved_mean(moved_mean(mean, y_old, leaves), y_new, enters)
-    return total, mean, sxy + _known(geometry, j, GAIN_IN) * (y_new - mean)
+    return total, mean, plus_product(sxy, _known(geometry, j, GAIN_IN), y_new - mean)
 
 
 @inlined
@@ -156,4 +157,4 @@ def _known(geometry: Floats, j: int, field: int) -> float:
 def _line(geometry: Floats, j: int, mean: Lanes, sxy: Lanes, flat: float) -> Lanes:
     sxx = _known(geometry, j, SXX)
     slope = sxy / sxx if sxx > flat else splat(0.0)
-    return slope * _known(geometry, j, OFFSET) + mean
+    return plus_product(mean, slope, _known(geometry, j, OFFSET))

@@ -18,6 +18,7 @@ from .._jit.lanes import WIDTH, Lanes, pack, splat, where
 from .._jit.loads import load_pairs, load_point, store_half, store_point
 from .._jit.marks import inlined
 from .._jit.modes import kernel
+from .._jit.products import minus_product, plus_product
 from .._jit.shortcuts import fuses
 from .memory import aligned
 from .window import (
@@ -169,11 +170,11 @@ def _slide(
         residual = _residual(error, slack, residual)  # A step late, or it would hold up the loop.
         store_point(residuals, j, residual)
         offset = pairs.flat[2 * j] - mean_x
-        fit = where(sxx > flat, sxy / sxx, 0.0) * offset + mean_y
+        fit = plus_product(mean_y, where(sxx > flat, sxy / sxx, 0.0), offset)
         leverage = where(total > 0.0, 1.0 / total, 0.0)
         leverage += where(sxx > flat, offset * offset / sxx, 0.0)
         error = pairs.flat[2 * j + 1] - fit
-        slack = 1.0 - (leverage if counted else load_point(weights, j) * leverage)
+        slack = 1.0 - leverage if counted else minus_product(1.0, load_point(weights, j), leverage)
         store_point(fits, j, fit)
         store_half(geometry, GEOMETRY_SIZE * j + SXX, sxx)
         store_half(geometry, GEOMETRY_SIZE * j + OFFSET, offset)

@@ -11,6 +11,7 @@ from .._jit.lanes import Lanes, lane, pack, splat
 from .._jit.loads import load_point, store_point
 from .._jit.marks import inlined
 from .._jit.modes import kernel
+from .._jit.products import plus_product
 
 _Pool = tuple[Lanes, Lanes]  # Position and value, which share one division; and weight.
 
@@ -38,7 +39,7 @@ def _point(x: Floats, f: Floats, v: Floats, i: int) -> _Pool:
 @inlined
 def _merge(left: _Pool, right: _Pool) -> _Pool:
     weight = left[1] + right[1]
-    return (left[0] * left[1] + right[0] * right[1]) / weight, weight
+    return plus_product(right[0] * right[1], left[0], left[1]) / weight, weight
 
 
 @inlined

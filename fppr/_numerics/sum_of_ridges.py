@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._base.arrays import Floats
+from .._jit.fusing import fused_if
 from .evaluation import combine, index_knots, interpolate, project
 from .standardising import Scaling, original_axes
 
@@ -24,6 +25,7 @@ class RidgeSum(NamedTuple):
     yb: Floats
     ys: float
     scaling: Scaling | None = None
+    is_fused: bool = False  # As `RBuild.is_fused`.
 
     def predict(self, x: Floats) -> Floats:
         """Return the predictions, (q, n). They are NaN where a row is not finite."""
@@ -44,7 +46,7 @@ class RidgeSum(NamedTuple):
             for term, (t, ridge) in enumerate(zip(projections, ridges, strict=True)):
                 interpolate(self.knots[term], self.values[term], indexes[term], t, places, ridge)
             block = np.empty((self.yb.size, ridges.shape[1]))
-            combine(self.loadings, ridges, self.ys, self.yb, block)
+            fused_if(self.is_fused, combine)(self.loadings, ridges, self.ys, self.yb, block)
             out[:, first : first + rows] = block
         return out
 
@@ -55,13 +57,14 @@ class RidgeSum(NamedTuple):
                 f"the model needs {self.directions.shape[1]} columns, not {x.shape[1]}"
             )
         out = np.empty((len(self.directions), len(x)))
+        project_on = fused_if(self.is_fused, project)
         rows = max(_PROJECTED_VALUES // x.shape[1], 64)
         for first in range(0, len(x), rows):
             block = x[first : first + rows]
             block = np.ascontiguousarray(self.scaling.apply(block) if self.scaling else block)
             block.flags.writeable = False  # Whatever the caller's flag, one compiled kernel serves.
             for term, direction in enumerate(self.directions):
-                project(block, direction, out[term, first:])
+                project_on(block, direction, out[term, first:])
         return out
 
     def original_axes(self) -> tuple[Floats, Floats, Floats]:
@@ -82,4 +85,4 @@ class RidgeSum(NamedTuple):
         directions, loadings, knots, values, yb = (
             a if a.flags.carray else np.array(a, order="C") for a in self[:5]
         )
-        return RidgeSum(directions, loadings, knots, values, yb, float(self.ys), self.scaling)
+        return RidgeSum(directions, loadings, knots, values, yb, float(self.ys), *self[6:])

@@ -15,6 +15,7 @@ from .._base.arrays import Floats, RowNumbers
 from .._jit.lanes import splat
 from .._jit.loads import load_point, store_point
 from .._jit.modes import kernel
+from .._jit.products import plus_product
 
 _GROUP = 512
 _LENGTH_CLASSES = 16
@@ -85,7 +86,7 @@ def average_ties(ties: Ties, weights: Floats, fits: Floats, first: int, known: i
             total = splat(0.0)
             weight = 0.0
             for j in range(start, end):
-                total += weights[j] * load_point(fits, j)
+                total = plus_product(total, weights[j], load_point(fits, j))
                 weight += weights[j]
             mean = total / weight if weight > 0.0 else splat(0.0)
             for j in range(start, end):

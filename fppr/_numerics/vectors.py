@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from .._base.arrays import Floats, RowNumbers
 from .._jit.modes import kernel
+from .._jit.products import plus_product
 
 
 @kernel
@@ -54,14 +55,20 @@ def add_up(values: Floats) -> float:
 def dot(left: Floats, right: Floats) -> float:
     total = 0.0
     for i in range(left.size):
-        total += left[i] * right[i]
+        total = plus_product(total, left[i], right[i])
     return total
 
 
 @kernel
 def add_multiple(out: Floats, factor: float, vector: Floats) -> None:
     for i in range(out.size):
-        out[i] += factor * vector[i]
+        out[i] = plus_product(out[i], factor, vector[i])
+
+
+@kernel
+def add_products(out: Floats, left: Floats, right: Floats) -> None:
+    for i in range(out.size):
+        out[i] = plus_product(out[i], left[i], right[i])
 
 
 @kernel
@@ -76,7 +83,7 @@ def centre(values: Floats, mean: float, weights: Floats) -> float:
     squares = 0.0
     for i in range(values.size):
         values[i] = centred = values[i] - mean
-        squares += weights[i] * (centred * centred)
+        squares = plus_product(squares, weights[i], centred * centred)
     return squares
 
 

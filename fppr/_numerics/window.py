@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from .._jit.lanes import Lanes, where
 from .._jit.marks import inlined
+from .._jit.products import minus_product, plus_product
 from .._jit.shortcuts import fuses, multiply_add
 
 
@@ -87,10 +88,9 @@ def counted_slide(width: Lanes, moves: Lanes) -> tuple[Change, Change]:
 
 @inlined
 def moved_mean(mean: Lanes, value: Lanes, change: Change) -> Lanes:
-    kept = change.before.value * mean
-    if change.counted:  # The product with such a weight is exact, so fusing changes nothing.
-        return divide(multiply_add(change.weight, value, kept), change.after)
-    total = kept + change.weight * value
+    total = plus_product(change.weight * value, change.before.value, mean)
+    if change.counted:
+        return divide(total, change.after)
     return where(change.after.value > 0.0, total / change.after.value, mean)
 
 
@@ -109,8 +109,8 @@ def add(window: Window, x: Lanes, y: Lanes, change: Change) -> tuple[Window, Lan
     mean_x = moved_mean(window.mean_x, x, change)
     mean_y = moved_mean(window.mean_y, y, change)
     gain = _gain(x - mean_x, change, change.after, change.before)
-    sxx = window.sxx + gain * (x - mean_x)
-    sxy = window.sxy + gain * (y - mean_y)
+    sxx = plus_product(window.sxx, gain, x - mean_x)
+    sxy = plus_product(window.sxy, gain, y - mean_y)
     return Window(change.after.value, mean_x, mean_y, sxx, sxy), gain
 
 
@@ -119,8 +119,8 @@ def remove(window: Window, x: Lanes, y: Lanes, change: Change) -> tuple[Window, 
     """Return the window with a point removed, and that point's gain."""
     _, mean_x, mean_y, sxx, sxy = window
     gain = _gain(x - mean_x, change, change.before, change.after)
-    sxx = sxx - gain * (x - mean_x)
-    sxy = sxy - gain * (y - mean_y)
+    sxx = minus_product(sxx, gain, x - mean_x)
+    sxy = minus_product(sxy, gain, y - mean_y)
     mean_x = moved_mean(mean_x, x, change)
     mean_y = moved_mean(mean_y, y, change)
     return Window(change.after.value, mean_x, mean_y, sxx, sxy), gain

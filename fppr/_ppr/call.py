@@ -41,6 +41,7 @@ def ppr(
     standardize: bool = False,
     trace: bool = False,
     r_version: str = "4.6",
+    r_platform: str = "x86-64",
     data: Frame | None = None,
     subset: Subset | None = None,
     na_action: NaAction = "omit",
@@ -94,6 +95,10 @@ def ppr(
     r_version : str, default "4.6"
         The version of R whose results to reproduce, such as "4.4.1" or all of R's
         ``R.version.string``. They changed in R 4.3 and 4.6. The default will not change.
+    r_platform : {"x86-64", "apple-silicon", "arm-linux", "windows"}, default "x86-64"
+        Where that R runs, since its rounding, and so its model, depends on the platform. R's
+        ``R.version$platform`` will do too. "x86-64" stands for Linux and Intel Macs, and is the
+        default on every machine.
     data : DataFrame or dict, optional
         The variables of a formula.
     subset : array_like or str, optional
@@ -140,12 +145,12 @@ def ppr(
         {
             "nterms": nterms, "max_terms": max_terms, "optlevel": optlevel, "sm_method": sm_method,
             "bass": bass, "span": span, "df": df, "gcvpen": gcvpen, "degree": degree,
-            "standardize": standardize, "r_version": r_version,
+            "standardize": standardize, "r_version": r_version, "r_platform": r_platform,
         }
     )  # fmt: skip
     training = read_task(
         given_x(x, formula), y, weights=weights, ww=ww,
-        task="regression", r_version=options.r_version,
+        task="regression", r=options.r,
         data=data, subset=subset, na_action=na_action, contrasts=contrasts,
     ).data  # fmt: skip
     solution = fit_one(training, options, check_flag(trace, "trace"))

@@ -97,7 +97,7 @@ def ppr_classify(
     """
     checked = read_options({**options, "nterms": nterms})
     task = read_task(
-        given_x(x, formula), y, task="classification", r_version=checked.r_version,
+        given_x(x, formula), y, task="classification", r=checked.r,
         weights=weights, loss=loss, weighting=weighting,
         data=data, subset=subset, na_action=na_action, contrasts=contrasts,
     )  # fmt: skip

@@ -15,6 +15,7 @@ from .._base.warnings import warn, warn_of_tiny_weights
 from .._formula.arithmetic import column_mean, root_mean_square
 from .._inputs.training_data import Training
 from .._numerics.fit_options import Options
+from .._numerics.r_build import RBuild
 from .._numerics.spline import MAX_BASIS
 from .._numerics.standardising import Scaling
 from .._numerics.workspace import work_bytes
@@ -38,7 +39,7 @@ def fit_path(
     _check_size(data, options)
     _warn_before(data, options)
     if options.standardize and scaling is None:
-        scaling = standardizing(data.x, data.weights)
+        scaling = standardizing(data.x, data.weights, options.r)
     x = scaling.apply(data.x) if scaling else data.x
     # Arrays that were unpickled or memory-mapped can be read-only, which would compile anew.
     y, weights, ww = (
@@ -57,17 +58,17 @@ def fit_one(data: Training, options: Options, trace: bool = False) -> SmartFit:
     return solution
 
 
-def standardizing(x: Floats, weights: Floats) -> Scaling:
+def standardizing(x: Floats, weights: Floats, r: RBuild) -> Scaling:
     """Without weights, do the arithmetic of R's ``scale``. A constant column becomes zero."""
     if (weights != 1).any():
         return Scaling.learn(x, weights)
-    return Scaling(*np.array(list(map(_centre_and_scale, x.T))).T.copy())
+    return Scaling(*np.array([_centre_and_scale(column, r) for column in x.T]).T.copy())
 
 
-def _centre_and_scale(column: Floats) -> tuple[float, float]:
+def _centre_and_scale(column: Floats, r: RBuild) -> tuple[float, float]:
     size = math.ldexp(0.5, math.frexp(np.abs(column).max())[1])  # Moves no bit; squares fit.
-    centre = column_mean(column / size)
-    scale = root_mean_square(column / size - centre) * size
+    centre = column_mean(column / size, r)
+    scale = root_mean_square(column / size - centre, r) * size
     varies = (column != column[0]).any() and 0 < scale < math.inf
     return (centre * size, scale) if varies else (column[0], 1.0)
 

@@ -28,6 +28,7 @@ from .._inputs.options import read_options
 from .._inputs.task import read_task
 from .._inputs.training_data import Training, check_evaluated
 from .._numerics.fit_options import Options
+from .._numerics.r_build import RBuild
 from .._numerics.standardising import Scaling
 from .._r.to_r.fit import write_fit
 from .._results.calls import describe_call, response_arguments
@@ -283,9 +284,9 @@ class PPRModel(TermResult):
         ww = rest.pop("ww", self._given_ww)
         of_data = {name: rest.pop(name) for name in DATA_ARGUMENTS if name in rest}
         options = read_options(rest, self._options)
-        if self._data.call and options.r_version != self._options.r_version:
-            of_data["r_version"] = options.r_version  # Powers in a formula depend on it.
-        data = self._updated_data(of_data, ww, options.r_version)
+        if self._data.call and options.r != self._options.r:
+            of_data["r"] = options.r  # A formula's powers and sums depend on it.
+        data = self._updated_data(of_data, ww, options.r)
         return PPRModel(ModelData.of(data), options, fit_one(data, options, trace))
 
     def sensitivity(
@@ -348,7 +349,7 @@ class PPRModel(TermResult):
         <BLANKLINE>
         Rows: 3 used, 0 dropped.
         <BLANKLINE>
-        Follows R 4.6.
+        Follows R 4.6. Platform: x86-64.
         <BLANKLINE>
         Training rows: R-squared 0.964, residual spread 0.2357.
         """
@@ -485,7 +486,7 @@ class PPRModel(TermResult):
         return describe_call("ppr", self._data, arguments)
 
     def _follows(self) -> Section:
-        return follows_r(self._options.r_version)
+        return follows_r([self._options.r])
 
     def _sections(self) -> Sequence[Section]:
         first = self._options.nterms
@@ -509,14 +510,12 @@ class PPRModel(TermResult):
         return sections
 
     def _updated_data(
-        self, changes: dict[str, Any], ww: ResponseWeights | None, r_version: str
+        self, changes: dict[str, Any], ww: ResponseWeights | None, r: RBuild
     ) -> Training:
         if not changes:
             return self._training.reweighted(self._training.given_weights, ww)
         plan = plan_refit(self._data, changes)
-        task = read_task(
-            plan.x, plan.y, task="regression", r_version=r_version, weights=plan.weights, ww=ww
-        )
+        task = read_task(plan.x, plan.y, task="regression", r=r, weights=plan.weights, ww=ww)
         return plan.described(task.data)
 
     @property

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -19,12 +21,15 @@ from .._inputs.model_data import ModelData, Rows
 from .._inputs.options import read_options
 from .._inputs.training_data import Columns, LeftOut, Responses, RowsInR
 from .._numerics.fit_options import Options
+from .._numerics.r_build import RBuild
 from .._numerics.standardising import Scaling
 from .._numerics.sum_of_ridges import RidgeSum
 from .._storage.checks import require_doubles, require_finite, require_that
 from .._storage.records import register
 from ..smart import SmartFit
 from .scores import Scores
+
+_OF_R = {"r_version": "r.version", "r_platform": "r.platform"}
 
 
 def _check_ridge_sum(model: RidgeSum) -> None:
@@ -141,6 +146,12 @@ def _without_code(record: Variable | FormulaCall) -> Variable | FormulaCall:
     return record
 
 
+def _with_r(kind: Callable[..., object], **fields: object) -> object:
+    """Join two stored fields into the one that a live record has."""
+    r = RBuild.read(fields.pop("r.version"), fields.pop("r.platform"))
+    return kind(r=r, **fields)
+
+
 def register_parts() -> None:
     register("data", ModelData, check=_check_data, for_file=_storable_data)
     register("rows", Rows)
@@ -150,13 +161,20 @@ def register_parts() -> None:
     register("scaling", Scaling)
     register("columns", Columns)
     register("responses", Responses)
-    register("design", Design, renamed={"parts": "named_terms"}, check=_check_design)
+    register(
+        "design",
+        Design,
+        renamed={"parts": "named_terms", **_OF_R},
+        make=partial(_with_r, Design),
+        check=_check_design,
+    )
     register("variable", Variable, check=_check_variable, for_file=_without_code)
     register("declared-part", TermSpec)
     register(
         "formula-call",
         FormulaCall,
-        renamed={"has_parts": "has_named_terms"},
+        renamed={"has_parts": "has_named_terms", **_OF_R},
+        make=partial(_with_r, FormulaCall),
         check=_without_code,
         for_file=_without_code,
     )

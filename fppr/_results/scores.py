@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Hashable, Sequence
+from collections.abc import Collection, Hashable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +15,7 @@ from .._inputs.class_labels import Classes
 from .._inputs.model_data import ModelData
 from .._inputs.task import Task
 from .._inputs.training_data import LeftOut, Training, near_one
+from .._numerics.r_build import RBuild
 
 
 class Scores(NamedTuple):
@@ -55,10 +56,13 @@ def training_sections(data: ModelData, scores: Scores, follows: Section) -> list
     return [Section(rows), follows, *score_sections("Training rows", scores, data.responses.names)]
 
 
-def follows_r(r_version: str, has_ppr: bool = True) -> Section:
+def follows_r(builds: Collection[RBuild], has_ppr: bool = True) -> Section:
+    """Say which R a model follows. An ensemble's members may follow several."""
+    versions = " and ".join(sorted({r.version for r in builds}))
+    platforms = " and ".join(sorted({r.platform for r in builds}))
     if has_ppr:
-        return Section(f"Follows R {r_version}.")
-    return Section(f"Follows R {r_version} in formulas and levels; R has no such fit.")
+        return Section(f"Follows R {versions}. Platform: {platforms}.")
+    return Section(f"Follows R {versions} in formulas and levels; R has no such fit.")
 
 
 def score_sections(rows: str, scores: Scores, names: Sequence[Hashable]) -> list[Section]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from importlib import import_module
+from operator import attrgetter
 from typing import Any, Literal, NamedTuple
 
 from .._base.text import listing
@@ -44,8 +45,9 @@ def register(
     """Say which class holds one of the schema's records.
 
     Each stored field is an attribute and an argument of the class, or of `make`, under its own
-    name or that in `renamed`. In a public class the attribute starts with an underscore. `check`
-    raises ValueError for an unsound record. `for_file` and `for_pickle` give the one to store.
+    name or that in `renamed`. A dotted name leads into an attribute, and then needs a `make`. In a
+    public class the attribute starts with an underscore. `check` raises ValueError for an unsound
+    record. `for_file` and `for_pickle` give the one to store.
     """
     names = {field: field for field in FIELDS[tag]} | dict(renamed or {})
     prepare: dict[Medium, Any] = {"file": for_file, "pickle": for_pickle}
@@ -68,7 +70,7 @@ def encode(value: object, medium: Medium, encode_part: Callable[[Any], object]) 
     kind = _KINDS[tag]
     if prepare := kind.prepare[medium]:
         value = prepare(value)
-    parts = {field: getattr(value, kind.prefix + name) for field, name in kind.names.items()}
+    parts = {field: attrgetter(kind.prefix + name)(value) for field, name in kind.names.items()}
     return {"type": tag} | {field: encode_part(part) for field, part in parts.items()}
 
 

@@ -25,17 +25,17 @@ _TABLE = {
     "scores": "r_squared spreads log_loss accuracy confusion",
     "scaling": "centre scale",
     # Formulas.
-    "design": "variables terms states outside r_version columns tables offsets parts",
+    "design": "variables terms states outside r_version r_platform columns tables offsets parts",
     "variable": "expression suffixes levels contrasts unused evaluated is_grouping",
     "declared-part": "kind name terms k is_cyclic shape signs period",
-    "formula-call": "formula data weights subset na_action contrasts r_version outside has_parts "
-    "gaps levels fitted",
+    "formula-call": "formula data weights subset na_action contrasts r_version r_platform outside "
+    "has_parts gaps levels fitted",
     "known-levels": "levels kind",
     # ppr.
     "options": "nterms max_terms optlevel sm_method bass span df gcvpen degree standardize "
-    "r_version",
+    "r_version r_platform",
     "solution": "model grown fitted gof gofn edf",
-    "ridge-sum": "directions loadings knots values yb ys scaling",
+    "ridge-sum": "directions loadings knots values yb ys scaling is_fused",
     "regression-statistics": "rss scores estimates",
     # Ensembles.
     "calibration": "held_out_by residuals",

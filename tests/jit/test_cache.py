@@ -13,7 +13,9 @@ def test_an_edit_to_a_callee_in_another_file_is_noticed(install, plain):
     before = run(SMALL_JOB, cwd=install, FPPR_PLAIN_JIT=plain)
     files = set(install.rglob("*.nb?"))
     callee = install / "fppr/_numerics/vectors.py"
-    callee.write_text(callee.read_text().replace("out[i] += factor * vector[i]", "out[i] += 100"))
+    callee.write_text(
+        callee.read_text().replace("plus_product(out[i], factor, vector[i])", "out[i] + 100")
+    )
     assert (before, run(SMALL_JOB, cwd=install, FPPR_PLAIN_JIT=plain)) == ("0.211", "102.0")
     assert files
     assert not files & set(install.rglob("*.nb?"))  # The outdated code is gone.

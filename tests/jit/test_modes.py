@@ -36,17 +36,21 @@ def test_bounds_checking_reaches_linked_kernels(install):
     assert "IndexError" in start(code, cwd=install, NUMBA_BOUNDSCHECK="1").communicate()[1]
 
 
-def test_small_fits_run_as_python():
+@pytest.mark.parametrize("generation", ["4.6", "4.6-arm-linux"])
+def test_small_fits_run_as_python(generation):
     code = """
         from fppr._jit.modes import mode
         from tests.reference import compare, store
         for name, check, most in (("ppr", compare.check_ppr, 40), ("supsmu", compare.check_supsmu, 64)):
-            cases = [case for case in store.read_cases("4.6", name) if len(case.inputs["x"]) <= most]
+            cases = [case for case in store.read_cases(GENERATION, name) if len(case.inputs["x"]) <= most]
             for case in cases[::10]:
-                check(case, "4.6")
+                check(case, store.build(GENERATION))
             print(len(cases[::10]) > 3)
+        for case in store.read_cases(GENERATION, "arithmetic"):
+            compare.check_expression(case, store.build(GENERATION))
         print(mode())
     """
+    code = code.replace("GENERATION", repr(generation))
     assert run(code, NUMBA_DISABLE_JIT="1").split() == ["True", "True", "python"]
 
 
@@ -104,7 +108,9 @@ def test_a_fit_starts_again_if_the_accelerator_fails_half_way():
 
 def test_an_error_in_a_kernel_or_its_input_is_not_the_accelerators(install):
     callee = install / "fppr/_numerics/vectors.py"
-    callee.write_text(callee.read_text().replace("out[i] += factor * vector[i]", "out[i].typo"))
+    callee.write_text(
+        callee.read_text().replace("plus_product(out[i], factor, vector[i])", "out[i].typo")
+    )
     code = f"""{WATCH}
     import numpy as np
     for loadings in (np.ones((2, 2)), "text"):

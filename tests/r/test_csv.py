@@ -7,7 +7,9 @@ import pandas as pd
 import pytest
 
 import fppr
-from fppr._numerics.decimals import UNDECIDED, read_cells, read_number
+from fppr._numerics.decimal_cells import UNDECIDED, read_cells
+from fppr._numerics.decimals import read_number
+from fppr._numerics.r_build import PLATFORMS, RBuild
 
 from ..reference.csv_cases import drawn_numbers
 
@@ -271,9 +273,11 @@ def test_a_header_as_in_r(tmp_path):
     assert read(tmp_path, "a\nb\n", header=False).to_dict("list") == {"V1": ["a", "b"]}
 
 
-def test_the_kernel_reads_what_the_definition_reads():
+@pytest.mark.parametrize("platform", PLATFORMS)
+def test_the_kernel_reads_what_the_definition_reads(platform):
+    r = RBuild(platform=platform)
     cells = drawn_numbers(1, 1000).inputs["text"].replace("\n", ",").split(",")[3:]
-    values, kinds = read_cells(cells, ".")
+    values, kinds = read_cells(cells, ".", r)
     decided = np.flatnonzero(kinds != UNDECIDED)
     assert len(decided) > 0.8 * len(cells)
-    assert values[decided].tolist() == [read_number(cells[k]) for k in decided]
+    assert values[decided].tolist() == [read_number(cells[k], r) for k in decided]

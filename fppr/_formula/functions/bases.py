@@ -12,11 +12,12 @@ from ..._base.arguments import check_whole
 from ..._base.arrays import Floats
 from ..._base.limits import check_memory
 from ..._base.warnings import warn
-from ..._numerics.constants import is_at_least
+from ..._numerics.r_build import RBuild
 from ..arithmetic import column_mean, evenly_spaced, powers, quantiles, root_mean_square
 from ..polynomials import orthogonal_polynomials, polynomials_by_recurrence
 from ..splines import b_splines, natural_splines
 from ..values import Logical, Matrix, Value, array_of, as_numbers
+from .summaries import mean_of
 from .table import Learnt, Site, is_true, one_number, one_variable, r_function
 
 
@@ -39,20 +40,16 @@ def _poly(
         degree = values[1]
         values = values[:1]
     top = 1 if degree is None else check_whole(one_number(degree), "the degree", 1, 100)
-    variables = [
-        column
-        for v in values
-        for column in (v.values.T if isinstance(v, Matrix) else [one_variable(v)])
-    ]
+    variables = [x for v in values for x in (v.values.T if isinstance(v, Matrix) else [v])]
     if len(variables) == 1:
-        return _numbered(_polynomials(variables[0], top, is_true(raw), site.state, site.r_version))
+        return _numbered(_polynomials(variables[0], top, is_true(raw), site.state, site.r))
     width = math.comb(len(variables) + top, top)
-    n = len(variables[0])
+    n = len(one_variable(variables[0]))
     check_memory((16 * n + 200) * width, f"a polynomial of {width:,} columns")
     states: list[Learnt] = site.learn("each", lambda: [{} for _ in variables])
     products: dict[tuple[int, ...], Floats] = {(): np.ones(n)}
     for x, state in zip(variables, states, strict=True):  # The first degree changes fastest.
-        factors = [np.ones(n), *_polynomials(x, top, is_true(raw), state, site.r_version).T]
+        factors = [np.ones(n), *_polynomials(x, top, is_true(raw), state, site.r).T]
         products = {
             (*degrees, k): product * factor
             for k, factor in enumerate(factors)
@@ -63,9 +60,10 @@ def _poly(
     return Matrix(np.column_stack(list(products.values()))[:, 1:], names[1:])
 
 
-def _polynomials(x: Floats, top: int, raw: bool, state: Learnt, r_version: str) -> Floats:
+def _polynomials(variable: Value, top: int, raw: bool, state: Learnt, r: RBuild) -> Floats:
+    x = one_variable(variable)
     if raw:
-        return powers(x, range(1, top + 1), r_version).T
+        return powers(x, range(1, top + 1), r).T
     if state:
         return polynomials_by_recurrence(x, state["alpha"], state["norm2"])
     known = _known(x)  # R stops at a missing value.
@@ -73,7 +71,7 @@ def _polynomials(x: Floats, top: int, raw: bool, state: Learnt, r_version: str) 
         raise ValueError("it needs more distinct values than the degree")
     columns = np.full((x.size, top), np.nan)
     columns[~np.isnan(x)], state["alpha"], state["norm2"] = orthogonal_polynomials(
-        known, top, r_version
+        known, mean_of(variable, known, r), top, r
     )
     return columns
 
@@ -85,10 +83,10 @@ def _scale(
     numbers = x.values if isinstance(x, Matrix) else one_variable(x)[:, None]
 
     def setting(
-        given: Value | None, off: float, learn: Callable[[Floats], float], data: Floats
+        given: Value | None, off: float, learn: Callable[[Floats, RBuild], float], data: Floats
     ) -> Any:
         if given is None or (isinstance(given, Logical) and is_true(given)):
-            return [learn(_known(column)) for column in data.T]
+            return [learn(_known(column), site.r) for column in data.T]
         if isinstance(given, Logical):
             return off
         if as_numbers(given).size != data.shape[1]:
@@ -117,7 +115,7 @@ def _ns(
     inner, ends = _knots(numbers, df, knots, Boundary_knots, 1 + whole, site)
     if (inner >= ends[1]).any():
         raise ValueError("a knot lies on its upper boundary; lower df, or give knots")
-    return _spline_columns(numbers, natural_splines(numbers, inner, ends, whole, site.r_version))
+    return _spline_columns(numbers, natural_splines(numbers, inner, ends, whole, site.r))
 
 
 @r_function("bs")
@@ -137,7 +135,7 @@ def _bs(
     inner, ends = _knots(numbers, df, knots, Boundary_knots, top + whole, site)
     if ((numbers < ends[0]) | (numbers > ends[1])).any():
         warn(f"{site.node} is unreliable beyond its boundary knots, as here. Consider ns.")
-    basis = b_splines(numbers, inner, ends, top, site.r_version)
+    basis = b_splines(numbers, inner, ends, top, site.r)
     return _spline_columns(numbers, basis if whole else basis[1:])
 
 
@@ -191,6 +189,6 @@ def _off_the_ends(inner: Floats, ends: Floats, site: Site) -> Floats:
     warn(f"ties put a knot of {site.node} on a boundary. Lower df, or give knots.")
     for end, nearest in zip(ends, (np.min, np.max), strict=True):
         others = inner[inner != end]
-        if is_at_least(site.r_version, 4, 3) and others.size:
+        if site.r.is_at_least(4, 3) and others.size:
             inner = np.where(inner == end, end + (nearest(others) - end) / 8, inner)
     return inner

@@ -13,9 +13,9 @@ from ..._base.arguments import check_whole
 from ..._base.arrays import Floats
 from ..._base.limits import check_memory
 from ..._base.text import listing
-from ..._numerics.constants import is_at_least
 from ..._numerics.decimals import read_number
-from ..arithmetic import evenly_spaced
+from ..._numerics.r_build import RBuild
+from ..arithmetic import plus_product
 from ..contrasts import CONTRASTS, contrast_matrix
 from ..syntax import Node
 from ..values import (
@@ -130,7 +130,7 @@ def _as_numeric(x: Value, *, site: Site) -> Floats:
     x = codes_of(x, site, "levels")
     if not isinstance(x, Factor):
         return as_numbers(x)
-    numbers = [read_number(level) for level in x.levels]
+    numbers = [read_number(level, site.r) for level in x.levels]
     return np.array([*numbers, None], np.float64)[x.codes]
 
 
@@ -202,9 +202,9 @@ def _with_contrasts(
     count = None if how_many is None else check_whole(one_number(how_many), "how.many", 1)
     reference = 1 if base is None else check_whole(one_number(base), "base", 1)
     factor = _as_factor_proper(object)
-    if base is not None and not is_at_least(site.r_version, 4, 3):  # It numbered the columns.
+    if base is not None and not site.r.is_at_least(4, 3):  # It numbered the columns.
         numbered = [str(k + 1) for k in range(len(factor.levels))]
-        matrix = contrast_matrix(contrast or "treatment", numbered, "it", reference)
+        matrix = contrast_matrix(contrast or "treatment", numbered, "it", site.r, reference)
         contrast = pd.DataFrame(matrix.values, columns=matrix.names)
     return factor._replace(coding=Coding(contrast, count, reference))
 
@@ -227,7 +227,9 @@ def _cut(
     edges = np.sort(np.ravel(as_numbers(breaks)))
     if edges.size == 1:
         count = check_whole(one_number(breaks), "the number of intervals", 2, 10**6)
-        edges = np.array(site.learn("breaks", lambda: _equal_breaks(numbers, count).tolist()))
+        edges = np.array(
+            site.learn("breaks", lambda: _equal_breaks(numbers, count, site.r).tolist())
+        )
     if not (edges.size > 1 and (edges[1:] > edges[:-1]).all()):
         raise ValueError("its breaks are repeated or missing")
     closed_right = is_true(right, True)
@@ -244,7 +246,7 @@ def _cut(
     return factor if labels is None else _relabelled(factor, _texts(labels))
 
 
-def _equal_breaks(numbers: Floats, count: int) -> Floats:
+def _equal_breaks(numbers: Floats, count: int, r: RBuild) -> Floats:
     """Divide the range evenly, and move the two ends out by a thousandth of it."""
     known = numbers[~np.isnan(numbers)]
     if not (known.size and np.isfinite(known).all()):
@@ -252,8 +254,17 @@ def _equal_breaks(numbers: Floats, count: int) -> Floats:
     low, high = known.min(), known.max()
     margin = (high - low or abs(low) or 1.0) / 1000
     if low == high:
-        return evenly_spaced(low - margin, high + margin, count + 1)
-    return np.array([low - margin, *evenly_spaced(low, high, count + 1)[1:-1], high + margin])
+        inner = _between(low - margin, high + margin, count, r)
+    else:
+        inner = _between(low, high, count, r)
+    return np.array([low - margin, *inner, high + margin])
+
+
+def _between(low: float, high: float, count: int, r: RBuild) -> Floats:
+    """Return the points that cut a range into equal parts, as R's ``seq.int`` has them."""
+    steps = np.arange(1, count)
+    width = (high - low) / count
+    return plus_product(low, steps, width, r) if r.fuses_sequences else low + steps * width
 
 
 def _interval_names(edges: Floats, digits: int, closed_right: bool, closed_end: bool) -> list[str]:

@@ -57,13 +57,21 @@ def _arithmetic(symbol: str, function: Callable[[Floats, Floats], Floats]) -> No
 
 _arithmetic("*", np.multiply)
 _arithmetic("/", np.divide)
-_arithmetic("%/%", lambda x, y: divide_with_remainder(x, y)[0])
-_arithmetic("%%", lambda x, y: divide_with_remainder(x, y)[1])
+
+
+@r_function("%/%")
+def _quotient(left: Value, right: Value, *, site: Site) -> Value:
+    return elementwise(lambda x, y: divide_with_remainder(x, y, site.r)[0], left, right)
+
+
+@r_function("%%")
+def _remainder(left: Value, right: Value, *, site: Site) -> Value:
+    return elementwise(lambda x, y: divide_with_remainder(x, y, site.r)[1], left, right)
 
 
 @r_function("^")
 def _power(left: Value, right: Value, *, site: Site) -> Value:
-    return elementwise(functools.partial(power, r_version=site.r_version), left, right)
+    return elementwise(functools.partial(power, r=site.r), left, right)
 
 
 def _comparison(symbol: str, compare: Callable[[Any, Any], Any]) -> None:

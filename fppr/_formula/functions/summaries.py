@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from ..._base.arrays import Floats
+from ..._numerics.r_build import RBuild
 from ..arithmetic import column_mean, quantiles, two_pass_mean, variance
 from ..values import Logical, Value, Whole, as_numbers
 from .table import Site, is_true, one_variable, r_function
@@ -29,10 +30,11 @@ def _summarise(
     return np.array(site.learn("value", learn))
 
 
-def _of_one(name: str, compute: Callable[[Floats], float]) -> None:
+def _of_one(name: str, compute: Callable[[Floats, RBuild], float]) -> None:
     @r_function(name)
     def apply(x: Value, *, na_rm: Value | None = None, site: Site) -> Floats:
-        return _summarise([one_variable(x) if name == "var" else x], na_rm, site, compute)
+        values = [one_variable(x) if name == "var" else x]
+        return _summarise(values, na_rm, site, lambda known: compute(known, site.r))
 
 
 def _of_all(name: str, compute: Callable[[Floats], Any]) -> None:
@@ -41,9 +43,9 @@ def _of_all(name: str, compute: Callable[[Floats], Any]) -> None:
         return _summarise(values, na_rm, site, compute)
 
 
-_of_one("median", lambda x: two_pass_mean(np.sort(x)[(x.size - 1) // 2 : x.size // 2 + 1]))
+_of_one("median", lambda x, r: two_pass_mean(np.sort(x)[(x.size - 1) // 2 : x.size // 2 + 1], r))
 _of_one("var", variance)
-_of_one("sd", lambda x: math.sqrt(variance(x)))
+_of_one("sd", lambda x, r: math.sqrt(variance(x, r)))
 _of_all("min", np.min)
 _of_all("max", np.max)
 _of_all("range", lambda x: [x.min(), x.max()])
@@ -51,8 +53,12 @@ _of_all("range", lambda x: [x.min(), x.max()])
 
 @r_function("mean")
 def _mean(x: Value, *, na_rm: Value | None = None, site: Site) -> Floats:
-    is_exact = isinstance(x, (Whole, Logical))  # Then R makes no second pass.
-    return _summarise([x], na_rm, site, column_mean if is_exact else two_pass_mean)
+    return _summarise([x], na_rm, site, lambda known: mean_of(x, known, site.r))
+
+
+def mean_of(x: Value, known: Floats, r: RBuild) -> float:
+    """Return R's mean of the values of x that are known. For integers it makes no second pass."""
+    return (column_mean if isinstance(x, (Whole, Logical)) else two_pass_mean)(known, r)
 
 
 @r_function("quantile")

@@ -11,6 +11,7 @@ import numpy as np
 
 from ..._base.arrays import Floats
 from ..._base.text import listing
+from ..._numerics.r_build import RBuild
 from ..syntax import Node
 from ..values import Logical, Matrix, Value, as_numbers
 
@@ -25,7 +26,7 @@ class Site(NamedTuple):
 
     node: Node
     state: Learnt
-    r_version: str
+    r: RBuild
     is_training: bool
     evaluate: Callable[[Node], Any]
 

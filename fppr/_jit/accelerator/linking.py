@@ -27,7 +27,9 @@ def emit_lookup(context: Any, builder: Any, name: str, make: Callable[[], bytes]
     """Emit code for the address of `name`. `make` is pickled, and returns its object file."""
     module = builder.module
     if f"{name}.address" not in module.globals:
-        cgutils.add_global_variable(module, cgutils.intp_t, f"{name}.address").linkage = "internal"
+        unlinked = cgutils.add_global_variable(module, cgutils.intp_t, f"{name}.address")
+        unlinked.linkage = "internal"
+        unlinked.initializer = cgutils.intp_t(0)  # Or llvmlite leaves it undefined.
     variable = module.globals[f"{name}.address"]
 
     with cgutils.if_unlikely(builder, cgutils.is_null(builder, builder.load(variable))):

@@ -117,7 +117,7 @@ def ppr_cv(
     varied = _combinations(grid)
     tried = [_options(max_terms, {**options, **changes}) for changes in varied]
     given = read_task(
-        given_x(x, formula), y, task=task, r_version=tried[0].r_version,
+        given_x(x, formula), y, task=task, r=tried[0].r,
         weights=weights, ww=ww, loss=loss, weighting=weighting, groups=groups, folds=folds,
         data=data, subset=subset, na_action=na_action, contrasts=contrasts,
     )  # fmt: skip

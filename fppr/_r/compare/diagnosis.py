@@ -80,7 +80,7 @@ def diagnose(data: Training, options: Options, theirs: RFit) -> Diagnosis:
 
 
 def _as_fitted(x: Floats, rows: PairedRows, options: Options) -> Floats:
-    return standardizing(x, rows.inputs.weights).apply(x) if options.standardize else x
+    return standardizing(x, rows.inputs.weights, options.r).apply(x) if options.standardize else x
 
 
 def _standardizes(x: Floats | None, rows: PairedRows, theirs: RFit, usual: bool) -> bool:
@@ -91,7 +91,7 @@ def _standardizes(x: Floats | None, rows: PairedRows, theirs: RFit, usual: bool)
     if x is None:
         return usual
     wanted = theirs.projections[:, rows.in_r]
-    scaled = standardizing(x, np.ones(len(x))).apply(x)
+    scaled = standardizing(x, np.ones(len(x)), theirs.options.r).apply(x)
     counts = [are_near(theirs.project(each), wanted).sum() for each in (x, scaled)]
     return usual if counts[0] == counts[1] else bool(counts[1] > counts[0])
 

@@ -112,6 +112,6 @@ def evaluated(call: FormulaCall) -> Training | None:
     if call.data is None:
         return None
     try:
-        return read_task(call, task="regression", r_version=call.r_version).data
+        return read_task(call, task="regression", r=call.r).data
     except ValueError:
         return None

@@ -14,6 +14,7 @@ from ..._formula.syntax import Node
 from ..._formula.values import Factor, conformed
 from ..._inputs.formula_arguments import FormulaCall
 from ..._inputs.training_data import Training
+from ..._numerics.r_build import RBuild
 from .evidence import Finding, RFit
 
 
@@ -23,7 +24,7 @@ def coded_as_in_r(call: FormulaCall, theirs: FormulaCall, variables: list[str]) 
     levels = {name: own._replace(kind="factor") for name, own in known.items()}
     coded = {*known, *(text for key in theirs.contrasts or () for text in (key, _spelled(key)))}
     contrasts = {name: _contrast_in_r(name, theirs) for name in variables if name in coded}
-    return call._replace(r_version=theirs.r_version, levels=levels, contrasts=contrasts)
+    return call._replace(r=theirs.r, levels=levels, contrasts=contrasts)
 
 
 def compare_levels(data: Training, theirs: RFit, have_same_rows: bool) -> list[Finding]:
@@ -54,14 +55,14 @@ def compare_contrasts(data: Training, theirs: RFit) -> list[Finding]:
     call = theirs.data.call
     for variable in _variables(data):
         name = variable.expression
-        if not (call and variable.levels and variable.contrasts is not None):
+        if not (call and data.call and variable.levels and variable.contrasts is not None):
             continue
         known = (call.levels or {}).get(name)
         if not known and variable.levels != ["FALSE", "TRUE"]:  # R lists no levels of a logical.
             continue
         levels = known.levels if known else variable.levels
-        matrix = contrast_matrix(_contrast_in_r(name, call), levels, name).values
-        here, there = _usual_name(variable.contrasts), _usual_name(matrix)
+        matrix = contrast_matrix(_contrast_in_r(name, call), levels, name, call.r).values
+        here, there = _usual_name(variable.contrasts, data.call.r), _usual_name(matrix, call.r)
         if here != there or not (here or np.array_equal(variable.contrasts, matrix)):
             remedy = repr(there) if there else matrix.tolist()
             codings = f"{here or 'a matrix'} here, and {there or 'another matrix'} in R"
@@ -90,8 +91,9 @@ def _spelled_as(levels: list[str], others: list[str]) -> list[str]:
     return [label or level for label, level in zip(found.labels(), levels, strict=True)]
 
 
-def _usual_name(matrix: Floats) -> str | None:
+def _usual_name(matrix: Floats, r: RBuild) -> str | None:
     levels = list(map(str, range(len(matrix))))
     names = (name for name in CONTRASTS if name != "poly" or len(levels) <= MOST_ORDERED_LEVELS)
-    found = (n for n in names if np.array_equal(contrast_matrix(n, levels, "").values, matrix))
+    usual = {name: contrast_matrix(name, levels, "", r).values for name in names}
+    found = (name for name, values in usual.items() if np.array_equal(values, matrix))
     return next((f"contr.{name}" for name in found), None)

@@ -19,7 +19,7 @@ def compare_versions(data: Training, options: Options, theirs: RFit) -> list[Fin
     """Versions that give the same arithmetic are as one."""
     version = theirs.options.r_version
     if options.constants == theirs.options.constants:
-        again = evaluated(data.call._replace(r_version=version)) if data.call else None
+        again = evaluated(data.call._replace(r=theirs.options.r)) if data.call else None
         if again is None or np.array_equal(again.x, data.x):
             return []
     text = (

@@ -12,6 +12,7 @@ from ..._base.text import listing
 from ..._base.warnings import warn
 from ..._formula.values import as_categorical, from_texts
 from ..._inputs.screening import numbers_as_text
+from ..._numerics.r_build import RBuild, platform_name
 from . import checks
 from .cells import split
 from .columns import Cells, Column, repaired_names
@@ -27,6 +28,7 @@ def read_csv(
     check_names: bool = True,
     *,
     strings_as_factors: bool = False,
+    r_platform: str = "x86-64",
     **options: Unpack[CsvOptions],
 ) -> pd.DataFrame:
     """Read a CSV file as R's ``read.csv`` does.
@@ -42,6 +44,8 @@ def read_csv(
         Whether to repair the names as R does, so that ``my col`` becomes ``my.col``.
     strings_as_factors : bool, default False
         Whether text becomes categories, which then outlast a filter, as in R.
+    r_platform : str, default "x86-64"
+        As for `ppr`. R reads some numbers to another last bit on Arm.
     **options
         Those of `pandas.read_csv`, such as `sep`, `decimal`, `encoding`, `skiprows`, `na_values`,
         `dtype` and `parse_dates`. They name and count columns as the file does. `header` also
@@ -79,10 +83,11 @@ def read_csv(
     """
     check_flag(check_names, "check_names")
     check_flag(strings_as_factors, "strings_as_factors")
+    r = RBuild(platform=platform_name(r_platform))
     options = _checked(options)
     file = "the file" if hasattr(path, "read") else str(path)
     cells, decimal = _read_cells(read_text(path, file, options), file, options)
-    converter = Converter(options, [column.label for column in cells.columns], decimal)
+    converter = Converter(options, [column.label for column in cells.columns], decimal, r)
     columns, index_columns = _select(cells, file, options)
 
     free = [column for column in columns if not converter.is_chosen(column)]

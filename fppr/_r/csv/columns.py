@@ -14,7 +14,9 @@ from numpy.typing import ArrayLike, NDArray
 from ..._base.arrays import Floats, Mask
 from ..._base.text import unicode_pattern
 from ..._formula.syntax import RESERVED
-from ..._numerics.decimals import BLANK, UNDECIDED, WHOLE, read_cells, read_number
+from ..._numerics.decimal_cells import BLANK, UNDECIDED, WHOLE, read_cells
+from ..._numerics.decimals import read_number
+from ..._numerics.r_build import RBuild
 
 Texts = NDArray[np.object_]
 
@@ -50,12 +52,13 @@ class Spelling(NamedTuple):
     missing: frozenset[str]
     missing_numbers: frozenset[float]
     truths: Mapping[str, bool]
+    r: RBuild
 
     def number(self, cell: str) -> float | None:
         cell = cell.replace(self.thousands, "") if self.thousands else cell
         if self.decimal != "." and "." in cell:
             return None
-        return read_number(cell.replace(self.decimal, "."))
+        return read_number(cell.replace(self.decimal, "."), self.r)
 
 
 def typed_column(cells: Texts, spelling: Spelling) -> ArrayLike:
@@ -82,7 +85,7 @@ def _as_numbers(cells: list[str], spelling: Spelling) -> ArrayLike | None:
         return None
     if spelling.thousands:
         cells = [cell.replace(spelling.thousands, "") for cell in cells]
-    values, kinds = read_cells(cells, spelling.decimal)
+    values, kinds = read_cells(cells, spelling.decimal, spelling.r)
     for row in np.flatnonzero(kinds == UNDECIDED).tolist():
         cell = cells[row]
         if cell in spelling.missing or not cell.strip():

@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 from pandas._libs.parsers import STR_NA_VALUES
 
 from ..._numerics.decimals import read_number
+from ..._numerics.r_build import RBuild
 from .columns import Column, Spelling, text_column, typed_column
 from .options import CsvOptions
 
@@ -25,10 +26,13 @@ def is_meant(key: Hashable, column: Column, labels: list[Hashable]) -> bool:
 
 
 class Converter:
-    def __init__(self, options: CsvOptions, labels: list[Hashable], decimal: str) -> None:
+    def __init__(
+        self, options: CsvOptions, labels: list[Hashable], decimal: str, r: RBuild
+    ) -> None:
         self._options = options
         self._labels = labels
         self._decimal = decimal
+        self._r = r
 
     def is_chosen(self, column: Column) -> bool:
         """Tell whether an option gives the column its type."""
@@ -57,9 +61,10 @@ class Converter:
         truths |= dict.fromkeys(options.get("true_values") or (), True)
         truths |= dict.fromkeys(options.get("false_values") or (), False)
         texts = set(map(str, self._marks(column)))
-        numbers = frozenset(x for x in map(read_number, texts) if x is not None)
+        numbers = frozenset(x for text in texts if (x := read_number(text, self._r)) is not None)
         texts |= {str(int(x)) for x in numbers if x.is_integer()}
-        return Spelling(self._decimal, options.get("thousands"), frozenset(texts), numbers, truths)
+        thousands = options.get("thousands")
+        return Spelling(self._decimal, thousands, frozenset(texts), numbers, truths, self._r)
 
     @property
     def _has_usual_marks(self) -> bool:

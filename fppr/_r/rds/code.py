@@ -9,8 +9,9 @@ import pandas as pd
 
 from ..._formula.expressions import CONSTANTS, Evaluator
 from ..._formula.source import Source
-from ..._formula.syntax import Node, vector_of
+from ..._formula.syntax import Node, number_of, vector_of
 from ..._formula.values import to_python
+from ..._numerics.r_build import RBuild
 from .r_objects import RObject
 
 
@@ -36,7 +37,7 @@ def expression(code: RObject) -> Node:
         case "STR":
             return vector_of([Node("string", text) for text in code.texts()])
         case "REAL" | "INT" | "LGL":
-            return vector_of([_constant(x, code.kind) for x in code.numbers().ravel().tolist()])
+            return vector_of([_constant(x, code) for x in code.numbers().ravel().tolist()])
         case "VEC":
             names = code.attribute("names").texts() or [""] * len(code.entries())
             return Node("call", "list", tuple(map(expression, code.entries())), tuple(names))
@@ -66,23 +67,24 @@ def _is_sum(code: RObject) -> bool:
     return code.kind == "LANG" and function_name(code) in ("+", "-") and len(code.pairs()) == 3
 
 
-def _constant(number: float, kind: str) -> Node:
+def _constant(number: float, code: RObject) -> Node:
+    kind = code.kind
     if math.isnan(number):
         return Node("name", "NA_real_" if kind == "REAL" else "NA")
     if kind == "LGL":
         return Node("name", "TRUE" if number else "FALSE")
     if math.copysign(1, number) < 0:
-        return Node("operator", "-", (_constant(-number, kind),))
+        return Node("operator", "-", (_constant(-number, code),))
     if math.isinf(number):
         return Node("name", "Inf")
-    return Node("whole" if kind == "INT" else "number", number)
+    return Node("whole", number) if kind == "INT" else number_of(number, code.origin.r)
 
 
 def free_names(node: Node) -> list[str]:
     return [name for name in node.names if name not in CONSTANTS]
 
 
-def constant_value(node: Node, r_version: str) -> Any:
+def constant_value(node: Node, r: RBuild) -> Any:
     """Return the value of an argument, or raise ValueError if it needs a variable of R's."""
     nothing = Source(pd.DataFrame(), {}, {})
-    return to_python(Evaluator(nothing, {}, r_version).evaluate(node))
+    return to_python(Evaluator(nothing, {}, r).evaluate(node))

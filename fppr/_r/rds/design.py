@@ -21,7 +21,7 @@ from .r_objects import RObject
 
 def design_of(fit: dict[str, RObject], xnames: list[str]) -> Design:
     terms = fit["terms"]
-    reader = Reader(terms.origin.r_version)
+    reader = Reader(terms.origin.r)
     table = terms.attribute("factors").numbers()  # By variable: 1 for contrasts, 2 for every level.
     labels = terms.attribute("factors").dimension_names(0)
     classes = terms.attribute("dataClasses")
@@ -38,7 +38,7 @@ def design_of(fit: dict[str, RObject], xnames: list[str]) -> Design:
         variable = Variable(labels[v], [""] * width, evaluated=parse(node.text).text)
         if name in levels or kind == "logical":
             names = levels[name].texts() if name in levels else ["FALSE", "TRUE"]
-            matrix = contrast_matrix(contrast_of(contrasts[name]), names, labels[v])
+            matrix = contrast_matrix(contrast_of(contrasts[name]), names, labels[v], terms.origin.r)
             variable = variable._replace(
                 suffixes=matrix.names, levels=names, contrasts=matrix.values
             )
@@ -58,7 +58,7 @@ def design_of(fit: dict[str, RObject], xnames: list[str]) -> Design:
         terms=coded,
         states=reader.states,
         outside={},
-        r_version=terms.origin.r_version,
+        r=terms.origin.r,
         columns=list({name: None for n in nodes for name in free_names(n) if name not in tables}),
         tables=tables,
     )

@@ -16,6 +16,7 @@ from typing import Any, NamedTuple
 from ..._base.extras import require
 from ..._base.limits import check_memory
 from ..._base.text import listing
+from ..._numerics.r_build import RBuild
 from .r_objects import Origin, RObject
 
 _UNPACKERS = {b"\x1f\x8b": "gzip", b"BZh": "bz2", b"\xfd7zXZ": "lzma"}
@@ -137,7 +138,9 @@ def _parsed(path: str | os.PathLike[str], content: bytes, extension: str) -> ROb
         raise ValueError(_why_unreadable(path, content, error)) from error
     writer = parsed.versions.serialized
     version = f"{writer >> 16}.{writer >> 8 & 255}"
-    return RObject(parsed.object, Origin(version, _encoding(parsed.extra.encoding), len(content)))
+    return RObject(
+        parsed.object, Origin(RBuild(version), _encoding(parsed.extra.encoding), len(content))
+    )
 
 
 def _in_decimal(found: re.Match[bytes]) -> bytes:

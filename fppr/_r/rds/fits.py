@@ -14,6 +14,7 @@ from ..._inputs.model_data import ModelData
 from ..._inputs.options import read_options
 from ..._inputs.training_data import Columns, LeftOut, Predictors, Responses, RowsInR, Training
 from ..._numerics.fit_options import Options
+from ..._numerics.r_build import RBuild
 from ..._numerics.sum_of_ridges import RidgeSum
 from ..._ppr.model import PPRModel
 from ..._storage.records import check_records
@@ -67,7 +68,7 @@ def read_fit(path: str | os.PathLike[str], name: str | None, must_predict: bool)
     """Unless it `must_predict`, a fit need not have all its terms, or a formula that fppr knows."""
     saved = find_object(path, name, _FIT)
     try:
-        return _model(saved.members(), saved.origin.r_version, must_predict)
+        return _model(saved.members(), saved.origin.r, must_predict)
     except (LookupError, TypeError, AttributeError, RecursionError) as error:
         raise ValueError(
             f"the fit in {path} has a missing or altered component: {error}"
@@ -76,7 +77,7 @@ def read_fit(path: str | os.PathLike[str], name: str | None, must_predict: bool)
         raise ValueError(f"the fit in {path} cannot be carried over: {error}") from error
 
 
-def _model(fit: dict[str, RObject], r_version: str, must_predict: bool) -> PPRModel:
+def _model(fit: dict[str, RObject], r: RBuild, must_predict: bool) -> PPRModel:
     model, grown, projections = _ridge_sum(fit["smod"].numbers())
     m, p = model.directions.shape
     if grown > m and must_predict:
@@ -89,7 +90,7 @@ def _model(fit: dict[str, RObject], r_version: str, must_predict: bool) -> PPRMo
     ynames = fit["ynames"].texts() if "ynames" in fit else []
     given = dict(fit["call"].arguments())
     unknown: list[str] = []
-    options = _options(given, Options(m, gofn.size, r_version=r_version), unknown)
+    options = _options(given, Options(m, gofn.size).following(r), unknown)
     if "df" in unknown and "df" in fit:  # The only one that R keeps.
         options = read_options({"df": fit["df"].numbers().item(0)}, options)
         unknown.remove("df")
@@ -179,9 +180,7 @@ def _options(given: dict[str, RObject], options: Options, unknown: list[str]) ->
         if len(matches) == 1:
             name = matches[0].replace(".", "_")
             try:
-                options = read_options(
-                    {name: constant_value(expression(code), options.r_version)}, options
-                )
+                options = read_options({name: constant_value(expression(code), options.r)}, options)
             except ValueError:
                 unknown.append(name)
     return options
@@ -191,7 +190,7 @@ def _response_weights(given: dict[str, RObject], q: int, unknown: list[str]) -> 
     if "ww" not in given:
         return np.ones(q)
     try:
-        return np.ones(q) * constant_value(expression(given["ww"]), given["ww"].origin.r_version)
+        return np.ones(q) * constant_value(expression(given["ww"]), given["ww"].origin.r)
     except ValueError:
         unknown.append("ww")
         return np.full(q, np.nan)
@@ -230,7 +229,7 @@ def _formula_call(
         subset=as_text("subset"),
         na_action=action if action in ("exclude", "fail") else "omit",
         contrasts=chosen or None,
-        r_version=fit["terms"].origin.r_version,
+        r=fit["terms"].origin.r,
         outside={},
         levels=known_levels(fit) or None,
     )

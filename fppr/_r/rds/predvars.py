@@ -9,6 +9,7 @@ import numpy as np
 from ..._formula.functions import plain_name
 from ..._formula.functions.table import FUNCTIONS, Learnt
 from ..._formula.syntax import Node, call_of
+from ..._numerics.r_build import RBuild
 from .code import constant_value, free_names
 
 # These only order a factor's levels or set its contrasts, and the fit has both.
@@ -18,8 +19,8 @@ _WITH_SETTINGS = ("cut", "factor", "ordered", "relevel", "round", "log", "scale"
 
 
 class Reader:
-    def __init__(self, r_version: str) -> None:
-        self._r_version = r_version
+    def __init__(self, r: RBuild) -> None:
+        self._r = r
         self.states: dict[str, Learnt] = {}
 
     def variable(self, node: Node, width: int) -> Node:
@@ -58,12 +59,12 @@ class Reader:
         return read
 
     def _constants(self, listed: Node) -> Learnt:
-        values = (constant_value(part, self._r_version) for part in listed.arguments)
+        values = (constant_value(part, self._r) for part in listed.arguments)
         pairs = zip(listed.keywords, values, strict=True)
         return {key: np.ravel(value).astype(float).tolist() for key, value in pairs}
 
     def _is_raw(self, named: Mapping[str, Node]) -> bool:
-        return "raw" in named and bool(constant_value(named["raw"], self._r_version))
+        return "raw" in named and bool(constant_value(named["raw"], self._r))
 
     def _check_call(self, node: Node) -> None:
         name = plain_name(node.value)

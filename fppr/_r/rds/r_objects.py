@@ -12,6 +12,7 @@ import numpy as np
 
 from ..._base.arrays import Floats
 from ..._base.text import number_label
+from ..._numerics.r_build import RBuild
 
 _ENCODING_FLAGS = {1 << 2: "latin-1", 1 << 3: "utf-8"}
 
@@ -19,7 +20,7 @@ _ENCODING_FLAGS = {1 << 2: "latin-1", 1 << 3: "utf-8"}
 class Origin(NamedTuple):
     """What a file says of all its objects."""
 
-    r_version: str
+    r: RBuild  # The file names its version, but not its platform.
     encoding: str
     size: int  # Unpacked, in bytes. No part of a fit has more entries than this.
 
@@ -37,6 +38,10 @@ class RObject:
 
     def _at(self, item: Any) -> RObject:
         return RObject(item, self.origin)
+
+    def from_platform(self, platform: str) -> RObject:
+        r = self.origin.r._replace(platform=platform)
+        return RObject(self._item, self.origin._replace(r=r))
 
     @property
     def kind(self) -> str:

@@ -31,7 +31,7 @@ def call_in_r(data: ModelData, options: Options) -> str:
             spelling.numbers(data.ww) if np.isfinite(data.ww).all() else _not_kept("ww")
         )
     for name, value in options.changed().items():
-        if name not in ("r_version", "degree"):
+        if name not in ("r_version", "r_platform", "degree"):
             spell = spelling.string if isinstance(value, str) else spelling.number
             arguments[name.replace("_", ".")] = spell(value)
     for name in set(data.unknown) & set(Options._fields):

@@ -38,6 +38,8 @@ class Freezer:
         """Return an expression as it was written, with R's constants told from columns."""
         if node.kind == "name" and self._is_constant(node.value):
             return Node("constant", _IN_R.get(node.value, node.value))
+        if node.kind == "number":
+            return self._frozen(node)
         return node.with_arguments(map(self.label, node.arguments))
 
     def variable(self, variable: Variable) -> Node:
@@ -67,6 +69,8 @@ class Freezer:
             case "name" if self._is_constant(node.value):
                 constant = CONSTANTS[node.value]
                 return Node("constant", "NULL") if constant is None else literal(constant)
+            case "number":
+                return Node("number", node.number_in(self._design.r))
             case "call":
                 return self._call(node)
         return node.with_arguments(self._argument(part, node) for part in node.arguments)

@@ -9,6 +9,7 @@ from ..._formula.functions import unknown_functions
 from ..._formula.model_matrix import Design, Variable
 from ..._formula.syntax import Node, call_of, in_parentheses, parse
 from ..._formula.terms import expand, is_offset, sides
+from ..._numerics.r_build import DEFAULT_R
 from . import spelling
 from .frozen import Freezer, has_missing_level
 
@@ -117,7 +118,7 @@ def contrasts_in_r(variable: Variable) -> str:
     levels = variable.levels or []
     if variable.contrasts is None:
         return '"contr.treatment"'
-    usual = contrast_matrix("treatment", levels, variable.expression)
+    usual = contrast_matrix("treatment", levels, variable.expression, DEFAULT_R)
     if variable.suffixes == usual.names and np.array_equal(variable.contrasts, usual.values):
         return '"contr.treatment"'
     return spelling.matrix(variable.contrasts, levels, variable.suffixes)

@@ -12,10 +12,18 @@ from ..records import Fields
 # For each kind of record, the fields that came after its first release, with their earlier values.
 ADDED: dict[str, Fields] = {
     "cross-validation": {"remarks": (), "given": ()},
-    "design": {"offsets": (), "parts": ()},
+    "options": {"r_platform": "x86-64"},
+    "ridge-sum": {"is_fused": False},
+    "design": {"offsets": (), "parts": (), "r_platform": "x86-64"},
     "variable": {"unused": (), "evaluated": None, "is_grouping": False},
     "declared-part": {"period": None},
-    "formula-call": {"has_parts": False, "gaps": None, "levels": None, "fitted": None},
+    "formula-call": {
+        "has_parts": False,
+        "gaps": None,
+        "levels": None,
+        "fitted": None,
+        "r_platform": "x86-64",
+    },
     "findings": {"rows": None, "left_out": None, "formula": None, "remarks": ()},
     "gam-member": {"limits": np.array([-math.inf, math.inf])},
     "gam-options": {
