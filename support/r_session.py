@@ -11,6 +11,10 @@ class RError(RuntimeError):
     """R raised an error, crashed or ran out of time."""
 
 
+def scripts_in(folder):
+    return [Path(__file__).with_name("common.R"), *Path(folder).glob("*.R")]
+
+
 class RSession:
     """Calls the functions of the .R files in a folder, in the R that `R_HOME` or `PATH` names.
 
@@ -18,7 +22,7 @@ class RSession:
     """
 
     def __init__(self, folder, time_limit=60):
-        self.scripts = [Path(__file__).with_name("common.R"), *Path(folder).glob("*.R")]
+        self.scripts = scripts_in(folder)
         self.time_limit = time_limit
         self._process = None
 

@@ -1,6 +1,7 @@
 """Runs a case in fppr and compares the result with R's."""
 
 import contextlib
+import io
 import platform
 import re
 import warnings
@@ -32,21 +33,35 @@ def assert_close(ours, theirs, what=""):
 assert_matches = assert_same_bits if EXACT_PLATFORM else assert_close
 
 
-def uses_c_library(case):
+def uses_splines(case):
+    return case.options.get("sm_method", "supsmu") != "supsmu"
+
+
+def uses_c_library(case, r_platform="x86-64"):
     """Tell whether a case takes a power other than a square, or a logarithm or the like."""
-    formula = case.inputs.get("formula", "")
+    formula = case.inputs.get("formula", "") + case.options.get("update", "")
     if re.search(r"(log|exp|sin|cos|tan|bs)\w*\(|[^)]\^(?!2)|\)\^\d/|poly\(.*[3-9]", formula):
         return True
-    return case.options.get("bass", 0) > 0 or case.options.get("sm_method", "supsmu") != "supsmu"
+    bass = case.options.get("bass", 0)
+    by_squaring = r_platform == "windows" and bass % 1 == 0
+    return (bass > 0 and not by_squaring) or uses_splines(case)
+
+
+def _has_other_hyperbolics(case, generation):
+    """glibc 2.43, which Arm R 4.6 had, rounds sinh and its kin otherwise than up to 2.41."""
+    is_new_here = tuple(map(int, platform.libc_ver()[1].split("."))) >= (2, 43)
+    return "sinh(" in case.name and is_new_here != (generation == "4.6-arm-linux")
 
 
 @contextlib.contextmanager
-def allowing_for_the_c_library(case):
+def allowing_for_the_c_library(case, generation):
     """With another C library, count a miss as expected if the case uses that library."""
     try:
         yield
     except AssertionError:
-        if EXACT_PLATFORM or not uses_c_library(case):
+        if not (
+            _has_other_hyperbolics(case, generation) if EXACT_PLATFORM else uses_c_library(case)
+        ):
             raise
         pytest.xfail("this C library rounds otherwise")
 
@@ -70,16 +85,29 @@ def check_fit(fit, nterms, outputs, new, compare=assert_same_bits):
         compare(ours[name] if name in ours else getattr(fit, name), theirs, name)
 
 
-def check_ppr(case, r_version, compare=assert_same_bits):
+def check_ppr(case, build, compare=assert_same_bits):
     x, y, new = (case.inputs[name] for name in ("x", "y", "new"))
-    fit = quietly(fppr.ppr, x, y, r_version=r_version, **case.options)
+    fit = quietly(fppr.ppr, x, y, **build, **case.options)
     check_fit(fit, case.options["nterms"], case.outputs, new, compare)
 
 
-def check_supsmu(case, r_version):
-    smooth = quietly(fppr.supsmu, **case.inputs, **case.options, r_version=r_version)
+def check_supsmu(case, build):
+    smooth = quietly(fppr.supsmu, **case.inputs, **case.options, **build)
     assert_same_bits(smooth.x, case.outputs["x"], "x")
     assert_same_bits(smooth.y, case.outputs["y"], "y")
+
+
+def check_standardized(case, build):
+    x, y, new = (case.inputs[name] for name in ("x", "y", "new"))
+    fit = quietly(fppr.ppr, x, y, standardize=True, **case.options, **build)
+    # Our alpha is in the columns' own units.
+    outputs = {name: value for name, value in case.outputs.items() if name != "alpha"}
+    check_fit(fit, case.options["nterms"], outputs, new)
+
+
+def check_expression(case, build):
+    ours = quietly(fppr.evaluate, case.inputs["expression"], case.inputs["data"], **build)
+    assert_same_bits(ours, case.outputs["value"], case.name)
 
 
 def without_offset(formula):
@@ -87,13 +115,13 @@ def without_offset(formula):
     return re.sub(r" \+ offset\(\w+\)", "", formula)
 
 
-def check_formula(case, r_version):
+def check_formula(case, build):
     inputs, outputs = case.inputs, dict(case.outputs)
     d = data_frame(inputs["data"], inputs["kinds"])
     X = d[["a", "b"]]  # noqa: F841  # Formulas find this and d here.
     with warnings.catch_warnings(action="ignore", category=fppr.PPRWarning):
         formula = without_offset(inputs["formula"])
-        fit = fppr.ppr(formula, data=d, r_version=r_version, **case.options)
+        fit = fppr.ppr(formula, data=d, **build, **case.options)
         assert fit.xnames == outputs.pop("names")
         assert_same_bits(fit.model_matrix, outputs.pop("matrix"), "model matrix")
         check_fit(
@@ -102,14 +130,20 @@ def check_formula(case, r_version):
     return fit
 
 
-def check_matrix(case, r_version):
+def check_matrix(case, build):
     data = data_frame(case.inputs["data"], case.inputs["kinds"])
-    options = {"nterms": 1, "optlevel": 0, "r_version": r_version}
+    options = {"nterms": 1, "optlevel": 0, **build}
     fit = quietly(fppr.ppr, case.inputs["formula"], data=data, **options)
     if "update" in case.options:
         fit = quietly(fit.update, without_offset(case.options["update"]))
     assert fit.xnames == case.outputs["names"], case.name
     assert_same_bits(fit.model_matrix, case.outputs["matrix"], case.name)
+
+
+def check_file(case, build):
+    options = {"decimal" if k == "dec" else k: value for k, value in case.options.items()}
+    options |= {"strings_as_factors": True, "r_platform": build["r_platform"]}
+    check_csv(quietly(fppr.read_csv, io.StringIO(case.inputs["text"]), **options), case.outputs)
 
 
 def check_csv(frame, outputs):

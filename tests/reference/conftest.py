@@ -1,14 +1,11 @@
 """A live R, for the tests that ask for one."""
 
-from pathlib import Path
-
 import pytest
 
-from support.r_session import RSession
+from .live import running_r
 
 
 @pytest.fixture(scope="module")
 def r():
-    with RSession(Path(__file__).parent, time_limit=30) as session:
-        session.version = session.call("describe")["version"][0]
+    with running_r() as session:
         yield session

@@ -20,10 +20,12 @@ fit_ppr_if_defined <- function(...) {
   if (length(c(printed, messages)) == 0 && !anyNA(fit$edf)) fit
 }
 
-fit_scaled <- function(x, y, new) {
+fit_scaled <- function(x, y, options, new) {
   x <- scale(x)
-  fit_ppr(x, y, list(nterms = 2), scale(new, attr(x, "scaled:center"), attr(x, "scaled:scale")))
+  fit_ppr(x, y, options, scale(new, attr(x, "scaled:center"), attr(x, "scaled:scale")))
 }
+
+evaluate_on <- function(expression, data, options) list(value = eval(str2lang(expression), data))
 
 fit_supsmu <- function(x, y, options) {
   suppressWarnings(do.call(supsmu, c(list(x, y), options)))
@@ -32,6 +34,13 @@ fit_supsmu <- function(x, y, options) {
 data_sets <- function() {
   list(rock = as.matrix(rock), mtcars = as.matrix(mtcars), iris = data.matrix(iris),
        boston = as.matrix(MASS::Boston))
+}
+
+# The training rows of chapter 7 of "Aprendizaje Estadistico", by Fernandez Casal and others.
+textbook_data <- function() {
+  data(ozone1, package = "earth", envir = environment())
+  set.seed(1)
+  as.list(ozone1[sample(nrow(ozone1), 0.8 * nrow(ozone1)), ])
 }
 
 log_in_r <- function(x) log(x)

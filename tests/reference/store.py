@@ -10,7 +10,8 @@ import numpy as np
 from .cases import Case
 
 FIXTURES = Path(__file__).with_name("fixtures")
-GENERATIONS = ("4.5", "4.6")  # Up to 4.5, and from 4.6.
+GENERATIONS = ("4.5", "4.6")  # Up to 4.5, and from 4.6, on x86-64.
+FUSED = ("4.5-arm-linux", "4.6-arm-linux", "4.5-apple-silicon")  # The last is from a stand-in.
 
 
 def folder(generation):
@@ -19,6 +20,12 @@ def folder(generation):
 
 def manifest(generation):
     return json.loads((folder(generation) / "manifest.json").read_text())
+
+
+def build(generation):
+    """Return the arguments by which fppr follows the R that made these fixtures."""
+    platform = generation.partition("-")[2] or "x86-64"
+    return {"r_version": manifest(generation)["version"], "r_platform": platform}
 
 
 def write_cases(path, cases):

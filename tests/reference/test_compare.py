@@ -73,7 +73,7 @@ def test_a_port_with_a_text_column_and_scaled_columns(r, seed, run):
     cars["mass"] = fppr.evaluate("scale(Weight)", cars)
     train = cars.iloc[RRNG(seed).sample(len(cars), 60)]
     formula = "log(Price) ~ power + mass + Origin + Type"
-    fit = quietly(fppr.ppr, formula, data=train, nterms=2, r_version=r.version)
+    fit = quietly(fppr.ppr, formula, data=train, nterms=2, **r.build)
     fppr.compare(fit, "fit.rds").check()
 
 
@@ -90,7 +90,7 @@ def test_a_port_with_semicolons_and_a_scaled_matrix(r, seed, run):
     train = crabs[np.asarray(RRNG(seed).runif(len(crabs))) < 0.8]
     x = train[["FL", "RW", "CL"]].assign(male=train.sex == "M")
     options = {"nterms": 2, "max_terms": 4, "bass": 3, "standardize": True}
-    fppr.compare(quietly(fppr.ppr, x, train.BD, **options, r_version=r.version), "fit.rds").check()
+    fppr.compare(quietly(fppr.ppr, x, train.BD, **options, **r.build), "fit.rds").check()
 
 
 def test_a_port_with_computed_columns_and_a_bootstrap(r, seed, run):
@@ -111,7 +111,7 @@ def test_a_port_with_computed_columns_and_a_bootstrap(r, seed, run):
     births["band"] = fppr.evaluate("cut(age, 3)", births)
     again = births.iloc[RRNG(seed).sample(len(births), len(births), replace=True)]
     formula = "kg ~ scale(mass) + habit + race + band"
-    fit = quietly(fppr.ppr, formula, data=again, nterms=1, max_terms=3, r_version=r.version)
+    fit = quietly(fppr.ppr, formula, data=again, nterms=1, max_terms=3, **r.build)
     fppr.compare(quietly(fit.update, ". ~ . + ui"), "fit.rds").check()
 
 
@@ -130,7 +130,7 @@ def test_a_refit_proves_the_remedy(r, seed, run, setup, ours, cause, advice):
     formula = "Volume ~ Girth + Height"
     run(f"d <- trees; {setup.replace('(F', f'({formula}')}; save(d, f, file = 'all.RData')")
     data = fppr.read_r_data("all.RData")
-    fit = fppr.ppr(formula, data=data, nterms=2, r_version=r.version, **ours)
+    fit = fppr.ppr(formula, data=data, nterms=2, **r.build, **ours)
     found = fppr.compare(fit, "all.RData")
     report = " ".join(str(found).split())
     assert found.causes == [cause]
@@ -149,7 +149,7 @@ def test_a_refit_proves_the_remedy(r, seed, run, setup, ours, cause, advice):
 def test_a_fit_that_read_rds_refuses_is_compared(r, seed, run, formula, in_r, options):
     run(f"d <- trees; f <- ppr({formula}, d, nterms = 1{in_r}); save(d, f, file = 'all.RData')")
     data = fppr.read_r_data("all.RData")
-    fit = fppr.ppr(formula, data=data, nterms=1, r_version=r.version, **options)
+    fit = fppr.ppr(formula, data=data, nterms=1, **r.build, **options)
     assert fppr.compare(fit, "all.RData")
 
 
@@ -159,7 +159,7 @@ def test_the_rounding_of_write_csv_is_named(r, seed, run):
         write.csv(d, "d.csv")
         saveRDS(ppr(perm ~ size + edge, data = d, nterms = 2), "fit.rds")
     """)
-    fit = fppr.ppr("perm ~ size + edge", data=fppr.read_csv("d.csv"), nterms=2, r_version=r.version)
+    fit = fppr.ppr("perm ~ size + edge", data=fppr.read_csv("d.csv"), nterms=2, **r.build)
     found = fppr.compare(fit, "fit.rds")
     assert found.causes == ["predictors"]
     assert "read_r_data" in str(found)

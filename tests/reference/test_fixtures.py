@@ -1,6 +1,4 @@
-"""fppr against what R returned, for both generations of R. Needs no R."""
-
-import io
+"""fppr against what R returned, for both generations of R and each platform. Needs no R."""
 
 import numpy as np
 import pytest
@@ -13,13 +11,16 @@ from .compare import (
     allowing_for_the_c_library,
     assert_close,
     assert_same_bits,
-    check_csv,
+    check_expression,
+    check_file,
     check_fit,
     check_formula,
     check_matrix,
     check_ppr,
+    check_standardized,
     check_supsmu,
     quietly,
+    uses_splines,
 )
 from .formula_cases import data_frame
 
@@ -27,7 +28,7 @@ from .formula_cases import data_frame
 def stored(name):
     return [
         pytest.param(case, generation, id=f"{generation}-{case.name}")
-        for generation in store.GENERATIONS
+        for generation in (*store.GENERATIONS, *store.FUSED)
         for case in store.read_cases(generation, name)
     ]
 
@@ -35,22 +36,24 @@ def stored(name):
 @pytest.mark.parametrize(("case", "generation"), stored("ppr"))
 def test_ppr(case, generation):
     if case.name.startswith("stable"):
-        check_ppr(case, generation, assert_close)
-    with allowing_for_the_c_library(case):
-        check_ppr(case, generation)
+        check_ppr(case, store.build(generation), assert_close)
+    if generation in store.FUSED and uses_splines(case):  # Only the stable ones are stored.
+        return
+    with allowing_for_the_c_library(case, generation):
+        check_ppr(case, store.build(generation))
 
 
 @pytest.mark.parametrize(("case", "generation"), stored("supsmu"))
 def test_supsmu(case, generation):
-    with allowing_for_the_c_library(case):
-        check_supsmu(case, generation)
+    with allowing_for_the_c_library(case, generation):
+        check_supsmu(case, store.build(generation))
 
 
 def test_stable_cases_survive_rounding_level_changes():
     for case in store.read_cases("4.6", "ppr"):
         if case.name.startswith("stable"):
             nudged = case.inputs | {"x": np.nextafter(case.inputs["x"], np.inf)}
-            check_ppr(case._replace(inputs=nudged), "4.6", assert_close)
+            check_ppr(case._replace(inputs=nudged), store.build("4.6"), assert_close)
 
 
 @pytest.mark.parametrize("generation", store.GENERATIONS)
@@ -64,6 +67,16 @@ def test_manifest_describes_the_fixtures(generation):
     assert counts == manifest["cases"]
     assert counts["ppr"] >= 200
     assert counts["supsmu"] >= 50
+
+
+@pytest.mark.parametrize("generation", store.FUSED)
+def test_manifest_describes_the_fixtures_of_a_fused_r(generation):
+    manifest = store.manifest(generation)
+    assert manifest["version"].startswith(generation[:3])
+    assert manifest["platform"].startswith("aarch64" if "arm" in generation else "x86_64")
+    counts = {name: len(store.read_cases(generation, name)) for name in manifest["cases"]}
+    assert counts == manifest["cases"]
+    assert counts["ppr"] >= 150
 
 
 @pytest.mark.parametrize(
@@ -87,15 +100,15 @@ def test_the_packaged_rock_data_are_rs():
 
 @pytest.mark.parametrize(("case", "generation"), stored("formula"))
 def test_formula(case, generation):
-    with allowing_for_the_c_library(case):
-        check_formula(case, generation)
+    with allowing_for_the_c_library(case, generation):
+        check_formula(case, store.build(generation))
 
 
 @pytest.mark.parametrize(("case", "generation"), stored("vocabulary"))
 def test_vocabulary(case, generation, tmp_path):
     """A saved model also gives a few of its training rows what it gave them in training."""
-    with allowing_for_the_c_library(case):
-        fit = check_formula(case, store.manifest(generation)["version"])  # Knots changed in 4.3.
+    with allowing_for_the_c_library(case, generation):
+        fit = check_formula(case, store.build(generation))
         fit.save(tmp_path / "fit")
         fitted = fit.fitted_values.dropna()[:3]
         rows = data_frame(case.inputs["data"], case.inputs["kinds"]).loc[fitted.index]
@@ -105,15 +118,23 @@ def test_vocabulary(case, generation, tmp_path):
 
 @pytest.mark.parametrize(("case", "generation"), stored("update"))
 def test_update(case, generation):
-    with allowing_for_the_c_library(case):
-        check_matrix(case, generation)
+    with allowing_for_the_c_library(case, generation):
+        check_matrix(case, store.build(generation))
 
 
 @pytest.mark.parametrize(("case", "generation"), stored("csv"))
 def test_csv(case, generation):
-    options = {"decimal" if k == "dec" else k: value for k, value in case.options.items()}
-    source = io.StringIO(case.inputs["text"])
-    check_csv(quietly(fppr.read_csv, source, strings_as_factors=True, **options), case.outputs)
+    check_file(case, store.build(generation))
+
+
+@pytest.mark.parametrize(("case", "generation"), stored("arithmetic"))
+def test_arithmetic(case, generation):
+    check_expression(case, store.build(generation))
+
+
+@pytest.mark.parametrize(("case", "generation"), stored("standardize"))
+def test_standardize(case, generation):
+    check_standardized(case, store.build(generation))
 
 
 @pytest.mark.parametrize(("case", "generation"), stored("classify"))
@@ -121,7 +142,9 @@ def test_classification(case, generation):
     options = dict(case.options)
     ww, loss = options.pop("ww"), None if case.name == "iris" else ASYMMETRIC_LOSS
     labels = np.array(["a", "b", "c"])[case.inputs["y"].argmax(axis=1)]
-    fit = fppr.ppr_classify(case.inputs["x"], labels, loss=loss, r_version=generation, **options)
+    fit = fppr.ppr_classify(
+        case.inputs["x"], labels, loss=loss, **store.build(generation), **options
+    )
     assert_same_bits(fit.ww, ww)
-    with allowing_for_the_c_library(case):
+    with allowing_for_the_c_library(case, generation):
         check_fit(fit.regression, 2, case.outputs, case.inputs["new"])

@@ -13,14 +13,16 @@ import fppr
 from support.r_session import RError
 
 from . import cases
+from .arithmetic_cases import arithmetic_cases, standardize_cases
 from .compare import (
     assert_same_bits,
     check_csv,
+    check_expression,
     check_fit,
     check_matrix,
     check_ppr,
+    check_standardized,
     check_supsmu,
-    quietly,
 )
 from .csv_cases import DATA_SETS, drawn_numbers
 from .live import needs_r, with_seed
@@ -40,25 +42,28 @@ def test_ppr(r, seed):
         if outputs is None:  # R stopped or complained. models/test_faults.py covers these kinds.
             unanswered.append(case.name)
         else:
-            check_ppr(case._replace(outputs=outputs), r.version)
+            check_ppr(case._replace(outputs=outputs), r.build)
     assert len(unanswered) < len(problems) / 5, unanswered
 
 
 def test_supsmu(r, seed):
     for case in cases.supsmu_cases(seed):
         outputs = r.call("fit_supsmu", options=case.options, **case.inputs)
-        check_supsmu(case._replace(outputs=outputs), r.version)
+        check_supsmu(case._replace(outputs=outputs), r.build)
 
 
 def test_formulas_and_updates(r, seed):
     for case in random_cases(seed, 300):
         outputs = r.call("formula_matrix", options=case.options, **case.inputs)
-        check_matrix(case._replace(outputs=outputs), r.version)
+        check_matrix(case._replace(outputs=outputs), r.build)
 
 
 def test_numbers_in_a_file(r, seed):
     text = drawn_numbers(seed, 20_000).inputs["text"]
-    check_csv(fppr.read_csv(io.StringIO(text)), r.call("read_text", text=text, options={}))
+    check_csv(
+        fppr.read_csv(io.StringIO(text), r_platform=r.platform),
+        r.call("read_text", text=text, options={}),
+    )
 
 
 @pytest.mark.parametrize("scaled", [False, True])
@@ -67,8 +72,8 @@ def test_the_same_file_and_script(r, seed, name, scaled, tmp_path):
     path, response = str(tmp_path / "data.csv"), DATA_SETS[name]
     outputs = r.call("fit_through_csv", name=name, response=response, scaled=scaled, path=path)
     with warnings.catch_warnings(record=True, action="always") as caught:
-        data = fppr.read_csv(path, strings_as_factors=True)
-        fit = fppr.ppr(f"{response} ~ .", data=data, nterms=2, max_terms=3, r_version=r.version)
+        data = fppr.read_csv(path, strings_as_factors=True, r_platform=r.platform)
+        fit = fppr.ppr(f"{response} ~ .", data=data, nterms=2, max_terms=3, **r.build)
     check_csv(data, outputs.pop("frame"))
     check_fit(fit, 2, outputs, None)
     about_the_fit = re.compile("dwarfs|growth stopped")  # Clean data raise no other warning.
@@ -115,12 +120,12 @@ def test_text_sorts_as_in_r(r, seed):
 
 
 def test_standardize_is_rs_scale(r, seed):
-    rng = np.random.default_rng(seed)
-    for n in rng.integers(20, 400, 20):
-        x = rng.normal(size=(n + 5, 4)) * 10.0 ** rng.uniform(-6, 6, 4) + rng.normal(size=4)
-        x, new = x[:n], x[n:]
-        y = np.sin((x - x.mean(axis=0)) @ (1 / x.std(axis=0))) + rng.normal(0, 0.1, n)
-        fit = quietly(fppr.ppr, x, y, nterms=2, standardize=True, r_version=r.version)
-        outputs = r.call("fit_scaled", x=x, y=y, new=new)
-        del outputs["alpha"]  # Ours is in the columns' own units.
-        check_fit(fit, 2, outputs, new)
+    for case in standardize_cases(seed, 20):
+        outputs = r.call("fit_scaled", options=case.options, **case.inputs)
+        check_standardized(case._replace(outputs=outputs), r.build)
+
+
+def test_expressions(r, seed):
+    for case in arithmetic_cases(seed):
+        outputs = r.call("evaluate_on", options=case.options, **case.inputs)
+        check_expression(case._replace(outputs=outputs), r.build)

@@ -36,9 +36,7 @@ def check_formula(r, in_r, tmp_path):
         """The new rows have other means, ranges and levels than the training rows."""
         d = data_frame(data, kinds)
         X = d[["a", "b"]]  # noqa: F841  # Formulas find this and d here.
-        fit = fppr.ppr(
-            without_offset(formula), data=d, r_version=r.version, **{"nterms": 2} | options
-        )
+        fit = fppr.ppr(without_offset(formula), data=d, **r.build, **{"nterms": 2} | options)
         rows = data_frame(new, kinds)
         found = in_r(fit, new, kinds)
         assert_same_bits(found["predicted"], fit.predict(rows), formula)
@@ -143,7 +141,7 @@ def test_r_summarises_it_as_it_does_its_own_fit(xy, r, in_r, sm_method, q):
     x, y = xy
     y = np.column_stack([y, x[:, 0] ** 2])[:, :q]
     options = {"nterms": 2, "max_terms": 3, "sm_method": sm_method}
-    ours = in_r(fppr.ppr(x, y, r_version=r.version, **options), x)["summary"]
+    ours = in_r(fppr.ppr(x, y, **r.build, **options), x)["summary"]
     own = r.call("summary_of_own_fit", x=x, y=y, options=options)
     assert ours[ours.index("Goodness of fit:") :] == own[own.index("Goodness of fit:") :]
 
@@ -172,7 +170,7 @@ def test_row_labels_survive_the_round_trip(frame, in_r, tmp_path, index):
 
 
 def test_options_survive_the_round_trip(xy, r, in_r, tmp_path):
-    fit = fppr.ppr(*xy, nterms=1, max_terms=2, sm_method="spline", df=3.3, r_version=r.version)
+    fit = fppr.ppr(*xy, nterms=1, max_terms=2, sm_method="spline", df=3.3, **r.build)
     in_r(fit, xy[0])
     assert_same_bits(fppr.read_rds(tmp_path / "fit.rds").update(x=xy[0], y=xy[1]).gofn, fit.gofn)
 
@@ -248,7 +246,7 @@ def refitted(r, tmp_path):
 def test_r_refits_the_same_model(r, refitted, frame, formula, options):
     knots, degree, limit = 3, 2, -1.25  # noqa: F841
     data = frame.assign(h=np.resize(list("pqrs"), 100), gap=frame.a.where(frame.b < 1))
-    fit = fppr.ppr(formula, data=data, nterms=2, r_version=r.version, **options)
+    fit = fppr.ppr(formula, data=data, nterms=2, **r.build, **options)
     again = refitted(fit, data)
     assert again["names"] == fit.xnames
     assert_same_bits(again["alpha"], fit.alpha)
@@ -273,7 +271,7 @@ def test_r_is_told_why_it_cannot_refit(refitted, frame, fit, reason):
 
 
 def test_r_refits_once_it_has_what_was_missing(r, refitted, frame):
-    fit = fppr.ppr("y ~ a + b", data=frame, nterms=1, weights=frame.c.abs(), r_version=r.version)
+    fit = fppr.ppr("y ~ a + b", data=frame, nterms=1, weights=frame.c.abs(), **r.build)
     assert_same_bits(refitted(fit, frame, ", weights = abs(c)")["alpha"], fit.alpha)
 
 
