@@ -54,7 +54,7 @@ __all__ = [
 
 # Imported on first use, so that a script that only calls `ppr` starts sooner.
 _DEFERRED = {
-    "Comparison": "._r.compare.call",
+    "Comparison": "._r.compare.comparison",
     "compare": "._r.compare.call",
     "read_csv": "._r.csv.call",
     "read_rds": "._r.rds.fits",
@@ -66,7 +66,7 @@ _DEFERRED = {
     "PPRGam": "._gam.model",
     "RandomEffect": "._gam.report.tables",
 }
-_defer("fppr._ensemble.model", "fppr._gam.model", "fppr._r.compare.call")
+_defer("fppr._ensemble.model", "fppr._gam.model", "fppr._r.compare.comparison")
 _old_modules.install()
 
 # So are these: scikit-learn is optional, and slow to import.
@@ -108,7 +108,8 @@ if _typing.TYPE_CHECKING:  # A checker that saw `__getattr__` would accept any m
     from ._gam.model import PPRGam
     from ._gam.report.curves import Curve
     from ._gam.report.tables import RandomEffect
-    from ._r.compare.call import Comparison, compare
+    from ._r.compare.call import compare
+    from ._r.compare.comparison import Comparison
     from ._r.csv.call import read_csv
     from ._r.rds.fits import read_rds
     from ._r.rds.tables import read_r_data

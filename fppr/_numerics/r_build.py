@@ -26,6 +26,8 @@ PLATFORMS = {
     "arm-linux": _Platform(r"aarch64-(unknown-)?linux-gnu", True, 113),
 }
 
+VERSIONS = ("4.6", "4.5", "4.2")  # Every other version computes as one of these does.
+
 
 class RBuild(NamedTuple):
     """One version of R, on one platform. The defaults are those of every public function."""

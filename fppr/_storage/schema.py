@@ -70,9 +70,9 @@ _TABLE = {
     "section": "title columns cells rows wraps",
     "curve": "fit term",
     "random-effect": "sd levels lower upper",
-    "sensitivity": "gof prediction_spread is_stable",
-    "comparison": "verdict findings remark",
-    "cause": "cause text",
+    "sensitivity": "gof prediction_spread is_stable direction_spread",
+    "comparison": "verdict findings remark fit gap refit is_within_digits",
+    "cause": "cause text is_rounding",
 }
 
 FIELDS = {tag: fields.split() for tag, fields in _TABLE.items()}

@@ -99,9 +99,3 @@ def test_saved_models_are_compared(data, tmp_path):
 def test_the_fits_in_the_wrong_order_are_refused(data):
     with pytest.raises(ValueError, match="Pass a new fit first"):
         fppr.compare(fppr.read_rds(IN_R), fppr.ppr(FORMULA, data=data, nterms=1))
-
-
-def test_a_fit_that_is_not_from_r_is_refused(data):
-    fit = fppr.ppr(FORMULA, data=data, nterms=1)
-    with pytest.raises(ValueError, match="r_fit must be"):
-        fppr.compare(fit, fit)

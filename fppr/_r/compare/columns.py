@@ -6,16 +6,18 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..._base.arrays import Floats
 from ..._base.text import listing
 from ..._formula.model_matrix import Design
 from ..._formula.terms import expand, sides
 from ..._inputs.formula_arguments import FormulaCall
-from ..._inputs.training_data import Training
+from ..._inputs.training_data import Columns, Predictors, Training
 from .evidence import Finding, Inputs, RFit, are_near, evaluated
 from .factors import coded_as_in_r
 from .pairing import pair_rows
 
 _Terms = list[list[str]]  # The variables of each.
+_Pairing = tuple["PairedColumns", list[Finding]]
 
 
 class PairedColumns(NamedTuple):
@@ -23,51 +25,95 @@ class PairedColumns(NamedTuple):
 
     data: Training
     order: list[int] | None = None  # If names do not tell.
+    signs: Floats | float = 1.0  # For each of R's columns.
 
     @property
     def names(self) -> list[str]:
         return list(map(str, self.data.predictors.names))
 
+    @property
+    def in_place(self) -> PairedColumns:
+        return self._replace(order=list(range(len(self.names))))
+
+    def places(self, theirs: RFit) -> list[int] | None:
+        """Return where each of R's columns stands among ours, if we have them all."""
+        if self.order is not None:
+            return self.order if max(self.order) < len(self.names) else None
+        if self.names == theirs.xnames:
+            return self.in_place.order
+        by_name = {name: k for k, name in enumerate(self.names)}
+        if _are_named(self.data, theirs) and set(theirs.xnames) <= set(by_name):
+            return [by_name[name] for name in theirs.xnames]
+        return None
+
     def inputs(self, theirs: RFit) -> Inputs:
-        order = self.order
-        places = {name: k for k, name in enumerate(self.names)}
-        if self.names == theirs.xnames and order is None:
-            order = list(range(len(self.names)))
-        elif order is None and _are_named(self.data, theirs) and set(theirs.xnames) <= set(places):
-            order = [places[name] for name in theirs.xnames]
-        is_usable = order is not None and max(order) < len(self.names)
-        return Inputs.of(self.data, self.data.x[:, order] if is_usable else None)
+        places = self.places(theirs)
+        return Inputs.of(self.data, None if places is None else self.data.x[:, places] * self.signs)
+
+    def predictors(self, theirs: RFit) -> Predictors:
+        """Return what makes R's columns of new rows."""
+        ours = self.data.predictors
+        places = self.places(theirs) or []
+        if places == self.in_place.order:
+            return ours
+        if ours.named:
+            return Columns([ours.names[k] for k in places], True)
+        return Columns(ours.names[: len(places)], False)
 
 
 def compare_columns(data: Training, theirs: RFit) -> tuple[PairedColumns, list[Finding]]:
     """Columns that only levels or contrasts have changed are no finding of their own."""
     terms = _terms(data)
-    their_call = theirs.data.call
-    if data.call and their_call:
-        data = _recoded(data.call, their_call, terms) or data
+    if data.call:
+        data = _as_in_r(data.call, theirs, terms) or data
     ours = PairedColumns(data)
-    has_same_terms = bool(their_call and terms == _terms_of_call(their_call))
-    if has_same_terms and _has_same_factors(data, theirs):
-        return ours, []
+    columns, findings = (
+        _by_formula(ours, terms, theirs)
+        or _by_position(ours, theirs)
+        or _by_values(ours, theirs)
+        or _by_names(ours, theirs)
+        or _from_formula_of_r(ours, theirs)
+    )
+    columns = _with_signs(columns, theirs)
+    return columns, findings + _describe_signs(columns, theirs)
 
+
+def _by_formula(ours: PairedColumns, terms: _Terms, theirs: RFit) -> _Pairing | None:
+    call = theirs.data.call
+    has_same_terms = call is not None and terms == _terms_of_call(call)
+    return (ours, []) if has_same_terms and _has_same_factors(ours.data, theirs) else None
+
+
+def _by_position(ours: PairedColumns, theirs: RFit) -> _Pairing | None:
+    """Names do not matter if the projections agree."""
     is_as_wide = len(ours.names) == len(theirs.xnames)
-    in_place = PairedColumns(data, list(range(len(ours.names))))
-    if is_as_wide and _agreement(in_place, theirs) > 0.5:
-        return in_place, []
-    if not _are_named(data, theirs) and (order := _order_by_values(data, theirs)):
-        if order == in_place.order:
-            return in_place, []
-        text = f"R's columns are this fit's {order}, counting from 0. Give x those, in that order."
-        return PairedColumns(data, order), [Finding("columns", text)]
-    if is_as_wide and (ours.names == theirs.xnames or not _are_named(data, theirs)):
-        return in_place, []
+    return (ours.in_place, []) if is_as_wide and _agrees(ours.in_place, theirs) else None
 
-    text = _describe(ours.names, theirs)
-    if data.call and their_call:
-        formula = f"{sides(data.call.formula)[0]} ~ {sides(their_call.formula)[1]}"
-        call = data.call._replace(formula=formula)
-        ours = PairedColumns(_recoded(call, their_call, _terms_of_call(their_call)) or data)
-    return ours, [Finding("columns", text)]
+
+def _by_values(ours: PairedColumns, theirs: RFit) -> _Pairing | None:
+    order = None if _are_named(ours.data, theirs) else _order_by_values(ours.data, theirs)
+    if order is None:
+        return None
+    text = f"R's columns are this fit's {order}, counting from 0. Give x those, in that order."
+    findings = [] if order == ours.in_place.order else [Finding("columns", text)]
+    return ours._replace(order=order), findings
+
+
+def _by_names(ours: PairedColumns, theirs: RFit) -> _Pairing | None:
+    """The columns seem to be the same, so it is their values that differ."""
+    if _are_named(ours.data, theirs):
+        return (ours.in_place, []) if ours.names == theirs.xnames else None
+    return (ours.in_place, []) if len(ours.names) == len(theirs.xnames) else None
+
+
+def _from_formula_of_r(ours: PairedColumns, theirs: RFit) -> _Pairing:
+    findings = [Finding("columns", _describe(ours.names, theirs))]
+    call = ours.data.call
+    if call and theirs.data.call:
+        formula = f"{sides(call.formula)[0]} ~ {sides(theirs.data.call.formula)[1]}"
+        data = _as_in_r(call._replace(formula=formula), theirs, _terms_of_call(theirs.data.call))
+        ours = PairedColumns(data or ours.data)
+    return ours, findings
 
 
 def _are_named(data: Training, theirs: RFit) -> bool:
@@ -86,8 +132,11 @@ def _terms_of_call(call: FormulaCall) -> _Terms:
     return [[variables[v].text for v in sorted(term)] for term in sets]
 
 
-def _recoded(call: FormulaCall, theirs: FormulaCall, terms: _Terms) -> Training | None:
-    return evaluated(coded_as_in_r(call, theirs, [name for term in terms for name in term]))
+def _as_in_r(call: FormulaCall, theirs: RFit, terms: _Terms) -> Training | None:
+    """Evaluate our call with R's arithmetic and, where R kept them, its levels and contrasts."""
+    if theirs.data.call:
+        call = coded_as_in_r(call, theirs.data.call, [name for term in terms for name in term])
+    return evaluated(call._replace(r=theirs.options.r))
 
 
 def _has_same_factors(data: Training, theirs: RFit) -> bool:
@@ -99,29 +148,51 @@ def _has_same_factors(data: Training, theirs: RFit) -> bool:
     return factors <= set(known) and (bool(known) or data.predictors.names == theirs.xnames)
 
 
-def _agreement(columns: PairedColumns, theirs: RFit) -> float:
-    """Return the share of the rows, of those that both have, whose projections are R's."""
+def _agrees(columns: PairedColumns, theirs: RFit) -> bool:
+    """Tell whether most of the rows that both sides have give R's projections."""
     inputs = columns.inputs(theirs)
     assert inputs.x is not None
     partners = pair_rows(inputs, theirs)
-    found = partners >= 0
-    near = are_near(theirs.project(inputs.x[partners[found]]), theirs.projections[:, found])
-    return np.count_nonzero(near) / max(near.size, 1)
+    shared = partners >= 0
+    near = are_near(theirs.project(inputs.x[partners[shared]]), theirs.projections[:, shared])
+    return bool(2 * near.sum() > near.size)
+
+
+def _regressed(x: Floats, data: Training, theirs: RFit) -> Floats:
+    """Regress R's projections on some columns. If those include R's, its directions come out."""
+    partners = pair_rows(Inputs.of(data, None), theirs)
+    shared = partners >= 0
+    slopes = np.linalg.lstsq(x[partners[shared]], theirs.projections[:, shared].T)[0]
+    return np.asarray(slopes.T, np.float64)
 
 
 def _order_by_values(data: Training, theirs: RFit) -> list[int] | None:
-    """Regress R's projections on our columns. If we have all of R's, its entries come out."""
-    partners = pair_rows(Inputs.of(data, None), theirs)
-    found = partners >= 0
-    if not (found.any() and theirs.directions.size):
-        return None
-    entries = np.linalg.lstsq(data.x[partners[found]], theirs.projections[:, found].T)[0]
-    distances = np.abs(theirs.directions.T[:, None] - entries).sum(axis=2)
+    sizes = np.abs(_regressed(data.x, data, theirs))
+    distances = np.abs(np.abs(theirs.directions)[:, :, None] - sizes[:, None]).sum(axis=0)
     order = distances.argmin(axis=1).tolist()
-    is_found = (
-        len(set(order)) == len(order) and _agreement(PairedColumns(data, order), theirs) > 0.5
+    is_distinct = len(set(order)) == len(order)
+    columns = PairedColumns(data, order)
+    return order if is_distinct and _agrees(_with_signs(columns, theirs), theirs) else None
+
+
+def _with_signs(columns: PairedColumns, theirs: RFit) -> PairedColumns:
+    """Change the signs of some columns, if that gives R's projections."""
+    x = columns.inputs(theirs).x
+    if x is None or _agrees(columns, theirs):
+        return columns
+    products = (_regressed(x, columns.data, theirs) * theirs.directions).sum(axis=0)
+    signed = columns._replace(signs=np.where(products < 0, -1.0, 1.0))
+    return signed if _agrees(signed, theirs) else columns
+
+
+def _describe_signs(columns: PairedColumns, theirs: RFit) -> list[Finding]:
+    places = columns.places(theirs) or []
+    flipped = [columns.names[places[k]] for k in np.flatnonzero(np.less(columns.signs, 0))]
+    text = (
+        f"R has the opposite sign in column {listing(flipped, 20)}, as can happen with principal "
+        "components. Multiply those by -1, in new rows too."
     )
-    return order if is_found else None
+    return [Finding("columns", text)] if flipped else []
 
 
 def _describe(names: list[str], theirs: RFit) -> str:

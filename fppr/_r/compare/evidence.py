@@ -8,23 +8,27 @@ import numpy as np
 import pandas as pd
 
 from ..._base.arrays import Floats, Mask, Positions
+from ..._formula.arithmetic import plus_product
 from ..._inputs.formula_arguments import FormulaCall
 from ..._inputs.task import read_task
 from ..._inputs.training_data import RowsInR, Training
 from ..._numerics.fit_options import Options
+from ..._ppr.model import PPRModel
 from ...smart import SmartFit
 
 Cause = Literal[
-    "r_version", "options", "rows", "columns", "levels", "contrasts", "predictors", "response",
-    "weights", "unknown",
+    "r_version", "r_platform", "options", "rows", "columns", "levels", "contrasts", "predictors",
+    "response", "weights", "unknown",
 ]  # fmt: skip
 
 NEAR = 1e-9  # Of a column's size: far above rounding, and far below a real change.
+CLOSE = 1e-6  # The largest gap that is called close.
 
 
 class Finding(NamedTuple):
     cause: Cause
     text: str  # What differs, where, and what to do.
+    is_rounding: bool = False  # Whether it is the kind of change that `sensitivity` makes.
 
 
 class Inputs(NamedTuple):
@@ -51,6 +55,31 @@ class RFit(NamedTuple):
     options: Options
     solution: SmartFit
 
+    @classmethod
+    def of(cls, model: PPRModel) -> RFit:
+        """A fit of fppr's own stands in for R's, with only what R would have kept of its call."""
+        data = model._training
+        solution = model._solution
+        if data.in_r:
+            return cls(data, data.in_r, model._options, solution)
+        names = [] if data.fitted_labels is None else list(map(str, data.fitted_labels))
+        projections = solution.model.owned().project(data.x)
+        rows = RowsInR(names, data.y - solution.fitted, projections)
+        return cls(data._replace(call=None, unknown=None), rows, model._options, solution)
+
+    def on(self, platform: str) -> RFit:
+        options = self.options._replace(r_platform=platform)
+        call = self.data.call and self.data.call._replace(r=options.r)
+        return self._replace(data=self.data._replace(call=call), options=options)
+
+    @property
+    def is_from_r(self) -> bool:
+        return self.data.in_r is not None
+
+    @property
+    def origin(self) -> str:
+        return f"the fit from R {self.options.r_version}" if self.is_from_r else "the other fit"
+
     @property
     def xnames(self) -> list[str]:
         return list(map(str, self.data.predictors.names))
@@ -68,13 +97,13 @@ class RFit(NamedTuple):
         """Sum from the left, as R does, so that R's own x gives R's bits."""
         total = np.zeros((len(self.directions), len(x)))
         for entries, column in zip(self.directions.T, x.T, strict=True):
-            total += entries[:, None] * column
+            total = plus_product(total, entries[:, None], column, self.options.r)
         return total
 
-    def differing_numbers(self, solution: SmartFit, y: Floats) -> list[str]:
+    def differing_numbers(self, fit: PPRModel) -> list[str]:
         """Name the components of a fit that do not have R's bits."""
         terms = len(self.solution.model.directions)
-        ours = _components(solution, y - solution.fitted, terms)
+        ours = _components(fit._solution, fit._training.y - fit._solution.fitted, terms)
         theirs = _components(self.solution, self.rows.residuals, terms)
         return [name for name in theirs if not _has_same_bits(ours[name], theirs[name])]
 
@@ -99,6 +128,12 @@ def _components(solution: SmartFit, residuals: Floats, terms: int) -> dict[str, 
 
 def _has_same_bits(one: Floats, other: Floats) -> bool:
     return one.shape == other.shape and one.tobytes() == other.tobytes()
+
+
+def gap_between(ours: Floats, theirs: Floats, fit: PPRModel) -> float:
+    """Return the root mean square difference of two arrays, (q, n), over the spread of y."""
+    squares = fit.ww @ ((ours - theirs) / (fit.ys or 1.0)) ** 2
+    return float(np.sqrt(squares.mean()))
 
 
 def are_near(ours: Floats, theirs: Floats) -> Mask:

@@ -19,12 +19,12 @@ from .evidence import Finding, RFit
 
 
 def coded_as_in_r(call: FormulaCall, theirs: FormulaCall, variables: list[str]) -> FormulaCall:
-    """Give a call R's version, levels and contrasts. Levels that R lacks come last."""
+    """Give a call R's levels and contrasts. Levels that R lacks come last."""
     known = theirs.levels or {}
     levels = {name: own._replace(kind="factor") for name, own in known.items()}
     coded = {*known, *(text for key in theirs.contrasts or () for text in (key, _spelled(key)))}
     contrasts = {name: _contrast_in_r(name, theirs) for name in variables if name in coded}
-    return call._replace(r=theirs.r, levels=levels, contrasts=contrasts)
+    return call._replace(levels=levels, contrasts=contrasts)
 
 
 def compare_levels(data: Training, theirs: RFit, have_same_rows: bool) -> list[Finding]:

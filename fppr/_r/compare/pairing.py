@@ -29,11 +29,11 @@ def pair_rows(ours: Inputs, theirs: RFit) -> Positions:
         near = (are_near(own[:, partners[found]], other[:, found]) for own, other in blocks)
         return sum(map(np.count_nonzero, near))
 
-    by_label = list(_by_label(ours.labels, theirs.rows.names))
-    pairings = [partners for partners in by_label if agreement(partners)]
+    labelled = list(by_label(ours.labels, theirs.rows.names))
+    pairings = [partners for partners in labelled if agreement(partners)]
     if len(ours.labels) == n:
         pairings.append(np.arange(n))
-    pairings += by_label
+    pairings += labelled
     best = max(map(agreement, pairings), default=0)
     if len(blocks) > 1 or 2 * best <= n:  # Alone, a response with ties can mislead.
         by_value = _by_value(blocks, n)
@@ -49,7 +49,7 @@ def _blocks(ours: Inputs, theirs: RFit) -> Iterator[_Block]:
         yield ours.y, theirs.data.y
 
 
-def _by_label(labels: pd.Index, names: list[str]) -> Iterator[Positions]:
+def by_label(labels: pd.Index, names: list[str]) -> Iterator[Positions]:
     """R counts rows from 1, but numbers may also be labels of their own."""
     for shifted in [labels + 1, labels] if labels.dtype.kind in "iu" else [labels]:
         spelled = pd.Index(list(map(str, shifted)))

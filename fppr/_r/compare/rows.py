@@ -22,6 +22,7 @@ class PairedRows(NamedTuple):
 
     inputs: Inputs
     in_r: Positions
+    columns: PairedColumns  # The data that they were taken from.
     call: FormulaCall | None  # One that gives just these rows.
     is_certain: bool = True  # False if rows with the same response may have been swapped.
 
@@ -31,7 +32,7 @@ def compare_rows(columns: PairedColumns, theirs: RFit) -> tuple[PairedRows, list
     call = columns.data.call
     partners = pair_rows(inputs, theirs)
     if np.array_equal(partners, np.arange(len(inputs.labels))):
-        return PairedRows(inputs, partners, call), []
+        return PairedRows(inputs, partners, columns, call), []
     findings = [Finding("rows", _describe(inputs, partners, theirs))]
 
     if call and (partners < 0).any() and (whole := evaluated(call._replace(subset=None))):
@@ -45,7 +46,7 @@ def compare_rows(columns: PairedColumns, theirs: RFit) -> tuple[PairedRows, list
     if isinstance(design, Design) and _learns_from_rows(design):
         shared = shared._replace(x=None)  # Other rows give other values, which is no new cause.
     has_ties = np.unique(shared.y, axis=1).shape[1] < in_r.size
-    best = PairedRows(shared, in_r, None, is_certain=inputs.x is not None or not has_ties)
+    best = PairedRows(shared, in_r, columns, None, is_certain=inputs.x is not None or not has_ties)
     if call and call.data is not None and in_r.size == partners.size:
         again = _evaluated_again(columns, partners, shared, theirs)
         usable = [rows for rows in again if _exact_rows(rows.inputs, theirs) > 0.9 * in_r.size]
@@ -69,8 +70,9 @@ def _evaluated_again(
     ]
     for data in filter(None, map(evaluated, calls)):
         if shared.labels.equals(data.fitted_labels):
-            inputs = columns._replace(data=data).inputs(theirs)._replace(weights=shared.weights)
-            yield PairedRows(inputs, np.arange(partners.size), data.call)
+            again = columns._replace(data=data)
+            inputs = again.inputs(theirs)._replace(weights=shared.weights)
+            yield PairedRows(inputs, np.arange(partners.size), again, data.call)
 
 
 def _without(rows: Positions, call: FormulaCall) -> Positions:
@@ -96,7 +98,8 @@ def _describe(ours: Inputs, partners: Positions, theirs: RFit) -> str:
         first = int(np.argmax(partners != np.arange(partners.size)))
         return (
             f"R has the rows in another order: where this fit has {listing([ours.labels[first]])}, "
-            f"R has {listing([ours.labels[partners[first]]])}. Put the data in R's order."
+            f"R has {listing([ours.labels[partners[first]]])}. Put the data in R's order, which is "
+            "that of the fitted values of this comparison's refit."
         )
     parts = [f"This fit has {len(ours.labels)} rows, and R's {partners.size}."]
     if len(extra):

@@ -8,25 +8,59 @@ import pandas as pd
 from ..._base.arrays import Floats
 from ..._base.text import listing
 from ..._inputs.training_data import near_one
+from ..._numerics.fit_options import Options
+from ..._ppr.fitting import standardizing
 from .evidence import NEAR, Finding, RFit, are_near, evaluated
 from .rows import PairedRows
 
 _ROWS_SHOWN = 5
 _ROUNDED = (
     "That is rounding. write.csv keeps only 15 digits, and pandas reads and computes otherwise "
-    "than R: use fppr.read_r_data, fppr.read_csv or fppr.evaluate."
+    "than R: use fppr.read_r_data, fppr.read_csv or fppr.evaluate. If you did, then a function "
+    "such as log or poly rounds otherwise on R's machine."
 )
 
 
-def compare_predictors(x: Floats, rows: PairedRows, theirs: RFit) -> list[Finding]:
-    """R keeps only the projections of x, so a change too small to reach those is not seen."""
+def standardizes(rows: PairedRows, theirs: RFit, usual: bool) -> bool:
+    """Tell whether R was given x after ``scale``, which its projections show."""
+    if not theirs.is_from_r:
+        return theirs.options.standardize
+    means = theirs.projections.mean(axis=1, keepdims=True)
+    if not are_near(theirs.projections - means, theirs.projections).all():
+        return False
+    x = rows.inputs.x
+    if x is None or x.size == 0:
+        return usual
+    wanted = theirs.projections[:, rows.in_r]
+    scaled = standardizing(x, np.ones(len(x)), theirs.options.r).apply(x)
+    counts = [are_near(theirs.project(each), wanted).sum() for each in (x, scaled)]
+    return usual if counts[0] == counts[1] else bool(counts[1] > counts[0])
+
+
+def compare_predictors(
+    rows: PairedRows, options: Options, theirs: RFit
+) -> tuple[Floats | None, list[Finding]]:
+    """Also return x, if it may be R's.
+
+    R keeps only the projections of x, so a change too small to reach those is not seen.
+    """
+    x = rows.inputs.x
+    has_all_rows = rows.in_r.size == theirs.data.nobs
+    if x is None or x.size == 0 or (options.standardize and not has_all_rows):
+        return None, []
+    scaled = standardizing(x, rows.inputs.weights, options.r).apply(x) if options.standardize else x
+    findings = _compare_projections(scaled, rows, theirs)
+    return x if has_all_rows and not findings else None, findings
+
+
+def _compare_projections(x: Floats, rows: PairedRows, theirs: RFit) -> list[Finding]:
     wanted = theirs.projections[:, rows.in_r]
     found = theirs.project(x)
     if (found == wanted).all():
         return []
     text = f"The predictors' projections {_where(found, wanted, rows.inputs.labels)} "
     if are_near(found, wanted).all():
-        return [Finding("predictors", text + _ROUNDED)]
+        return [Finding("predictors", text + _ROUNDED, is_rounding=True)]
     culprit = _culprit(x, found - wanted, theirs)
     advice = f"That fits a change in column {culprit!r}." if culprit else "Check those rows."
     return [Finding("predictors", text + advice)]
@@ -59,7 +93,7 @@ def compare_response(rows: PairedRows, theirs: RFit) -> tuple[Floats | None, lis
     if theirs.data.call and not are_near(y, in_r).any():
         advice = f"R's formula is {theirs.data.call.formula!r}."
     text = f"The responses {_where(found, wanted, rows.inputs.labels)} {advice}"
-    return np.where(found == wanted, y, in_r), [Finding("response", text)]
+    return np.where(found == wanted, y, in_r), [Finding("response", text, advice == _ROUNDED)]
 
 
 def _where(found: Floats, wanted: Floats, labels: pd.Index) -> str:

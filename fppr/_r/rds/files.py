@@ -55,7 +55,8 @@ class Wanted(NamedTuple):
     may_hold: Callable[[RObject], bool]  # Whether to look inside a list.
 
 
-def find_object(path: str | os.PathLike[str], name: str | None, wanted: Wanted) -> RObject:
+def find_object(path: str | os.PathLike[str], name: str | None, *kinds: Wanted) -> RObject:
+    """Find an object of the first of these kinds that the file has under that name."""
     require("rdata")
     content = _unpacked(path)
     start = _START.match(content)
@@ -63,20 +64,28 @@ def find_object(path: str | os.PathLike[str], name: str | None, wanted: Wanted) 
         hint = " If fppr saved it, use fppr.load." if content.startswith(b"PK") else ""
         raise ValueError(f"{path} is truncated, or is not a file that saveRDS or save wrote.{hint}")
     saved = _parsed(path, content, ".rda" if start[1] else ".rds")
-    if not start[1] and wanted.matches(saved):
-        if name is not None:
-            raise ValueError(f"{path} holds one {wanted.noun}, which has no name; leave name out")
+    alone = [] if start[1] else [kind for kind in kinds if kind.matches(saved)]
+    if alone and name is not None:
+        raise ValueError(f"{path} holds one {alone[0].noun}, which has no name; leave name out")
+    if alone:
         return saved
-    found = dict(_among(dict(saved.pairs()) if start[1] else _members(saved, wanted), wanted))
-    if not found:
-        held = f"an object of class {listing(saved.classes)}" if saved.classes else "something else"
-        raise ValueError(f"{path} holds {held}, not {wanted.description}")
-    chosen = [key for key in found if name is None or key.endswith(f"${name}") or key == str(name)]
-    if str(name) in found or len(chosen) == 1:
-        return found[str(name) if str(name) in found else chosen[0]]
-    raise ValueError(
-        f"{path} holds the {wanted.noun}s {listing(found)}. Pass one of those as name."
-    )
+    held = {
+        kind.noun: dict(_among(dict(saved.pairs()) if start[1] else _members(saved, kind), kind))
+        for kind in kinds
+    }
+    chosen = next(filter(None, (_named(objects, name) for objects in held.values())), [])
+    if len(chosen) == 1:
+        return chosen[0]
+    if listed := [f"the {noun}s {listing(objects)}" for noun, objects in held.items() if objects]:
+        raise ValueError(f"{path} holds {' and '.join(listed)}. Pass one of those as name.")
+    what = f"an object of class {listing(saved.classes)}" if saved.classes else "something else"
+    raise ValueError(f"{path} holds {what}, not {' or '.join(kind.description for kind in kinds)}")
+
+
+def _named(objects: dict[str, RObject], name: str | None) -> list[RObject]:
+    if str(name) in objects:
+        return [objects[str(name)]]
+    return [each for key, each in objects.items() if name is None or key.endswith(f"${name}")]
 
 
 def _members(candidate: RObject, wanted: Wanted) -> dict[str, RObject]:

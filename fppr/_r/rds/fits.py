@@ -14,7 +14,7 @@ from ..._inputs.model_data import ModelData
 from ..._inputs.options import read_options
 from ..._inputs.training_data import Columns, LeftOut, Predictors, Responses, RowsInR, Training
 from ..._numerics.fit_options import Options
-from ..._numerics.r_build import RBuild
+from ..._numerics.r_build import DEFAULT_R, RBuild, platform_name
 from ..._numerics.sum_of_ridges import RidgeSum
 from ..._ppr.model import PPRModel
 from ..._storage.records import check_records
@@ -26,12 +26,14 @@ from .r_objects import RObject
 from .tables import row_labels
 
 _OPTIONS = ("optlevel", "sm.method", "bass", "span", "df", "gcvpen")
-_FIT = Wanted(
+FIT = Wanted(
     "fit", "a ppr fit", lambda found: found.kind == "VEC" and "ppr" in found.classes, lambda _: True
 )
 
 
-def read_rds(path: str | os.PathLike[str], name: str | None = None) -> PPRModel:
+def read_rds(
+    path: str | os.PathLike[str], name: str | None = None, *, r_platform: str | None = None
+) -> PPRModel:
     """Read a fit of R's ``ppr`` that ``saveRDS`` or ``save`` wrote. R is not needed.
 
     The model predicts what R predicts. R does not keep the training predictors or weights, so
@@ -44,6 +46,11 @@ def read_rds(path: str | os.PathLike[str], name: str | None = None) -> PPRModel:
     name : str, optional
         Which fit, if an .RData file or a list holds several. A list's entry is "fits$wide",
         or "wide" if that is unambiguous; one without a name is numbered from "1".
+    r_platform : str, optional
+        Where R ran, as for `ppr`. The file does not say, but its fitted values show whether R
+        fused multiply-adds, which is what predictions depend on. By default, it is
+        "apple-silicon" if so, and "x86-64" if not. Pass it before you `update` a fit from Windows
+        or Arm Linux.
 
     Returns
     -------
@@ -61,13 +68,16 @@ def read_rds(path: str | os.PathLike[str], name: str | None = None) -> PPRModel:
     >>> fppr.read_rds("tests/reference/fixtures/r-4.6/rock.rds").gofn[1:].round(3)
     array([8.738, 5.29 , 4.746, 4.49 ])
     """
-    return read_fit(path, name, must_predict=True)
+    platform = None if r_platform is None else platform_name(r_platform)
+    return fit_from(find_object(path, name, FIT), path, must_predict=True, platform=platform)
 
 
-def read_fit(path: str | os.PathLike[str], name: str | None, must_predict: bool) -> PPRModel:
+def fit_from(
+    saved: RObject, path: str | os.PathLike[str], must_predict: bool, platform: str | None = None
+) -> PPRModel:
     """Unless it `must_predict`, a fit need not have all its terms, or a formula that fppr knows."""
-    saved = find_object(path, name, _FIT)
     try:
+        saved = saved.from_platform(_platform(saved.members(), platform))
         return _model(saved.members(), saved.origin.r, must_predict)
     except (LookupError, TypeError, AttributeError, RecursionError) as error:
         raise ValueError(
@@ -77,8 +87,30 @@ def read_fit(path: str | os.PathLike[str], name: str | None, must_predict: bool)
         raise ValueError(f"the fit in {path} cannot be carried over: {error}") from error
 
 
+def fusings(model: RidgeSum, projections: Floats, fitted: Floats) -> list[bool]:
+    """Return the values of `is_fused` that a fit allows: those that give its fitted values."""
+    on_projections = model._replace(directions=np.eye(len(projections)))
+    possible = [
+        is_fused
+        for is_fused in (False, True)
+        if np.array_equal(on_projections._replace(is_fused=is_fused).predict(projections.T), fitted)
+    ]
+    return possible or [False, True]
+
+
+def _platform(fit: dict[str, RObject], given: str | None) -> str:
+    model, _, projections = _ridge_sum(fit["smod"].numbers())
+    fitted = _by_response(fit, "fitted.values", projections.shape[1], model.yb.size)
+    possible = fusings(model, projections, fitted)
+    likely = DEFAULT_R.platform if False in possible else "apple-silicon"
+    if given and RBuild(platform=given).is_fused not in possible:
+        raise ValueError(f"it was rounded as on {likely}, and not as r_platform={given!r} would")
+    return given or likely
+
+
 def _model(fit: dict[str, RObject], r: RBuild, must_predict: bool) -> PPRModel:
     model, grown, projections = _ridge_sum(fit["smod"].numbers())
+    model = model._replace(is_fused=r.is_fused)
     m, p = model.directions.shape
     if grown > m and must_predict:
         raise ValueError("with optlevel = 0 and max.terms > nterms, R does not keep all its terms")

@@ -23,11 +23,21 @@ def _is_table(candidate: RObject) -> bool:
     return is_matrix or (candidate.kind == "VEC" and "data.frame" in candidate.classes)
 
 
-_TABLE = Wanted("table", "a data frame or matrix", _is_table, lambda listed: not listed.classes)
+def _is_vector(candidate: RObject) -> bool:
+    return candidate.kind in _PLAIN_KINDS and len(_shape(candidate)) < 2
 
 
-def read_r_data(path: str | os.PathLike[str], name: str | None = None) -> pd.DataFrame:
-    """Read a data frame or matrix that R's ``saveRDS`` or ``save`` wrote. R is not needed.
+def _is_plain(listed: RObject) -> bool:
+    return not listed.classes
+
+
+_TABLE = Wanted("table", "a data frame or matrix", _is_table, _is_plain)
+_VECTOR = Wanted("vector", "a vector", _is_vector, _is_plain)
+NUMBERS = Wanted("object", "numbers", lambda each: _is_table(each) or _is_vector(each), _is_plain)
+
+
+def read_r_data(path: str | os.PathLike[str], name: str | None = None) -> pd.DataFrame | pd.Series:
+    """Read a data frame, matrix or vector that R's ``saveRDS`` or ``save`` wrote. R is not needed.
 
     Every number keeps its bits, which it does not through ``write.csv``.
 
@@ -39,7 +49,7 @@ def read_r_data(path: str | os.PathLike[str], name: str | None = None) -> pd.Dat
 
     Returns
     -------
-    DataFrame
+    DataFrame, or Series for a vector
         Factors are categorical, with their levels in order. A ``Date`` has no zone, and a
         ``POSIXct`` has its own or UTC. Integers with gaps are floats. R's row numbers count from
         0. A matrix among the columns gives one for each of its own, such as ``m.a``.
@@ -55,8 +65,14 @@ def read_r_data(path: str | os.PathLike[str], name: str | None = None) -> pd.Dat
     >>> fppr.read_r_data("examples/warpbreaks.rds")["tension"].cat.categories.tolist()
     ['L', 'M', 'H']
     """
-    table = find_object(path, name, _TABLE)
+    return table_from(find_object(path, name, _TABLE, _VECTOR), path)
+
+
+def table_from(table: RObject, path: str | os.PathLike[str]) -> pd.DataFrame | pd.Series:
     try:
+        if _is_vector(table):
+            names = table.dimension_names(0)
+            return pd.Series(_vector(table, "it"), row_labels(names) if names else None)
         index = _index(table)
         columns = list(_columns(table))
         values = {k: pd.Series(column) for k, (_, column) in enumerate(columns)}

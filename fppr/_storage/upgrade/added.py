@@ -34,6 +34,9 @@ ADDED: dict[str, Fields] = {
         "random_state": 0,
     },
     "gam-posterior": {"mixing": None, "aliases": None, "components": None, "is_saturated": False},
+    "sensitivity": {"direction_spread": math.nan},
+    "comparison": {"fit": None, "gap": math.nan, "refit": None, "is_within_digits": False},
+    "cause": {"is_rounding": False},
     "section": {"wraps": True},
 }
 
