@@ -9,6 +9,7 @@ from ._base.warnings import PPRWarning
 from ._display.summaries import Summary
 from ._inputs.evaluate import evaluate
 from ._inputs.factor import factor
+from ._inputs.model_matrix import model_matrix
 from ._inputs.rock import load_rock
 from ._ppr.call import ppr
 from ._ppr.classification import PPRClassification, ppr_classify
@@ -41,6 +42,7 @@ __all__ = [
     "factor",
     "load",
     "load_rock",
+    "model_matrix",
     "ppr",
     "ppr_classify",
     "ppr_cv",

@@ -10,8 +10,9 @@ from numpy.typing import ArrayLike
 
 from ._base.arguments import check_flag, check_number, check_span
 from ._base.arrays import Floats
+from ._base.dates import dates_as_numbers
 from ._base.hints import Span
-from ._base.tables import as_vector, check_lengths, check_weights
+from ._base.tables import as_vector, check_lengths, check_weights, from_other_library
 from ._base.warnings import warn, warn_of_tiny_weights
 from ._jit.fusing import fused_if
 from ._jit.lanes import WIDTH
@@ -72,7 +73,7 @@ def supsmu(
     ----------
     x, y : array_like of shape (n,)
         The points, in any order. Rows with a missing or infinite value are dropped, with a
-        warning.
+        warning. Dates in x count days since 1970, or seconds if they have times or a zone.
     wt : array_like of shape (n,), optional
         Non-negative case weights.
     span : float or "cv", default "cv"
@@ -393,7 +394,8 @@ def _smooth_periodic(
 def _finite_rows(
     x: ArrayLike, y: ArrayLike, wt: ArrayLike | None
 ) -> tuple[Floats, Floats, Floats | None]:
-    given = {"x": x, "y": y} if wt is None else {"x": x, "y": y, "wt": wt}
+    given = {"x": dates_as_numbers(from_other_library(x)), "y": y}
+    given |= {} if wt is None else {"wt": wt}
     columns = [as_vector(values, name, rows_of=x) for name, values in given.items()]
     check_lengths(dict(zip(given, columns, strict=True)))
     finite = np.isfinite(columns[0])

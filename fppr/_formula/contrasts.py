@@ -5,16 +5,32 @@ from __future__ import annotations
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from .._base.arguments import check_whole
+from .._base.arrays import Floats
 from .._base.tables import as_table, check_finite
 from .._base.text import listing
 from .._numerics.r_build import RBuild
+from .arithmetic import two_pass_mean
 from .polynomials import orthogonal_polynomials
 from .values import Matrix
 
 CONTRASTS = ("treatment", "sum", "helmert", "poly", "SAS")
 MOST_ORDERED_LEVELS = 95
+
+
+def is_contrast_name(name: str) -> bool:
+    return name.removeprefix("contr.") in CONTRASTS
+
+
+def polynomial_contrasts(scores: Floats, variable: str, r: RBuild) -> Matrix:
+    k = scores.size
+    if k > MOST_ORDERED_LEVELS:
+        raise ValueError(f"{variable} has {k} ordered levels, too many for polynomial contrasts")
+    names = [".L", ".Q", ".C", *(f"^{degree}" for degree in range(4, k))]
+    values = orthogonal_polynomials(scores, two_pass_mean(scores, r), k - 1, r)[0]
+    return Matrix(values, names[: k - 1])
 
 
 def contrast_matrix(
@@ -32,7 +48,8 @@ def contrast_matrix(
         rows, columns = table.values.shape
         if rows != k or not 0 < columns <= k:
             raise ValueError(f"{what} need a row for each of {k} levels, and 1 to {k} columns")
-        given = [] if table.labels is None else [str(name) for name in table.labels]
+        labels = table.labels
+        given = [] if labels is None or isinstance(labels, pd.RangeIndex) else [*map(str, labels)]
         order = [given.index(level) for level in levels] if set(given) == set(levels) else range(k)
         return Matrix(table.values[list(order)], list(map(str, table.names or numbered[:columns])))
 
@@ -43,13 +60,7 @@ def contrast_matrix(
     if name == "SAS":
         return Matrix(np.eye(k)[:, :-1].copy(), levels[:-1])
     if name == "poly":
-        if k > MOST_ORDERED_LEVELS:
-            raise ValueError(
-                f"{variable} has {k} ordered levels, too many for polynomial contrasts"
-            )
-        names = [".L", ".Q", ".C", *(f"^{degree}" for degree in range(4, k))]
-        scores = np.arange(1.0, k + 1)
-        return Matrix(orthogonal_polynomials(scores, (k + 1) / 2, k - 1, r)[0], names[: k - 1])
+        return polynomial_contrasts(np.arange(1.0, k + 1), variable, r)
     if name not in CONTRASTS:
         known = listing(f"contr.{name}" for name in CONTRASTS)
         raise ValueError(

@@ -42,6 +42,21 @@ def is_offset(node: Node) -> bool:
     return node.kind == "call" and node.value == "offset"
 
 
+def has_intercept(right: Node) -> bool:
+    """In R, the last 0 or 1 decides, and a minus sign turns each into the other."""
+    return [True, *_intercepts(right)][-1]
+
+
+def _intercepts(node: Node) -> list[bool]:
+    if node.kind in ("number", "whole"):
+        return [node.value == 1]
+    if not (node.kind == "sum" or node.is_operator("(", "+", "-")):
+        return []
+    signs = "+" + node.value if node.kind == "sum" else node.value
+    parts = zip(signs, node.arguments, strict=True)
+    return [is_kept != (sign == "-") for sign, part in parts for is_kept in _intercepts(part)]
+
+
 def expand(left: Node, right: Node, columns: Iterable[str]) -> Expansion:
     """Expand the right side. A dot stands for the `columns` that the left does not use."""
     algebra = _Algebra(_unused(columns, left) if right.has_dot else [])

@@ -14,12 +14,12 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from .._base.arrays import Floats, Mask, Positions
+from .._base.dates import holds_dates, since_1970
 from .._base.tables import column_values, without_dictionary
 from .._base.text import listing, number_label
 from .._numerics.decimals import read_number
 from .collation import collated
 
-DAY = 86_400.0  # Seconds.
 _TIME = re.compile(r"(?P<day>\d{4}-\d\d-\d\d)(?P<clock> \d\d:\d\d:\d\d)?(?P<rest>\.\d+)?")
 
 
@@ -135,8 +135,8 @@ def from_column(column: pd.Series, name: str) -> Value:
         return texts if texts.levels else np.full(len(column), np.nan)
     if dtype.kind not in "fiu" and column.isna().all():
         return np.full(len(column), np.nan)
-    if dtype.kind == "M" or kind in ("date", "datetime", "datetime64"):
-        return _from_dates(column)
+    if holds_dates(column):
+        return Dates(*since_1970(column))
     values = column_values(column, f"column {name!r}")
     return _from_numbers(column, values, {"boolean": "b", "integer": "i"}.get(kind, "f"))
 
@@ -147,18 +147,6 @@ def _from_numbers(column: pd.Series, values: Floats, kind: str) -> Value:
     if (np.abs(values) >= 2**53).any():
         return Whole(values, np.array(list(map(str, column.tolist())), object))
     return Whole(values)
-
-
-def _from_dates(column: pd.Series) -> Dates:
-    """Count days, as R does for a Date; or seconds, as for a POSIXct, given times or a zone."""
-    stamps = pd.DatetimeIndex(pd.to_datetime(column, utc=True)).tz_convert(None)
-    seconds = (stamps.to_numpy() - np.datetime64(0, "s")) / np.timedelta64(1, "s")
-    if stamps.unit == "ns":  # So many do not fit in a double.
-        whole, rest = np.divmod(stamps.asi8, 10**9)
-        seconds = np.where(stamps.isna(), np.nan, whole + rest / 1e9)
-    has_zone = getattr(column.dropna().iloc[0], "tzinfo", None) is not None
-    unit = 1.0 if has_zone or (seconds % DAY > 0).any() else DAY
-    return Dates(seconds / unit, unit)
 
 
 def from_python(value: Any, name: str) -> Value:

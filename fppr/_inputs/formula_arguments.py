@@ -12,8 +12,10 @@ import pandas as pd
 from .._base.arguments import check_choice
 from .._base.arrays import Positions
 from .._base.hints import Contrasts, PerRow, Subset
-from .._base.tables import align, as_frame, as_labels, check_lengths, from_other_library
-from .._formula.expressions import Evaluator
+from .._base.tables import align, as_labels, check_lengths, from_other_library
+from .._base.text import listing
+from .._formula.contrasts import is_contrast_name
+from .._formula.expressions import CONSTANTS, Evaluator
 from .._formula.named_terms import columns_of_named_terms, updated_with_named_terms
 from .._formula.source import Source
 from .._formula.syntax import Node, parse
@@ -63,8 +65,7 @@ class FormulaCall(NamedTuple):
             raise ValueError("contrasts must be a dict from factors to their contrasts")
         given = Source.read({} if data is None else data, (), "data")
         frame = given.frame.copy()
-        trees = [*sides(formula)]
-        trees += [as_expression(text, given) for text in (weights, subset) if isinstance(text, str)]
+        trees = _expressions(formula, weights, subset, given)
         found = outside_values(trees, given, outside or {})
         if data is None:
             frame = _rows_of_outside(found.values())
@@ -80,14 +81,14 @@ class FormulaCall(NamedTuple):
         assert self.data is not None
         return self.data
 
-    def changed(self, changes: dict[str, Any]) -> FormulaCall:
+    def changed(self, changes: dict[str, Any], fitted_columns: list[str]) -> FormulaCall:
+        """Apply the changes. Without the old data, `fitted_columns` say what a dot stood for."""
         if self.data is None and "data" not in changes:
             raise ValueError(
                 "a stored model does not keep its whole data frame: pass data= as well"
             )
         if "formula" in changes:
-            data = as_frame(changes["data"], "data") if self.data is None else self.data
-            columns = list(map(str, data.columns))
+            columns = fitted_columns if self.data is None else list(map(str, self.data.columns))
             formula = updated(self.formula, changes["formula"], columns)
             if self.has_named_terms:  # Again, now that it is known which columns a dot leaves out.
                 taken = columns_of_named_terms(sides(formula)[1])
@@ -97,7 +98,22 @@ class FormulaCall(NamedTuple):
             changes["formula"] = formula
         arguments = self._replace(**changes)._asdict()
         del arguments["gaps"], arguments["fitted"]  # They come from the new fit's own arguments.
-        return FormulaCall.capture(**arguments)
+        call = FormulaCall.capture(**arguments)
+        if "data" not in changes:
+            call._check_columns()
+        return call
+
+    def _check_columns(self) -> None:
+        """R's ``update`` looks at the data as they now are, so users expect their new columns."""
+        source = Source(self.frame, {}, {})
+        trees = _expressions(self.formula, self.weights, self.subset, source)
+        for name in (name for tree in trees for name in tree.names):
+            is_known = name in source or name in self.outside or name in CONSTANTS
+            if not (is_known or is_contrast_name(name)):
+                raise ValueError(
+                    f"the model's own copy of the data has no column {name!r}, only "
+                    f"{listing(source.names())}. If you have added it since, pass data= again."
+                )
 
     def per_row(self, values: object, name: str) -> pd.Series:
         """Read a column's name, or a label for each row of the data."""
@@ -117,6 +133,13 @@ class FormulaCall(NamedTuple):
 
     def evaluator(self) -> Evaluator:
         return evaluator_of(self.frame, self.outside, self.r)
+
+
+def _expressions(
+    formula: str, weights: PerRow | None, subset: Subset | None, source: Source
+) -> list[Node]:
+    texts = [text for text in (weights, subset) if isinstance(text, str)]
+    return [*sides(formula), *(as_expression(text, source) for text in texts)]
 
 
 def _still_used(contrasts: Contrasts | None, formula: str) -> Contrasts | None:

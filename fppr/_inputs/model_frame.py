@@ -69,21 +69,19 @@ def model_frame(call: FormulaCall) -> ModelFrame:
     evaluator = call.evaluator()
     source = evaluator.source
     left, right = sides(call.formula)
-    nodes, sets, named = _predictors(left, right, evaluator, call.has_named_terms)
+    layout = _predictors(left, right, evaluator, call.has_named_terms)
+    nodes = layout.variables
     if not call.has_named_terms:
         _refuse_random_effects(nodes, evaluator)
-    used = sorted(set().union(*sets))
+    layout = _without_idle_variables(layout)
     offsets = [node for node in nodes if is_offset(node)]
-    response, *values = evaluator.variables([left, *(nodes[v] for v in used)])
+    response, *values = evaluator.variables([left, *layout.variables])
     response = _named_response(left, response)
     weights = _weights(call.weights, evaluator)
     found = _choose_rows(call, evaluator, [left, *nodes], weights)
     rows = found.fitted
 
     values = [rows_of(value, rows) for value in values]
-    numbers = {v: k for k, v in enumerate(used)}
-    sets = [frozenset(map(numbers.__getitem__, term)) for term in sets]
-    layout = TermList([nodes[v] for v in used], sets, named)
     values = _with_known_levels(call, layout.variables, values)
     design = _design(call, evaluator, layout, values, offsets)
     is_whole = call.subset is None and not found.gaps
@@ -103,6 +101,29 @@ def model_frame(call: FormulaCall) -> ModelFrame:
         kept=found.complete if excludes else None,
         left_out=_left_out(call, found),
     )
+
+
+def coded_columns(call: FormulaCall, has_response: bool, has_intercept: bool) -> Table:
+    """Return the columns of R's ``model.matrix``, but for its intercept."""
+    evaluator = call.evaluator()
+    left, right = sides(call.formula)
+    layout = _predictors(left, right, evaluator, has_named_terms=False)
+    _refuse_random_effects(layout.variables, evaluator)
+    nodes = [left, *layout.variables] if has_response else layout.variables
+    layout = _without_idle_variables(layout)
+    values = evaluator.variables(layout.variables)
+    rows = _choose_rows(call, evaluator, nodes, None).fitted
+    values = [rows_of(value, rows) for value in values]
+    design = _design(call, evaluator, layout, values, [], has_intercept)
+    return Table(design.matrix(values), design.names, call.frame.index.take(rows), False)
+
+
+def _without_idle_variables(layout: TermList) -> TermList:
+    """Leave out those that no term has, such as offsets."""
+    used = sorted(set().union(*layout.sets))
+    numbers = {v: k for k, v in enumerate(used)}
+    sets = [frozenset(map(numbers.__getitem__, term)) for term in layout.sets]
+    return TermList([layout.variables[v] for v in used], sets, layout.named)
 
 
 def fitted_rows(call: FormulaCall) -> Positions:
@@ -197,13 +218,14 @@ def _design(
     layout: TermList,
     values: list[Value],
     offsets: list[Node],
+    has_intercept: bool = False,
 ) -> Design:
     names = [node.text for node in layout.variables]
     kinds = {v: spec.kind for spec in layout.named for t in spec.terms for v in layout.sets[t]}
     shapes = [_as_coded(value, kinds.get(v)) for v, value in enumerate(values)]
     are_factors = [isinstance(value, (Factor, Logical)) for value in shapes]
     plain = len(layout.sets) - sum(len(spec.terms) for spec in layout.named)
-    terms = with_contrasts(layout.sets, are_factors, plain)
+    terms = with_contrasts(layout.sets, are_factors, 0 if has_intercept else plain)
     for name, value in zip(names, shapes, strict=True):
         if isinstance(value, Factor) and name not in (call.levels or ()):
             screen_factor(name, value)

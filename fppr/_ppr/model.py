@@ -260,6 +260,9 @@ class PPRModel(TermResult):
     def update(self, formula: str | None = None, **changes: Unpack[Changes]) -> PPRModel:
         """Fit again with some arguments of `fppr.ppr` changed, and return the new model.
 
+        Unlike R's, it fits to the model's own copy of the data. If you have changed your data
+        frame since, as in a residual bootstrap, pass it again as ``data=``.
+
         Parameters
         ----------
         formula : str, optional

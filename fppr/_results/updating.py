@@ -9,6 +9,8 @@ import pandas as pd
 
 from .._base.hints import Data, PerRow
 from .._base.text import listing
+from .._formula.model_matrix import Design
+from .._formula.syntax import parse
 from .._inputs.formula_arguments import FORMULA_ARGUMENTS, FormulaCall
 from .._inputs.model_data import ModelData
 from .._inputs.training_data import Training
@@ -62,7 +64,7 @@ def plan_refit(
     if data.call and (changes or reread):
         if changes.keys() & {"x", "y"}:
             raise ValueError("this model has a formula: change formula or data, not x or y")
-        return Refit(data.call.changed(dict(changes)), None, None, {})
+        return Refit(data.call.changed(dict(changes), _fitted_columns(data)), None, None, {})
     if unusable := changes.keys() & set(FORMULA_ARGUMENTS):
         raise ValueError(f"{min(unusable)} goes with a formula, but this model has none")
 
@@ -78,6 +80,14 @@ def plan_refit(
         weights=changes["weights"] if "weights" in changes else _own_weights(data),
         carried={name: getattr(data.training, name) for name in carried},
     )
+
+
+def _fitted_columns(data: ModelData) -> list[str]:
+    """List the columns that a formula has as they are, in the order of its terms."""
+    design = data.predictors
+    assert isinstance(design, Design)
+    nodes = (parse(design.variables[v].expression) for term in design.terms for v, _ in term)
+    return list(dict.fromkeys(node.value for node in nodes if node.kind == "name"))
 
 
 def _own_x(data: Training) -> Data:

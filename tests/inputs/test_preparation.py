@@ -113,3 +113,69 @@ def test_levels_and_labels_that_cannot_be_used(options, cause):
 def test_factor_keeps_an_order_that_somebody_chose():
     assert list(fppr.factor(pd.Categorical(["b", "B", "a"])).categories) == ["a", "b", "B"]
     assert list(fppr.factor(pd.Categorical(["a", "z"], ["z", "m", "a"])).categories) == ["z", "a"]
+
+
+def test_a_dict_of_labels_follows_its_keys():
+    found = fppr.factor([1, 0, 0], labels={1: "treated", 0: "control"})
+    assert list(found) == ["treated", "control", "control"]
+    assert list(found.categories) == ["treated", "control"]
+
+
+def test_levels_choose_the_order_of_a_dict_of_labels():
+    found = fppr.factor([1, 0], levels=[0, 1], labels={1: "treated", 0: "control"})
+    assert (list(found), list(found.categories)) == (["treated", "control"], ["control", "treated"])
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"labels": {1: "treated"}}, "no key for 0"),
+        ({"labels": {"treated": 1, "control": 0}}, "no key for 1, 0"),
+        ({"labels": {"treated", "control"}}, "labels must be a list"),
+        ({"levels": {1: "treated", 0: "control"}}, "levels must be a list"),
+    ],
+)
+def test_labels_that_could_be_misplaced_are_refused(arguments, message):
+    with pytest.raises(ValueError, match=message):
+        fppr.factor([1, 0, 0], **arguments)
+
+
+TIMES = {
+    "day": pd.to_datetime(["2020-01-02", "2020-01-02"]),
+    "time": pd.to_datetime(["2020-01-01 23:00", "2020-01-02 01:00"]),
+}
+
+
+@pytest.mark.parametrize("expression", ["time < day", "day > time", 'time < as.Date("2020-01-02")'])
+def test_times_are_compared_with_dates_in_one_unit(expression):
+    assert fppr.evaluate(expression, TIMES).tolist() == [True, False]
+
+
+@pytest.mark.parametrize(
+    ("expression", "message"),
+    [
+        ("time - day", "days and the other seconds"),
+        ('as.Date("01/02/2020")', "pass a format"),
+        ('as.Date("2020-02-30")', "day"),
+        ('as.Date("02/2020", "%m/%Y")', "needs a year, a month and a day"),
+        ("levels(day)", "only a factor"),
+        ("contr.poly(3, c(1, 1, 2))", "3 scores, all different"),
+        ("contr.sum(1e6)", "memory|GB|GiB"),
+    ],
+)
+def test_what_r_would_answer_with_nonsense_is_refused(expression, message):
+    with pytest.raises(ValueError, match=message):
+        fppr.evaluate(expression, TIMES)
+
+
+def test_a_matrix_of_contrasts_follows_the_order_of_levels_that_are_numbers():
+    data = {"g": fppr.factor([0, 1, 2], levels=[2, 1, 0])}
+    matrix = fppr.model_matrix("~ C(g, contr.treatment(3))", data)
+    assert matrix.iloc[:, 1:].to_numpy().tolist() == [[0, 1], [1, 0], [0, 0]]
+
+
+@pytest.mark.parametrize("kind", [pd.Series, np.asarray, pd.Index, lambda days: list(days.date)])
+def test_supsmu_counts_dates_in_days(kind):
+    y = np.sin(np.arange(50) / 7)
+    smooth = fppr.supsmu(kind(pd.date_range("2020-01-01", periods=50)), y)
+    assert_same_bits(smooth, fppr.supsmu(18262 + np.arange(50), y))

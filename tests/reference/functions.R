@@ -110,6 +110,12 @@ formula_matrix <- function(formula, data, kinds, options) {
   list(matrix = x, names = colnames(x))
 }
 
+plain_matrix <- function(formula, data, kinds, options) {
+  sort_as_usual()
+  x <- model.matrix(as.formula(formula), as_data_frame(data, kinds), contrasts.arg = options$contrasts)
+  list(matrix = x, names = colnames(x), rows = as.numeric(rownames(x)))
+}
+
 # Saves a fit for compare(): to a formula or, if that is NULL, to the matrices in `data`.
 save_for_comparison <- function(formula, data, kinds, options, rds) {
   sort_as_usual()

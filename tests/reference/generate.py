@@ -21,7 +21,7 @@ from .compare import uses_splines
 from .csv_cases import csv_cases
 from .formula_cases import formula_cases
 from .live import running_r
-from .vocabulary_cases import update_cases, vocabulary_cases
+from .vocabulary_cases import matrix_cases, update_cases, vocabulary_cases
 
 
 def answered(r, function, problems):
@@ -59,6 +59,7 @@ def generate(r, folder):
         "classify": ("fit_ppr", cases.classification_cases(data)),
         "vocabulary": ("fit_formula", vocabulary_cases()),
         "update": ("formula_matrix", update_cases()),
+        "model-matrix": ("plain_matrix", matrix_cases()),
         "csv": ("read_text", csv_cases()),
         "arithmetic": ("evaluate_on", arithmetic_cases(9)),
         "standardize": ("fit_scaled", standardize_cases(10, 4)),

@@ -41,7 +41,7 @@ class Script:
 
     def save_in_r(self, r, path):
         """Return R's components, or None if R complained."""
-        options = {name: value for name, value in self.options.items() if name != "r_version"}
+        options = {name: value for name, value in self.options.items() if name[:2] != "r_"}
         if self.style == "formula":
             formula = self.formula()
             data = {name: column.tolist() for name, column in self.data.items()}
@@ -68,11 +68,11 @@ def draw_data(rng, n):
     return data.round({"y": pick(rng, [0, 2, 20])})
 
 
-def draw_script(rng, r_version):
+def draw_script(rng, build):
     style = pick(rng, ["formula", "formula", "frame", "array"])
     data = draw_data(rng, rng.integers(50, 200))
     nterms = pick(rng, [1, 2, 3])
-    options = {"nterms": nterms, "max_terms": nterms + pick(rng, [0, 1, 2]), "r_version": r_version}
+    options = {"nterms": nterms, "max_terms": nterms + pick(rng, [0, 1, 2])} | build
     options |= pick(
         rng, [{}, {"bass": 4}, {"span": 0.3}, {"sm_method": "spline"}, {"sm_method": "gcvspline"}]
     )
@@ -100,9 +100,8 @@ def _change_values(script, rng, name):
         rng,
         [
             values + few * rng.normal(),
-            values + few * 1e-9,
+            values + few * 1e-4,
             values * 1.5,
-            (values + 1e-13 / 3).map(lambda value: float(f"{value:.15g}")),
         ],
     )
 
@@ -126,6 +125,33 @@ def plant_weights(script, rng):
 
 def plant_r_version(script, rng):
     script.options["r_version"] = "4.5" if script.options["r_version"] >= "4.6" else "4.6"
+
+
+def plant_r_platform(script, rng):
+    is_fused = script.options["r_platform"] in ("apple-silicon", "arm-linux")
+    script.options["r_platform"] = (
+        "x86-64" if is_fused else pick(rng, ["apple-silicon", "arm-linux"])
+    )
+
+
+def _round_values(script, rng, name):
+    """Keep the digits that write.csv does, or move a few values in their tenth digit."""
+    values = script.data[name]
+    few = values.index.isin(_fitted(script, rng, pick(rng, [1, 4])))
+    written = (values + 1e-13 / 3).map(lambda value: float(f"{value:.15g}"))
+    script.data[name] = pick(rng, [written, values + few * 1e-9])
+
+
+def plant_rounded_predictors(script, rng):
+    _round_values(script, rng, "b")
+
+
+def plant_rounded_response(script, rng):
+    _round_values(script, rng, "y")
+
+
+def plant_signs(script, rng):
+    script.data[pick(rng, [["b"], ["b", "c"]])] *= -1
 
 
 def plant_options(script, rng):
@@ -179,7 +205,11 @@ def plant_contrasts(script, rng):
 PLANTS = {
     "rows": plant_rows,
     "r_version": plant_r_version,
+    "r_platform": plant_r_platform,
     "options": plant_options,
+    "rounded predictors": plant_rounded_predictors,
+    "rounded response": plant_rounded_response,
+    "signs": plant_signs,
     "columns": plant_columns,
     "predictors": plant_predictors,
     "response": plant_response,
@@ -187,6 +217,10 @@ PLANTS = {
     "levels": plant_levels,
     "contrasts": plant_contrasts,
 }
+
+# As compare names them.
+CAUSES = {"rounded predictors": "predictors", "rounded response": "response", "signs": "columns"}
+ROUNDINGS = {"r_version", "r_platform", "rounded predictors", "rounded response"}
 
 
 def plant(script, rng):

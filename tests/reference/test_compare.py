@@ -2,6 +2,7 @@
 
 import copy
 import shutil
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
@@ -23,7 +24,7 @@ EXAMPLES = Path(__file__).parent.parent.parent / "examples"
 def planted_trials(r, seed, path, count):
     """Yield a fit, R's components, and the causes of their difference."""
     for rng in np.random.default_rng(seed).spawn(count):
-        script = planted.draw_script(rng, r.version)
+        script = planted.draw_script(rng, r.build)
         try:
             outputs = script.save_in_r(r, path)
         except RError:
@@ -35,18 +36,27 @@ def planted_trials(r, seed, path, count):
                 yield changed.fit(), outputs, causes
 
 
-def test_planted_causes_are_named(r, seed, tmp_path):
-    """Over 98% are. With 800 trials, chance all but never takes that below 95%."""
-    are_named = []
-    for fit, outputs, causes in planted_trials(r, seed, tmp_path / "fit.rds", 200):
+def has_wrong_verdict(found, plants):
+    """Rounding alone is never another model, and nothing else is ever excused."""
+    return found.verdict == ("different" if plants <= planted.ROUNDINGS else "unstable")
+
+
+def test_planted_causes_are_named_and_judged(r, seed, tmp_path):
+    """The limits leave room for chance: doc/compare.md has the rates."""
+    counts = Counter()
+    for fit, outputs, plants in planted_trials(r, seed, tmp_path / "fit.rds", 200):
         found = fppr.compare(fit, tmp_path / "fit.rds")
         if found:  # Some changes move no bit.
             check_fit(fit, fit.mu, outputs, None)
-        else:
-            assert causes, found
-            are_named.append(set(found.causes) == causes)
-    assert len(are_named) > 600
-    assert np.mean(are_named) >= 0.95
+            continue
+        assert plants, found
+        counts["unequal"] += 1
+        counts["missed"] += set(found.causes) != {planted.CAUSES.get(n, n) for n in plants}
+        counts["wrong verdict"] += has_wrong_verdict(found, plants)
+    print(counts)
+    assert counts["unequal"] > 600
+    assert counts["missed"] <= 0.05 * counts["unequal"]
+    assert counts["wrong verdict"] <= 0.01 * counts["unequal"]
 
 
 @pytest.fixture

@@ -1,6 +1,7 @@
 """fppr against what R returned, for both generations of R and each platform. Needs no R."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import fppr
@@ -93,6 +94,16 @@ def test_rock_prints_what_r_prints(options, printed):
     assert repr(fppr.ppr(x, y, nterms=2, max_terms=5, **options)).endswith(printed)
 
 
+@pytest.mark.parametrize(
+    ("r_platform", "printed"), [("windows", "4033.668"), ("x86-64", "4004.891")]
+)
+def test_a_textbook_s_fit_is_that_of_r_on_windows(r_platform, printed):
+    """Fernández Casal, Costa and Oviedo print the first in "Aprendizaje Estadístico"."""
+    ozone = pd.DataFrame(store.read_path(store.FIXTURES / "textbook.zip")[0].inputs)
+    fit = fppr.ppr("O3 ~ .", data=ozone, nterms=2, bass=2, r_version="4.2", r_platform=r_platform)
+    assert f"{fit.gof:.7g}" == printed
+
+
 def test_the_packaged_rock_data_are_rs():
     in_r = store.read_path(store.FIXTURES / "data-sets.zip")[0].inputs["rock"]
     assert np.array_equal(fppr.load_rock(), in_r)
@@ -120,6 +131,15 @@ def test_vocabulary(case, generation, tmp_path):
 def test_update(case, generation):
     with allowing_for_the_c_library(case, generation):
         check_matrix(case, store.build(generation))
+
+
+@pytest.mark.parametrize(("case", "generation"), stored("model-matrix"))
+def test_model_matrix(case, generation):
+    data = data_frame(case.inputs["data"], case.inputs["kinds"])
+    matrix = fppr.model_matrix(case.name, data, **case.options, **store.build(generation))
+    assert list(matrix.columns) == case.outputs["names"]
+    assert list(matrix.index + 1) == list(case.outputs["rows"])
+    assert_same_bits(matrix, case.outputs["matrix"])
 
 
 @pytest.mark.parametrize(("case", "generation"), stored("csv"))

@@ -25,6 +25,7 @@ from .compare import (
     check_supsmu,
 )
 from .csv_cases import DATA_SETS, drawn_numbers
+from .generate import is_comparable
 from .live import needs_r, with_seed
 from .vocabulary_cases import random_cases
 
@@ -33,6 +34,7 @@ pytestmark = [needs_r, with_seed]
 
 def test_ppr(r, seed):
     problems = [*cases.synthetic_cases(seed, (60, 350)), *cases.large_cases(seed)]
+    problems = [case for case in problems if is_comparable(case, r)]
     unanswered = []
     for case in problems:
         try:

@@ -30,6 +30,11 @@ FORMULAS = [
     "y ~ a + I(gap %in% c(1, NA))", "y ~ a + I(b * 0.002877) + I(c * -128.625197)", "y ~ a + I((b + 1e5) %% 0.7) + I((c + 1e5) %/% 0.7)",
     "y ~ a + ifelse(b > 0, f, 0)", r'y ~ a + I(spare == "\u0075")', "y ~ a + factor(nearly)",
     "y ~ a + day", "y ~ a + as.numeric(day) + as.numeric(stamp)", "y ~ a + stamp", 'y ~ a + I(day > "2020-06-01")', "y ~ a + I(T * b)",
+    "y ~ a + g + C(f, contr.treatment(3, base = 2))", "y ~ a + g + C(f, contr.treatment(levels(f), 3))", "y ~ a + g + C(f, contr.sum(3))",
+    "y ~ a + g + C(f, contr.SAS(nlevels(f)))", "y ~ a + g + C(f, contr.helmert(3), 1)", "y ~ a + g + C(f, contr.poly(3, scores = c(1, 2, 5.5)))",
+    "y ~ a + g + C(factor(flag), c(1, -1))", "y ~ a + g + C(factor(flag), contr.sum(2))", "y ~ a + is.finite(gap) + I(b * is.infinite(1/(k - 1)))",
+    'y ~ a + I(day < as.Date("2020-6-1"))', 'y ~ a + as.numeric(day - as.Date("01/02/20", "%d/%m/%y"))', "y ~ a + as.Date(stamp)",
+    'y ~ a + I(as.Date(k, origin = "2020-02-27") > as.Date("2020/02/29"))',
 ]  # fmt: skip
 
 # R's predict would learn these again from the new rows, or look outside them.
@@ -39,12 +44,22 @@ TRAINING_ONLY = [
     "y ~ b + I((a - min(a))/(max(a) - min(a)))", "y ~ a + I(gap > mean(gap, na.rm = TRUE))",
     'y ~ a + factor(flag, labels = c("no", "yes"))', "y ~ d$a + d$f", "d$y ~ X[, 1] + X[, 2] + c", "y ~ X + c",
     'y ~ d[["a"]] + d[, "b"]', "y ~ (a + b + c + pos + k + T)^4", "y ~ a + ifelse(b > -1, flag, NA)",
+    "y ~ a + I(pos/sum(pos)) + I(b * sum(flag)/length(flag))", "y ~ a + I(b * nlevels(f)) + I(f == levels(f)[2])",
 ]  # fmt: skip
 
 WITH_OPTIONS = [
     ("y ~ a + b", {"subset": "gap > -1", "na_action": "exclude"}),
     ("y ~ ns(a, 3) + cut(b, c(-9, 0, 9))", {"subset": "k %in% 1:3"}),
+    ("y ~ a + c", {"weights": "pos/sum(pos)"}),
+    ("y ~ b + c", {"subset": 'day < as.Date("2020-09-15")'}),
 ]
+
+# For model.matrix, which has an intercept unless the formula removes it.
+MATRICES = [
+    "~ a + g", "~ a + f + g - 1", "~ 0 + a * f", "~ a + f + 0 + 1", "~ -1 + f:a", "~ f - (a - 1)", "~ f - 0", "~ f:g", "~ a:f + o",
+    "~ (a + f + flag)^2", "gap ~ a + o", "~ a + gap + holes", "~ a + f - gap", "~ a + spare + offset(gap)", "~ poly(a, 2) * g", "~ f/a",
+    "~ ns(gap, 3) + C(f, sum)", "y ~ .",
+]  # fmt: skip
 
 UPDATES = [
     ("y ~ a + gap", ". ~ . - gap"), ("y ~ a * b * c", ". ~ . - a:b"), ("y ~ b:a + f", "~ . + a + g:f"),
@@ -89,6 +104,13 @@ def update_cases():
     for formula, change in UPDATES:
         inputs = {"formula": formula, "data": data, "kinds": MORE_KINDS}
         yield Case(f"{formula}, {change}", inputs, {"update": change})
+
+
+def matrix_cases():
+    data = draw_columns(45, np.random.default_rng(7), gaps=True)
+    choices = [(text, {}) for text in MATRICES] + [("~ a * f", {"contrasts": {"f": "contr.sum"}})]
+    for formula, options in choices:
+        yield Case(formula, {"formula": formula, "data": data, "kinds": KINDS}, options)
 
 
 def random_cases(seed, count):

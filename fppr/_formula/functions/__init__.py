@@ -6,7 +6,15 @@ To add one, decorate it with `r_function` in its topic's module, and list it in 
 from __future__ import annotations
 
 from ..syntax import Node
-from . import bases, factors, numbers, operators, summaries  # noqa: F401  # They fill the table.
+from . import (  # noqa: F401  # They fill the table.
+    bases,
+    contrasts,
+    dates,
+    factors,
+    numbers,
+    operators,
+    summaries,
+)
 from .table import FUNCTIONS, RFunction
 
 DOCUMENTED = [name for name in FUNCTIONS if name[0].isalpha()]

@@ -4,10 +4,8 @@ from __future__ import annotations
 
 import itertools
 import math
-from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from ..._base.arguments import check_whole
 from ..._base.arrays import Floats
@@ -16,10 +14,7 @@ from ..._base.text import listing
 from ..._numerics.decimals import read_number
 from ..._numerics.r_build import RBuild
 from ..arithmetic import plus_product
-from ..contrasts import CONTRASTS, contrast_matrix
-from ..syntax import Node
 from ..values import (
-    Coding,
     Dates,
     Factor,
     Logical,
@@ -34,7 +29,7 @@ from ..values import (
 from .table import Site, is_true, one_number, one_variable, r_function
 
 
-def _texts(value: Value) -> list[str]:
+def texts_of(value: Value) -> list[str]:
     return np.ravel(as_factor(value).labels()).tolist()
 
 
@@ -44,7 +39,7 @@ def _without_unused(x: Value) -> Factor:
     return factor if is_complete else factor.recoded(factor.used_levels())
 
 
-def _as_factor_proper(x: Value) -> Factor:
+def as_factor_proper(x: Value) -> Factor:
     """Do R's ``as.factor``, which keeps a factor's unused levels but gives nothing else any."""
     return x if isinstance(x, Factor) and not x.is_text else _without_unused(x)
 
@@ -89,7 +84,7 @@ def with_levels(x: Value, levels: Value | None) -> Factor:
     """Return a factor with the given levels, or else with those that occur."""
     if levels is None:
         return _without_unused(x)
-    given = _texts(levels)
+    given = texts_of(levels)
     if len(set(given)) < len(given) or None in given:
         raise ValueError("its levels are repeated or missing")
     if isinstance(x, Whole) and isinstance(levels, np.ndarray):
@@ -98,7 +93,7 @@ def with_levels(x: Value, levels: Value | None) -> Factor:
 
 
 def with_labels(factor: Factor, labels: Value) -> Factor:
-    names = _texts(labels)
+    names = texts_of(labels)
     if len(names) == 1 < len(factor.levels):
         names = [f"{names[0]}{k + 1}" for k in range(len(factor.levels))]
     return _relabelled(factor, names)
@@ -111,7 +106,7 @@ def _ordered(
     return _factor(x, levels, labels, site=site)._replace(ordered=True)
 
 
-r_function("as.factor")(_as_factor_proper)
+r_function("as.factor")(as_factor_proper)
 r_function("droplevels")(_without_unused)
 
 
@@ -142,11 +137,11 @@ def _as_integer(x: Value, *, site: Site) -> Whole:
 
 @r_function("relevel")
 def _relevel(x: Value, ref: Value, *, site: Site) -> Factor:
-    factor = _as_trained(_as_factor_proper(x), site, "levels")
+    factor = _as_trained(as_factor_proper(x), site, "levels")
     if factor.ordered:
         raise ValueError("an ordered factor has no reference level")
     if isinstance(ref, Factor):
-        first = _texts(ref)[0]
+        first = texts_of(ref)[0]
     else:
         first = factor.levels[check_whole(one_number(ref), "ref", 1, len(factor.levels)) - 1]
     if site.is_training and first not in factor.levels:
@@ -156,7 +151,7 @@ def _relevel(x: Value, ref: Value, *, site: Site) -> Factor:
 
 @r_function("addNA")
 def _add_na(x: Value, ifany: Value | None = None) -> Factor:
-    factor = _as_factor_proper(x)
+    factor = as_factor_proper(x)
     if is_true(ifany) and not is_missing(factor).any():
         return factor
     factor = factor.recoded(list(dict.fromkeys([*factor.levels, "NA"])))
@@ -168,10 +163,10 @@ def _add_na(x: Value, ifany: Value | None = None) -> Factor:
 @r_function("interaction")
 def _interaction(*values: Value, drop: Value | None = None, sep: Value | None = None) -> Factor:
     """Cross factors, with the first changing fastest."""
-    factors = [_as_factor_proper(value) for value in values]
+    factors = [as_factor_proper(value) for value in values]
     sizes = [len(factor.levels) for factor in factors]
     check_memory(200 * math.prod(sizes), f"an interaction of {math.prod(sizes):,} levels")
-    separator = "." if sep is None else _texts(sep)[0]
+    separator = "." if sep is None else texts_of(sep)[0]
     cells = itertools.product(*(factor.levels for factor in reversed(factors)))
     levels = [separator.join(reversed(cell)) for cell in cells]
     codes = sum(factor.codes * math.prod(sizes[:k]) for k, factor in enumerate(factors))
@@ -180,33 +175,16 @@ def _interaction(*values: Value, drop: Value | None = None, sep: Value | None = 
     return _without_unused(crossed) if is_true(drop) else crossed
 
 
-@r_function("C")
-def _with_contrasts(
-    object: Value,
-    contr: Node | None = None,
-    how_many: Value | None = None,
-    *,
-    base: Value | None = None,
-    site: Site,
-) -> Factor:
-    contrast: Any = None
-    if (
-        contr
-        and contr.kind in ("name", "string")
-        and contr.value.removeprefix("contr.") in CONTRASTS
-    ):
-        contrast = contr.value
-    elif contr:
-        contrast = pd.DataFrame(as_numbers(given := site.evaluate(contr)))
-        contrast.columns = getattr(given, "names", [""])
-    count = None if how_many is None else check_whole(one_number(how_many), "how.many", 1)
-    reference = 1 if base is None else check_whole(one_number(base), "base", 1)
-    factor = _as_factor_proper(object)
-    if base is not None and not site.r.is_at_least(4, 3):  # It numbered the columns.
-        numbered = [str(k + 1) for k in range(len(factor.levels))]
-        matrix = contrast_matrix(contrast or "treatment", numbered, "it", site.r, reference)
-        contrast = pd.DataFrame(matrix.values, columns=matrix.names)
-    return factor._replace(coding=Coding(contrast, count, reference))
+@r_function("levels")
+def _levels(x: Value, *, site: Site) -> Factor:
+    if site.is_training and not (isinstance(x, Factor) and not x.is_text):
+        raise ValueError("only a factor has levels; put factor() around it")
+    return from_texts(np.array(site.learn("levels", lambda: as_factor(x).levels), object))
+
+
+@r_function("nlevels")
+def _nlevels(x: Value, *, site: Site) -> Whole:
+    return Whole(np.array(float(_levels(x, site=site).codes.size)))
 
 
 @r_function("cut")
@@ -243,7 +221,7 @@ def _cut(
     digits = 3 if dig_lab is None else check_whole(one_number(dig_lab), "dig.lab", 1, 22)
     names = _interval_names(edges, digits, closed_right, closed_end)
     factor = Factor(codes, names, is_true(ordered_result))
-    return factor if labels is None else _relabelled(factor, _texts(labels))
+    return factor if labels is None else _relabelled(factor, texts_of(labels))
 
 
 def _equal_breaks(numbers: Floats, count: int, r: RBuild) -> Floats:

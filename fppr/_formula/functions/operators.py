@@ -12,11 +12,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..._base.arrays import Floats
+from ..._base.dates import DAY
 from ..._base.limits import check_memory
 from ..._base.text import listing
 from ..arithmetic import divide_with_remainder, evenly_spaced, power
 from ..values import (
-    DAY,
     Dates,
     Factor,
     Logical,
@@ -31,7 +31,7 @@ from ..values import (
     rows_of,
 )
 from .factors import codes_of
-from .table import Site, elementwise, logical, one_number, r_function
+from .table import Site, elementwise, logical, one_number, one_variable, r_function
 
 
 @r_function("(", "I", "offset")
@@ -46,9 +46,11 @@ def _plus(left: Value, right: Value | None = None) -> Value:
 
 @r_function("-")
 def _minus(left: Value, right: Value | None = None) -> Value:
-    return (
-        elementwise(np.negative, left) if right is None else elementwise(np.subtract, left, right)
-    )
+    if right is None:
+        return elementwise(np.negative, left)
+    if isinstance(left, Dates) and isinstance(right, Dates) and left.unit != right.unit:
+        raise ValueError("one side counts days and the other seconds; put as.Date() around both")
+    return elementwise(np.subtract, left, right)
 
 
 def _arithmetic(symbol: str, function: Callable[[Floats, Floats], Floats]) -> None:
@@ -78,7 +80,8 @@ def _comparison(symbol: str, compare: Callable[[Any, Any], Any]) -> None:
     @r_function(symbol)
     def apply(left: Value, right: Value) -> Logical:
         unknown = is_missing(left) | is_missing(right)
-        left, right = _as_dates_like(left, right), _as_dates_like(right, left)
+        left = _as_dates_like(left, right)
+        right = _as_dates_like(right, left)
         if not (isinstance(left, Factor) or isinstance(right, Factor)):
             return logical(compare(as_numbers(left), as_numbers(right)), unknown)
         left, right = as_factor(left), as_factor(right)
@@ -137,6 +140,16 @@ def _not(x: Value) -> Logical:
 @r_function("is.na")
 def _is_na(x: Value) -> Logical:
     return logical(is_missing(x))
+
+
+@r_function("is.finite")
+def _is_finite(x: Value) -> Logical:
+    return logical(np.isfinite(one_variable(x)))
+
+
+@r_function("is.infinite")
+def _is_infinite(x: Value) -> Logical:
+    return logical(np.isinf(one_variable(x)))
 
 
 @r_function("%in%")

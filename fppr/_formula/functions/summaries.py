@@ -10,8 +10,8 @@ import numpy as np
 
 from ..._base.arrays import Floats
 from ..._numerics.r_build import RBuild
-from ..arithmetic import column_mean, quantiles, two_pass_mean, variance
-from ..values import Logical, Value, Whole, as_numbers
+from ..arithmetic import column_mean, quantiles, total, two_pass_mean, variance
+from ..values import Logical, Value, Whole, array_of, as_numbers
 from .table import Site, is_true, one_variable, r_function
 
 
@@ -44,11 +44,17 @@ def _of_all(name: str, compute: Callable[[Floats], Any]) -> None:
 
 
 _of_one("median", lambda x, r: two_pass_mean(np.sort(x)[(x.size - 1) // 2 : x.size // 2 + 1], r))
+_of_one("sum", total)
 _of_one("var", variance)
 _of_one("sd", lambda x, r: math.sqrt(variance(x, r)))
 _of_all("min", np.min)
 _of_all("max", np.max)
 _of_all("range", lambda x: [x.min(), x.max()])
+
+
+@r_function("length")
+def _length(x: Value, *, site: Site) -> Whole:
+    return Whole(np.array(site.learn("value", lambda: float(array_of(x).size))))
 
 
 @r_function("mean")

@@ -122,7 +122,7 @@ class Comparison(Stored):
         if tolerance is None:
             if not self.is_equal:
                 raise AssertionError(repr(self))
-        elif not (self.is_equal or self._gap <= check_number(tolerance, "tolerance", 0)):
+        elif not (self._gap <= check_number(tolerance, "tolerance", 0) or self.is_equal):
             raise AssertionError(f"{self!r}\n{_wrapped(self._about_tolerance(tolerance))}")
 
     def __bool__(self) -> bool:

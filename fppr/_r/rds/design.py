@@ -89,7 +89,7 @@ def contrast_of(saved: RObject) -> Any:
     if saved.kind == "STR":
         return saved.texts()[0]
     matrix = saved.numbers()
-    unnamed = [str(k + 1) for k in range(matrix.shape[1])] if matrix.shape[1] > 1 else [""]
+    unnamed = [str(k + 1) for k in range(matrix.shape[1])]
     return pd.DataFrame(matrix, columns=saved.dimension_names(1) or unnamed)
 
 

@@ -14,7 +14,10 @@ from .code import constant_value, free_names
 
 # These only order a factor's levels or set its contrasts, and the fit has both.
 _LEVEL_SETTERS = ("C", "relevel", "droplevels", "as.ordered")
-_SUMMARIES = ("mean", "sd", "var", "median", "min", "max", "range", "quantile")
+_SUMMARIES = (
+    "sum", "length", "mean", "sd", "var", "median", "min", "max", "range", "quantile", "levels",
+    "nlevels",
+)  # fmt: skip
 _WITH_SETTINGS = ("cut", "factor", "ordered", "relevel", "round", "log", "scale", "ns", "bs")
 
 

@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from ..._base.arrays import Floats
-from ..._formula.values import DAY
+from ..._base.dates import DAY
 from .files import Wanted, find_object
 from .r_objects import RObject
 

@@ -25,7 +25,7 @@ _MAKE_MATRICES = {"poly", "scale", "ns", "bs", "cbind"}
 # Elsewhere a date is a number to fppr, whereas R refuses much arithmetic on it.
 _TAKE_DATES = {
     *COMPARISONS, "factor", "ordered", "as.factor", "as.ordered", "as.character", "interaction",
-    "addNA", "droplevels", "relevel", "C",
+    "addNA", "droplevels", "relevel", "C", "as.Date",
 }  # fmt: skip
 
 
@@ -60,6 +60,8 @@ class Freezer:
         return name in CONSTANTS and not is_own
 
     def _is_date(self, node: Node) -> bool:
+        if node.kind == "call":
+            return plain_name(node.value) == "as.Date"
         return f"${node.value if node.kind == 'name' else node.text}" in self._learnt
 
     def _frozen(self, node: Node) -> Node:
@@ -77,7 +79,7 @@ class Freezer:
 
     def _argument(self, node: Node, parent: Node) -> Node:
         if self._is_date(node) and plain_name(parent.value) not in _TAKE_DATES:
-            return call_of("as.numeric", node)
+            return call_of("as.numeric", self._call(node) if node.kind == "call" else node)
         frozen = self._frozen(node)
         has_new_sign = frozen.kind == "operator" and node.kind != "operator"
         return in_parentheses(frozen) if has_new_sign and parent.kind != "call" else frozen
@@ -89,6 +91,8 @@ class Freezer:
         state = self._learnt.get(node.text, {})
         if "value" in state:  # A summary, such as a mean.
             return _numbers(state["value"])
+        if name in ("levels", "nlevels"):
+            return _texts(state["levels"]) if name == "levels" else _numbers(len(state["levels"]))
         plain, given = FUNCTIONS[name].match(node)
         if name == "C":  # The fit has the contrasts.
             return call_of("as.factor", self._argument(given["object"], node))
