@@ -13,3 +13,13 @@ train$heat <- as.numeric(scale(train$Temp))
 saveRDS(ppr(Ozone ~ heat + Wind, data = train, nterms = 1), "airquality-train.rds")
 again <- train[sample(nrow(train), replace = TRUE), ]
 saveRDS(ppr(Ozone ~ heat + Wind, data = again, nterms = 1), "airquality-bootstrap.rds")
+
+air$usual <- ave(air$Wind, air$Month)
+saveRDS(ppr(Ozone ~ I(Wind - usual) + Temp, data = air, nterms = 1), "airquality-means.rds")
+
+days <- data.frame(Day = 31:1, week = (30:0) %/% 7)
+saveRDS(ppr(Ozone ~ Wind + Temp + week, data = merge(air, days), nterms = 1), "airquality-merged.rds")
+
+set.seed(1)
+gof <- function(d, i) ppr(Ozone ~ Wind + Temp, data = d[i, ], nterms = 1)$gof
+saveRDS(boot::boot(air, gof, R = 5)$t[, 1], "airquality-boot.rds")

@@ -44,3 +44,24 @@ jobs:
           python -m fppr | tee report.txt
           grep "mode: accelerated" report.txt
       - run: python -m pytest -q
+
+  # Compares with CRAN's R on the machines that the fixtures only emulate or infer.
+  cran-r:
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [macos-latest, windows-latest]
+    runs-on: ${{ matrix.os }}
+    timeout-minutes: 45
+    steps:
+      - uses: actions/checkout@v6
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.13"
+      - uses: r-lib/actions/setup-r@v2
+        with:
+          r-version: release
+      - run: pip install -e ".[test]"
+      - run: python -m tests.reference.random_trials 3
+        env:
+          FPPR_R_COMMAND: ${{ runner.os == 'Windows' && 'Rterm' || 'R' }}

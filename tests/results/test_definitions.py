@@ -10,13 +10,14 @@ from fppr._ensemble.insight import MemberTerms, match_directions, permutation_im
 from fppr._ensemble.members import _ridge_regression
 from fppr._inputs.folds import random_folds
 from fppr._inputs.task import read_task
+from fppr._numerics.r_build import RBuild
 from fppr._ppr import sensitivity
 
 from ..reference.compare import quietly
 
 
 def task_of(x, y, **options):
-    return read_task(x, y, task="auto", r_version="4.6", **options)
+    return read_task(x, y, task="auto", r=RBuild(), **options)
 
 
 def line_along(direction):
@@ -68,7 +69,7 @@ def test_the_confusion_table_has_the_true_classes_as_rows():
 def test_sensitivity_reports_the_refit_that_moved_most(xy, monkeypatch):
     fit = fppr.ppr(*xy, nterms=1)
     moves = iter([0.0, 0.3, 0.0])
-    monkeypatch.setattr(sensitivity, "_refit", lambda *_: (fit.gof, next(moves)))
+    monkeypatch.setattr(sensitivity, "_refit", lambda *_: (fit.gof, next(moves), 0.0))
     assert fit.sensitivity(3).prediction_spread == 0.3
 
 

@@ -61,7 +61,8 @@ def test_every_live_field_is_stored():
         kind = records._KINDS[tag]
         parameters = inspect.signature(kind.make if kind.prefix else live).parameters.values()
         fields = {each.name for each in parameters if each.kind != each.KEYWORD_ONLY}
-        assert {name.removeprefix("lazy_") for name in fields} == set(kind.names.values()), tag
+        stored = {path.partition(".")[0] for path in kind.names.values()}  # As r for r.version.
+        assert {name.removeprefix("lazy_") for name in fields} == stored, tag
     assert set(records._TAGS.values()) == set(schema.FIELDS)
 
 

@@ -170,6 +170,8 @@ class Comparison(Stored):
         )
 
     def _about_tolerance(self, tolerance: float) -> str:
+        if math.isnan(self._gap):
+            return "No tolerance can work until the fits have rows and responses in common."
         parts = [f"The gap is not within the tolerance of {tolerance:g}."]
         if self._is_within_digits:
             parts.append("R's numbers have too few digits for that: write more, or widen it.")
