@@ -39,7 +39,7 @@ def test_r_s_own_name_for_its_platform_is_taken(xy, given, name):
 
 @pytest.mark.parametrize("given", ["mac", "powerpc64le-unknown-linux-gnu", 64])
 def test_an_unknown_platform_is_told_the_known_ones(xy, given):
-    with pytest.raises(ValueError, match="x86-64.*windows.*apple-silicon.*arm-linux"):
+    with pytest.raises(ValueError, match=r"x86-64.*windows.*apple-silicon.*arm-linux"):
         fppr.ppr(*xy, nterms=1, r_platform=given)
 
 

@@ -1,7 +1,6 @@
 """`compare` on stored fits, with no R. tests/reference plants causes at random."""
 
 import re
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -9,23 +8,7 @@ import pytest
 import fppr
 
 from ..reference import store
-
-EXAMPLES = Path(__file__).parent.parent.parent / "examples"
-IN_R = EXAMPLES / "warpbreaks-fit.rds"
-FORMULA = "breaks ~ wool * tension"
-
-
-@pytest.fixture
-def data():
-    return fppr.read_r_data(EXAMPLES / "warpbreaks.rds")
-
-
-def compared(data, formula=FORMULA, **options):
-    return fppr.compare(fppr.ppr(formula, data=data, nterms=1, **options), IN_R)
-
-
-def report(found):
-    return " ".join(str(found).split())
+from .fits import FORMULA, IN_R, compared, report, rock_fit
 
 
 def test_an_equal_fit(data):
@@ -75,10 +58,8 @@ def test_changed_predictors_are_found_by_label(data):
 @pytest.mark.parametrize("ours", store.GENERATIONS)
 @pytest.mark.parametrize("theirs", store.GENERATIONS)
 def test_both_generations(ours, theirs):
-    rock = fppr.load_rock().eval("area1 = area / 10000\nperi1 = peri / 10000")
-    model = fppr.read_rds(store.folder(theirs) / "rock.rds")
-    fit = fppr.ppr(model.formula, data=rock, nterms=2, max_terms=5, r_version=ours)
-    assert fppr.compare(fit, model).causes == ([] if ours == theirs else ["r_version"])
+    found = fppr.compare(*rock_fit(theirs, r_version=ours))
+    assert found.causes == ([] if ours == theirs else ["r_version"])
 
 
 def test_without_a_cause_it_reports_the_sensitivity(data):

@@ -6,8 +6,7 @@ import pytest
 
 import fppr
 
-from .test_compare import FORMULA, IN_R, data, report  # noqa: F401
-from .test_compare_verdicts import rock_fit
+from .fits import FORMULA, IN_R, report, rock_fit
 
 
 @pytest.fixture
@@ -66,9 +65,13 @@ def test_labels_pair_the_values_with_their_rows(data):
     [
         ("4.5", {"r_version": "4.6"}, ["r_version"]),
         ("4.6-arm-linux", {"r_platform": "x86-64"}, ["r_platform"]),
-        ("4.5-apple-silicon", {"r_version": "4.6", "r_platform": "x86-64"}, ["r_version", "r_platform"]),
+        (
+            "4.5-apple-silicon",
+            {"r_version": "4.6", "r_platform": "x86-64"},
+            ["r_version", "r_platform"],
+        ),
     ],
-)  # fmt: skip
+)
 def test_the_r_that_gives_the_numbers_is_named(generation, start, causes):
     fit, path = rock_fit(generation, **start)
     found = fppr.compare(fit, written(fppr.read_rds(path).fitted_values, 15))

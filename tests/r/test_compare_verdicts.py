@@ -9,18 +9,7 @@ import fppr
 
 from ..reference import store
 from ..reference.compare import assert_same_bits
-from .test_compare import FORMULA, IN_R, compared, data, report  # noqa: F401
-
-
-def rock():
-    return fppr.load_rock().eval("area1 = area / 10000\nperi1 = peri / 10000")
-
-
-def rock_fit(generation, **changes):
-    """Return R's saved fit of the rock data, and ours of the same call."""
-    path = store.folder(generation) / "rock.rds"
-    options = {"nterms": 2, "max_terms": 5} | store.build(generation) | changes
-    return fppr.ppr(fppr.read_rds(path).formula, data=rock(), **options), path
+from .fits import FORMULA, IN_R, compared, report, rock, rock_fit
 
 
 @pytest.fixture(scope="module")
@@ -75,7 +64,7 @@ def test_instability_excuses_no_mistake(unstable, change):
 def test_a_tolerance_passes_what_bits_would_fail(data):
     found = compared(data.assign(breaks=data.breaks * (1 + 1e-15)))
     assert found.check(tolerance=1e-6) is None
-    with pytest.raises(AssertionError, match="^Close"):
+    with pytest.raises(AssertionError, match=r"^Close"):
         found.check()
 
 

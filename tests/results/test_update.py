@@ -22,7 +22,7 @@ def test_a_stored_model_s_dot_stands_for_its_own_columns(frame, fitter, formula)
 def test_a_column_added_since_the_fit_asks_for_the_data(frame, change):
     fit = fppr.ppr("y ~ a + b", data=frame, nterms=1)
     frame["ab"] = frame.a * frame.b
-    with pytest.raises(ValueError, match="no column 'ab'.*pass data="):
+    with pytest.raises(ValueError, match=r"no column 'ab'.*pass data="):
         fit.update(**change)
 
 
