@@ -20,8 +20,9 @@ debian_apt() {
 unpack_debs() {
     local folder=$3 state=$3.apt
     mkdir -p "$folder" "$state"
-    if [ "$2" = amd64 ]; then cp /var/lib/dpkg/status "$state"; fi  # Skip what the host has.
+    if [ "$2" = amd64 ]; then cp /var/lib/dpkg/status "$state"; fi  # Skip the host's libraries.
     debian_apt "$state" "$1" "$2" update
-    debian_apt "$state" "$1" "$2" install -y --download-only --no-install-recommends "${@:4}"
+    debian_apt "$state" "$1" "$2" install -y --reinstall --download-only --no-install-recommends \
+        "${@:4}"
     for archive in "$state"/archives/*.deb; do dpkg -x "$archive" "$folder"; done
 }

@@ -13,6 +13,7 @@ import pandas as pd
 
 from .._base.arrays import Mask
 from .._numerics.r_build import RBuild
+from .carried_contrasts import with_carried_contrasts
 from .functions import find_function
 from .functions.operators import chosen_positions
 from .functions.table import FUNCTIONS, Learnt, Site
@@ -137,6 +138,8 @@ class Evaluator:
 
     def _from_column(self, column: pd.Series, name: str) -> Value:
         value = from_column(column, name)
+        if isinstance(value, Factor):
+            return with_carried_contrasts(value, column)
         if not isinstance(value, Dates):
             return value
         unit = self.memory.states.setdefault(f"${name}", {"unit": value.unit})["unit"]

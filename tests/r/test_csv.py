@@ -17,6 +17,7 @@ CLEAN = "dose,side,y\n1.5,größer,10\n2.25,None,20\n3,None,30\n"
 EXPECTED = pd.DataFrame(
     {"dose": [1.5, 2.25, 3], "side": ["größer", "None", "None"], "y": [10, 20, 30]}
 )
+NAN = float("nan")
 SEMICOLONS = CLEAN.replace(",", ";").replace(".", ",")
 
 
@@ -66,7 +67,14 @@ def test_a_dialect_and_a_title_need_no_option(tmp_path, title, marks):
 @pytest.mark.parametrize(
     ("content", "expected"),
     [
-        ("Mass, kg;Height, m\n70,5;1,8\n", {"Mass, kg": [70.5], "Height, m": [1.8]}),
+        ("Mass, kg;Height\n70,5;1,8\n7;2\n", {"Mass, kg": [70.5, 7], "Height": [1.8, 2]}),
+        ('id,steps\n1,"a; b\nc; d\ne; f"\n', {"id": [1], "steps": ["a; b\nc; d\ne; f"]}),
+        ('a,b\n1, "x,\ny"\n', {"a": [1], "b": [" x,\ny"]}),
+        ('a,b\n5" pipe,3" nail\n', {"a": ['5" pipe'], "b": ['3" nail']}),
+        ("g,y,\na,NA,x\nb,7,\nc,8,\n", {"g": list("abc"), "y": [NAN, 7, 8], "": ["x", "", ""]}),
+        ("x,y\n1,2\n2,3\n3,1\n4,4\n10,10\n", {"x": [1, 2, 3, 4, 10], "y": [2, 3, 1, 4, 10]}),
+        ("firm,n\nBP,1\nShell,2\nTotal,7\n", {"firm": ["BP", "Shell", "Total"], "n": [1, 2, 7]}),
+        ("g,u,v\na,1,5\nb,3,1\nc,2,3\n", {"g": list("abc"), "u": [1, 3, 2], "v": [5, 1, 3]}),
         ("id,tags\n1,a;b\n2,c;d;e\n", {"id": [1, 2], "tags": ["a;b", "c;d;e"]}),
         ("a;b\n1,234;x\n", {"a": [1.234], "b": ["x"]}),
         ("Title\nland,2019,2020\nUK,1,2\n", {"land": ["UK"], "2019": [1], "2020": [2]}),
@@ -75,9 +83,9 @@ def test_a_dialect_and_a_title_need_no_option(tmp_path, title, marks):
         ("sex,n\nTotal,4\nmale,2\nTotal,3\n", {"sex": ["Total", "male", "Total"], "n": [4, 2, 3]}),
         ("g,n\na,1\nb,2\nc,3\nd,6\n", {"g": list("abcd"), "n": [1, 2, 3, 6]}),
     ],
-)
+)  # fmt: skip
 def test_a_table_is_not_mistaken_for_another(tmp_path, content, expected):
-    assert read(tmp_path, content, check_names=False).to_dict("list") == expected
+    np.testing.assert_equal(read(tmp_path, content, check_names=False).to_dict("list"), expected)
 
 
 @pytest.mark.parametrize(
@@ -95,6 +103,9 @@ def test_a_table_is_not_mistaken_for_another(tmp_path, content, expected):
         (CLEAN + "Summe:,,60\nSource: a lab\n", "'Summe:'.*a total", {"nrows": 3}),
         (CLEAN + "6.75,,60\n", "'6.75', '60'.*a total", {"nrows": 3}),
         (CLEAN + "6.75,all,60\n", "a total", {"nrows": 3}),
+        (CLEAN + "2.25,Average,20\n", "'Average'.*an average", {"nrows": 3}),
+        (CLEAN + "6.75,Total (n=3),20\n", "a total", {"nrows": 3}),
+        (CLEAN + "2.25,Mittel,20.0\n", "an average", {"nrows": 3}),
         (CLEAN + "\nSource: a lab\n", "'Source: a lab'.*a note", {"nrows": 3}),
         (CLEAN.replace("y\n", "y\n-,,-\n"), "'-', '-'.*units", {"skiprows": [1]}),
     ],
@@ -116,9 +127,19 @@ def test_names_the_option_that_gives_the_clean_result(tmp_path, content, cause, 
         ("a;b\n1.234,5;2\n1.200;3\n", "thousands="),
         ("a\n1,5\n2,25\n", "decimal commas.*sep=';'"),
         ("Title\na,b\nu,v\n", "title or its header"),
-        ("a,b\n1,2\n3,4\n\nc,d\n5,6\n7,8\n9,1\n", "'c', 'd' above numbers"),
+        ("a,b\n1,2\n3,4\n\nc,d\n5,6\n7,8\n9,1\n", "skiprows="),
+        ("a,b\n1,2\n3,4\nc,d\n5,6\n7,8\n9,1\n", "'c', 'd' above numbers"),
+        ("Trial results\n\ny\n1.5\n2.5\n3.5\n", "skiprows="),
+        ("Trial results\ny\n1.5\n2.5\n3.5\n", "skiprows="),
+        ("# Exported today\n# by hand\ny\n1.5\n2.5\n3.5\n", "skiprows="),
+        ('a\tb\n1\t"1,5"\n', "only within quotes.*decimal="),
+        ("Site:,Leeds\nYear:,2024\n,\ng,y\na,1.5\nb,2.5\na,3\nb,4\n", "skiprows="),
+        ("Mass, kg;Height, m\n70,5;1,8\n", "',', ';'.*sep="),
+        ("gene,family;genus,score\ng1,oak;red,1.25\n", "',', ';'.*sep="),
+        ('n,place\n1,"the \\"Elm\\", north"\n', "escapechar="),
+        ('"y"\n"1" 1.5\n"2" 2.5\n', "spaces.*sep="),
+        (b"PK\x03\x04\x14\x00\x06\x00\x08\xff", r"Excel workbook \(.xlsx"),
         ("a,b\n12\x003,4\n", "NUL character in line 2"),
-        ('a,b\n1, "x\ny"\n', "skipinitialspace=True"),
     ],
 )
 def test_what_reads_in_two_ways_is_refused(tmp_path, content, advice):
@@ -167,6 +188,19 @@ def test_long_identifiers_keep_their_digits(tmp_path, stem, gap):
     cards = [stem + "1", stem + "2"]
     table = read(tmp_path, "card,g\n" + "".join(f"{card},a\n" for card in cards + gap))
     assert list(map(str, table.card[:2])) == cards
+
+
+@pytest.mark.parametrize("row", [0, 1, 7, 262_143, 262_144, 299_999])
+def test_a_cell_too_many_is_refused_wherever_it_stands(tmp_path, row):
+    rows = ["1,2,3"] * 300_000
+    rows[row] += ",check this"
+    with pytest.raises(ValueError, match="Mend"):
+        read(tmp_path, "\n".join(["a,b,c", *rows]))
+
+
+def test_a_cell_more_in_every_row_is_its_name(tmp_path):
+    table = read(tmp_path, "a,b\nr1,1,2\nr2,3,\n")
+    assert table.a.to_dict() == {"r1": 1, "r2": 3}
 
 
 def test_long_identifiers_stay_apart_as_groups(tmp_path):

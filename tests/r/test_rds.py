@@ -95,7 +95,7 @@ def test_fits_in_a_list_predict_what_r_predicts(generation, name, tmp_path):
 def test_every_container_opens(generation, tmp_path):
     _, new, outputs = frames(generation)
     files = ["plain.RData", "plain-bzip2", "plain-ascii", "plain-sequence", "plain-function"]
-    files.append("plain-glm")
+    files += ["plain-glm", "plain-raw"]
     for file in files + ["plain-zstd"] * (generation == "4.6"):
         assert_matches(read(generation, file).predict(new), outputs["plain"], file)
     assert_matches(read(generation, "plain.RData", "plain").predict(new), outputs["plain"])
@@ -137,8 +137,6 @@ def test_excluded_rows_line_up_and_the_fit_can_be_updated(generation):
         ("list", "intervals", r"constants of cut\(b, 3\)"),
         ("list", "breaks", "value of breaks"),
         ("list", "unknown", "function pnorm"),
-        ("plain-raw", None, r"rdata package cannot read.*environment\(fit\$terms\) <- globalenv"),
-        ("bomb", None, "over 100 times its size"),
     ],
 )
 def test_refuses_by_the_true_cause(generation, file, name, cause):

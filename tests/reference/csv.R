@@ -25,3 +25,29 @@ fit_through_csv <- function(name, response, scaled, path) {
   fit <- ppr(reformulate(".", response), data = data, nterms = 2, max.terms = 3)
   c(components(fit), list(frame = describe_frame(data)))
 }
+
+# Writes a table in one of R's ways, and reads it back with the reader that goes with that.
+# Where another of R's writers could have made the same file, its reader's table counts too.
+write_and_read <- function(columns, path, writer, row_names) {
+  sort_as_usual()
+  table <- as_data_frame(columns, list())
+  table[] <- lapply(table, function(x) if (is.numeric(x)) replace(x, is.nan(x), NA) else x)
+  sep <- c(write.csv = ",", write.csv2 = ";", commas = ",", semicolons = ";", tabs = "\t")[[writer]]
+  if (startsWith(writer, "write")) {
+    match.fun(writer)(table, path, row.names = row_names)
+  } else {
+    write.table(table, path, sep = sep, row.names = row_names)
+  }
+  marks <- if (writer == "write.csv2") "," else "."
+  has_only_text <- !any(vapply(table, function(x) is.numeric(x) && !all(is.na(x)), NA))
+  if (sep == ";" && has_only_text) marks <- c(".", ",")
+  readings <- lapply(marks, function(dec) try(read_filled_rows(path, sep, dec), silent = TRUE))
+  Filter(is.list, setNames(readings, marks))
+}
+
+# fppr leaves out the rows that are blank throughout.
+read_filled_rows <- function(path, sep, dec) {
+  table <- suppressWarnings(read_as_usual(path, sep = sep, dec = dec))
+  is_blank <- Reduce(`&`, lapply(table, `%in%`, "")) & .row_names_info(table) < 0
+  if (!all(is_blank)) describe_frame(droplevels(table[!is_blank, , drop = FALSE]))
+}

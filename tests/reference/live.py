@@ -15,7 +15,6 @@ from pathlib import Path
 import pytest
 
 from fppr._numerics.r_build import platform_name
-from support.r_command import RCommand
 from support.r_session import RSession
 
 SETTING = os.environ.get("FPPR_LIVE_R", "")
@@ -28,6 +27,8 @@ with_seed = pytest.mark.parametrize("seed", [SEED] if SETTING else [0])
 @contextlib.contextmanager
 def running_r():
     """Yield a session, whose `build` has the arguments by which fppr follows it."""
+    from support.r_command import RCommand  # It needs rdata, and the fixtures' tests do not.
+
     folder = Path(__file__).parent
     command = os.environ.get("FPPR_R_COMMAND")
     with RCommand(command, folder, 300) if command else RSession(folder, 60) as r:

@@ -12,7 +12,7 @@ import pytest
 import fppr
 from support.r_session import RError
 
-from . import cases
+from . import cases, written_tables
 from .arithmetic_cases import arithmetic_cases, standardize_cases
 from .compare import (
     assert_same_bits,
@@ -131,3 +131,9 @@ def test_expressions(r, seed):
     for case in arithmetic_cases(seed):
         outputs = r.call("evaluate_on", options=case.options, **case.inputs)
         check_expression(case._replace(outputs=outputs), r.build)
+
+
+def test_no_table_that_r_writes_is_misread(r, seed):
+    trials = list(written_tables.outcomes(r, seed=1, count=500))
+    assert [text for outcome, text in trials if outcome == "misread"] == []
+    assert sum(outcome == "equal" for outcome, _ in trials) > 375

@@ -17,10 +17,13 @@ from . import checks
 from .cells import split
 from .columns import Cells, Column, repaired_names
 from .conversion import Converter, date_keys, is_meant, listed
-from .decimal import find_decimal
+from .decimal import check_commas_are_not_text, find_decimal
 from .layout import find_layout, gives_separator
 from .options import CsvOptions, CsvSource
 from .text import read_text
+
+# pandas' settings for its own speed and rounding, which fppr does not use.
+_WITHOUT_EFFECT = ("cache_dates", "low_memory", "memory_map", "float_precision")
 
 
 def read_csv(
@@ -62,8 +65,8 @@ def read_csv(
     Raises
     ------
     ValueError
-        If the file has a total, a row of units, numbers for a header, or dates or numbers that
-        can be read in two ways. The message names the option that settles it.
+        If the file has a total, a row of units, numbers for a header, or a row with a cell too
+        many, or if it can be read in two ways. The message names the option that settles it.
 
     Warns
     -----
@@ -94,9 +97,7 @@ def read_csv(
     checks.check_first_rows(file, free, list(map(converter.spelling, free)))
     values = [pd.Series(converter.convert(column)) for column in columns]
     if options.get("nrows") is None:
-        labels = [pd.Series(column.cells, dtype=object) for column in index_columns]
-        checks.check_total(file, columns + index_columns, values + labels)
-        checks.check_note(file, columns + index_columns)
+        checks.check_last_rows(file, columns + index_columns + _row_names(cells), values)
     for k, column in enumerate(columns):
         if not converter.is_chosen(column):
             values[k] = _finished(values[k], column.name, strings_as_factors, options)
@@ -112,7 +113,8 @@ def read_csv(
 def _checked(options: CsvOptions) -> CsvOptions:
     if options.get("chunksize") or options.get("iterator"):
         raise ValueError("a column's type depends on all its cells, so a file is read in one piece")
-    if unknown := options.keys() - {"chunksize", "iterator", *CsvOptions.__annotations__}:
+    known = {"chunksize", "iterator", *_WITHOUT_EFFECT, *CsvOptions.__annotations__}
+    if unknown := options.keys() - known:
         raise TypeError(f"read_csv has no option {listing(unknown)}")
     if isinstance(options.get("header"), bool):  # As in R.
         return options | {"header": 0 if options["header"] else None}
@@ -125,8 +127,7 @@ def _read_cells(text: str, file: str, options: CsvOptions) -> tuple[Cells, str]:
     cells = split(text, file, layout, options)
     is_sniffed = not gives_separator(options)
     if is_sniffed:
-        checks.check_separator(file, cells)
-    checks.check_width(file, cells)
+        checks.check_lone_column(file, cells.columns)
     if cells.has_header and "header" not in options:
         checks.check_names(file, cells.columns)
 
@@ -135,7 +136,10 @@ def _read_cells(text: str, file: str, options: CsvOptions) -> tuple[Cells, str]:
         return cells, options.get("decimal", ".")
     if thousands == ".":
         return cells, ","
-    return cells, find_decimal(file, cells.columns, layout.separator or "", is_sniffed)
+    decimal = find_decimal(file, cells.columns, layout.separator or "", is_sniffed)
+    if decimal == "," and is_sniffed:
+        check_commas_are_not_text(file, text, layout.separator or "")
+    return cells, decimal
 
 
 def _select(cells: Cells, file: str, options: CsvOptions) -> tuple[list[Column], list[Column]]:
@@ -160,6 +164,11 @@ def _select(cells: Cells, file: str, options: CsvOptions) -> tuple[list[Column],
     if not columns:
         raise ValueError(f"{file} is empty, or index_col= or usecols= leaves no column of it")
     return columns, index
+
+
+def _row_names(cells: Cells) -> list[Column]:
+    names = cells.row_names
+    return [] if names is None else [Column("", "", -1, names.astype(str).to_numpy(object))]
 
 
 def _is_blank(column: Column) -> bool:

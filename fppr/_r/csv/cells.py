@@ -4,50 +4,78 @@ from __future__ import annotations
 
 import csv
 import io
-import re
 
 import numpy as np
 import pandas as pd
 
 from ..._base.arguments import check_whole
 from ..._base.arrays import Positions
+from ..._base.text import listing
 from .columns import Cells, Column, Texts
-from .layout import FileLayout
+from .layout import FileLayout, gives_separator
 from .options import CsvOptions
+from .quotes import with_plain_quotes
 
 _ABOUT_SPLITTING = {
     "names", "engine", "skipinitialspace", "skiprows", "skipfooter", "nrows", "skip_blank_lines",
     "lineterminator", "quotechar", "quoting", "doublequote", "escapechar", "comment", "dialect",
     "on_bad_lines",
 }  # fmt: skip
-_QUOTED = re.compile(r'([ \t]*)"((?:[^"]|"")*+)"([^"]*)')
+_ABOUT_QUOTES = {
+    "skipinitialspace", "quotechar", "quoting", "escapechar", "doublequote", "lineterminator",
+    "comment",
+}  # fmt: skip
 
 
 def split(text: str, file: str, layout: FileLayout, options: CsvOptions) -> Cells:
-    content = text[layout.start :].encode(errors="surrogatepass")
+    text = text[layout.start :]
+    separator = layout.separator or ""
+    if '"' in text and len(separator) == 1 and not options.keys() & _ABOUT_QUOTES:
+        text = with_plain_quotes(text, separator, file, not gives_separator(options))
+    content = text.encode(errors="surrogatepass")
     splitting = _splitting(layout, options)
     header = _header_row(options)
     table = _read(content, file, splitting | {"header": header})
     labels = names = table.columns.to_list()
     has_header = header is not None and options.get("names") is None
     if has_header:
-        names = _names_as_written(content, file, splitting, header or 0, len(labels))
+        written = _names_as_written(content, file, splitting, header or 0, len(labels))
+        names = [name.strip(" \t") for name in written]
     cells = [column.to_numpy() for _, column in table.items()]
     if splitting.get("engine") == "python":  # Only it marks the cells that a short row lacks.
         cells = [np.where(pd.isna(column), "", column) for column in cells]
     index = None if table.index.identical(pd.RangeIndex(len(table))) else table.index
-    if layout.has_quote_after_space:
-        unquoted = np.frompyfunc(lambda cell: _unquoted(cell, file), 1, 1)
-        cells = list(map(unquoted, cells))
-        names, labels = (list(unquoted(np.array(row, object))) for row in (names, labels))
-        index = None if index is None else index.map(unquoted)
-    if has_header:
-        names = [name.strip(" \t") for name in names]
 
     rows = _filled_rows(cells, index)
     kept = slice(None) if len(rows) == len(table) else rows  # A slice spares a copy.
     columns = [Column(names[k], labels[k], k, column[kept]) for k, column in enumerate(cells)]
-    return Cells(columns, None if index is None else index[kept], has_header)
+    if index is None:
+        return Cells(columns, None, has_header)
+    _check_row_names(file, index, columns)
+    if "" in columns[-1].cells:
+        marked = _read(content, file, splitting | {"header": header, "engine": "python"})
+        _check_no_row_is_short(file, marked.iloc[rows, -1])
+    return Cells(columns, index[kept], has_header)
+
+
+def _check_row_names(file: str, index: pd.Index, columns: list[Column]) -> None:
+    if index.nlevels > 1:
+        raise ValueError(
+            f"the header of {file} ({listing((c.name for c in columns), 3)}) does not name all "
+            "the cells of the first row. Mend that row, or pass skiprows= the number of lines "
+            "above the header. If numbers have commas, pass sep= and decimal=."
+        )
+    if not any(map(str.strip, columns[-1].cells)):
+        raise ValueError(f"the first row of {file} ends in a separator. Pass index_col=False.")
+
+
+def _check_no_row_is_short(file: str, last_cells: pd.Series) -> None:
+    if last_cells.isna().any():
+        raise ValueError(
+            f"the first row of {file} has a cell more than the header, but row "
+            f"{last_cells.isna().argmax() + 1} has not, so those are no row names. Mend the rows, "
+            "or name the column. If numbers have commas, pass sep= and decimal=."
+        )
 
 
 def _splitting(layout: FileLayout, options: CsvOptions) -> dict[str, object]:
@@ -61,8 +89,6 @@ def _splitting(layout: FileLayout, options: CsvOptions) -> dict[str, object]:
         del given["quoting"]
     if given.get("engine") == "pyarrow":  # It cannot hand over the cells as they are written.
         del given["engine"]
-    if separator and layout.has_quote_after_space:  # Split outside quotes, wherever they open.
-        given["sep"] = separator = re.escape(separator) + r'(?=(?:[^"]*+"[^"]*+")*+[^"]*+$)'
     is_plain = "dialect" in given or (separator and (len(separator) == 1 or separator == r"\s+"))
     if not is_plain or given.get("skipfooter") or callable(given.get("on_bad_lines")):
         given["engine"] = "python"
@@ -82,6 +108,8 @@ def _header_row(options: CsvOptions) -> int | None:
 
 def _read(content: bytes, file: str, splitting: dict[str, object]) -> pd.DataFrame:
     source = io.BytesIO(content)
+    if splitting.get("engine") != "python":  # In pieces, it would let each start with a long row.
+        splitting = splitting | {"low_memory": False}
     try:
         return pd.read_csv(
             source, dtype=object, na_filter=False, encoding_errors="surrogatepass", **splitting
@@ -102,19 +130,6 @@ def _names_as_written(
     head = {"header": None, "nrows": header + 1, "skipfooter": 0, "index_col": False}
     every = {"names": range(width), "usecols": range(width)}
     return _read(content, file, splitting | head | every).iloc[-1].to_list()
-
-
-def _unquoted(cell: object, file: str) -> object:
-    """As in R, the spaces around a quoted cell stay."""
-    if not (isinstance(cell, str) and '"' in cell):
-        return cell
-    if cell.count('"') % 2:
-        raise ValueError(
-            f"{file} has quotes after spaces, and one that its line does not close: {cell[:40]!r}. "
-            "Pass skipinitialspace=True, or skipinitialspace=False if such quotes are only text."
-        )
-    found = _QUOTED.fullmatch(cell)
-    return found[1] + found[2].replace('""', '"') + found[3] if found else cell
 
 
 def _filled_rows(cells: list[Texts], index: pd.Index | None) -> Positions:

@@ -34,6 +34,17 @@ def find_decimal(file: str, columns: list[Column], separator: str, is_strict: bo
     return "."
 
 
+def check_commas_are_not_text(file: str, text: str, separator: str) -> None:
+    """R quotes only text. Some programs quote every cell, and part them by semicolons."""
+    start = rf"(?m)(?:^|{re.escape(separator)}) *[-+]?"
+    quotes_everything = separator == ";" and not re.search(rf"{start}\d", text)
+    if not (quotes_everything or re.search(rf"{start}[\d.]*,\d", text)):
+        raise ValueError(
+            f"{file} has decimal commas only within quotes, so they may be text. Pass decimal=',' "
+            "for numbers, or decimal='.' for text."
+        )
+
+
 def _example(text: str, mark: str, condition: str) -> str | None:
     """Return a cell that is a number with this mark last."""
     if mark not in text:

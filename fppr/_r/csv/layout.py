@@ -1,56 +1,82 @@
-"""Finds a CSV file's separator, and where its table starts, unless the options say."""
+"""Finds the separator and the header, from a file's first lines. doc/data.md states the rules."""
 
 from __future__ import annotations
 
-import csv
 import itertools
 import re
 import statistics
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
+from ..._base.text import listing
 from .checks import is_number, is_word
 from .options import CsvOptions
 
 _SEPARATORS = ",;\t|"
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t]*(?:\r\n?|\n)', re.IGNORECASE)  # Excel's.
-_LINES_SEEN = 60
-_CHARACTERS_SNIFFED = 50_000
+_LINES_SEEN = 200
+_QUOTED = re.compile(r'(?<![^,;\t| \r\n])"(?:[^"]++|"")*+"')
+_LINE = re.compile(rf'(?!\Z)((?:[^"\r\n]++|{_QUOTED.pattern}|")*+)\r?\n?')
+_HIDDEN = str.maketrans(',;\t|\r\n"', "._____ ")  # Within quotes. A number stays a number.
 
 
 class FileLayout(NamedTuple):
     start: int  # Where the text stands after any title.
     separator: str | None  # None if the options give a dialect, or ask pandas to find it.
-    has_quote_after_space: bool = False
 
 
-class _Row(NamedTuple):
-    start: int
-    cells: list[str]
+class _Table:
+    """The first lines that hold anything, as one separator splits them."""
+
+    def __init__(self, lines: dict[int, str], separator: str) -> None:
+        split = {k: list(map(str.strip, line.split(separator))) for k, line in lines.items()}
+        self.separator = separator
+        self.starts = [start for start, cells in split.items() if any(cells)]
+        self.rows = [split[start] for start in self.starts]
+        self._after_blank = {b for a, b in itertools.pairwise(split) if not any(split[a])}
+        body = self.rows[len(self.rows) // 2 :] or [[]]  # Below any title.
+        self.width = statistics.median_high(map(len, body))
+        columns = list(zip(*(row for row in body if len(row) == self.width), strict=True))
+        self._filled = {k for k, cells in enumerate(columns) if _mostly(bool, cells)}
+        self._numeric = [k for k in self._filled if _mostly(is_number, columns[k])]
+        self.header, self.is_in_doubt = self._find_header() if self.rows else (0, False)
 
     @property
-    def filled(self) -> list[int]:
-        return [k for k, cell in enumerate(self.cells) if cell.strip()]
+    def has_named_columns(self) -> bool:
+        return len(self.rows[self.header]) > 1 and not self.is_in_doubt
 
     @property
-    def has_number(self) -> bool:
-        return any(map(is_number, self.cells))
+    def is_regular(self) -> bool:
+        names, *rows = map(len, self.rows[self.header :])
+        return self.has_named_columns and set(rows) in ({names}, {names + 1})
 
+    def _find_header(self) -> tuple[int, bool]:
+        rows = self.rows
+        full = [k for k, row in enumerate(rows) if self._is_full(row)] or [0]
+        for k in full[1:]:
+            if self.starts[k] in self._after_blank and self._names_numbers(rows[k]):
+                return k, 2 * full.index(k) > k or any(map(self._may_be_data, rows[:k]))
+        k = full[0]
+        named = sum(map(bool, rows[0]))
+        if k and (self._names_numbers(rows[k]) or 2 * named < len(self._filled)):
+            return k, any(map(self._may_be_data, rows[:k]))
+        has_row_names = k == 1 and named == len(rows[0]) == self.width - 1 > 1
+        return 0, k > 0 and not (self._numeric or has_row_names)  # Text looks like names.
 
-class _Shape(NamedTuple):
-    """Of a table's usual row."""
-
-    width: int
-    used: set[int]  # The columns that hold anything.
-
-    @classmethod
-    def of(cls, rows: list[_Row]) -> _Shape:
-        width = statistics.median_high(len(row.cells) for row in rows)
-        return cls(width, {k for row in rows if len(row.cells) == width for k in row.filled})
-
-    def is_filled_by(self, row: _Row) -> bool:
+    def _is_full(self, row: list[str]) -> bool:
         """The first cell may be blank, since row names often have no name."""
-        return self.used - {0} <= set(row.filled) <= set(range(self.width))
+        return len(row) == self.width and all(row[k] for k in self._filled - {0})
+
+    def _names_numbers(self, row: list[str]) -> bool:
+        above = [row[k] for k in self._numeric if row[k]]
+        return _mostly(is_word, above) and not any(map(is_number, above))
+
+    def _may_be_data(self, row: list[str]) -> bool:
+        return len(row) == self.width and _mostly(is_number, [row[k] for k in self._numeric])
+
+
+def _mostly(test: Callable[[str], bool], cells: Iterable[str]) -> bool:
+    return sum(1 if test(cell) else -1 for cell in cells) > 0
 
 
 def gives_separator(options: CsvOptions) -> bool:
@@ -61,26 +87,34 @@ def find_layout(text: str, file: str, options: CsvOptions) -> FileLayout:
     counts_lines = _skipping(options)(0) or options.get("header") not in (None, 0, "infer")
     announced = _SEPARATOR_LINE.match(text)
     start = announced.end() if announced and not counts_lines else 0
+    lines = _first_lines(text, start, options)
     if gives_separator(options):
         separator = options.get("delimiter") or options.get("sep")
     else:
-        separator = announced[1] if announced else _sniff(text, options)
-    if separator is None or len(separator) > 1 or "lineterminator" in options:
+        separator = announced[1] if announced else _find_separator(lines, file)
+    gives_header = options.keys() & {"skiprows", "header", "names", "lineterminator"}
+    if separator is None or len(separator) > 1 or gives_header:
         return FileLayout(start, separator)
 
-    if not (options.keys() & {"skiprows", "header", "names"}):
-        rows = list(itertools.islice(_rows(text, start, separator, options), _LINES_SEEN))
-        start = _header(rows, file).start if any(row.filled for row in rows) else start
-    return FileLayout(start, separator, _has_quote_after_space(text, start, separator, options))
+    table = _Table(lines, separator)
+    if table.is_in_doubt:
+        raise ValueError(
+            f"the first line of {file} could be a title or its header. Pass skiprows= the number "
+            "of lines above the header, or header=0; and sep= if it has only one column."
+        )
+    return FileLayout(table.starts[table.header] if table.rows else start, separator)
 
 
-def _lines(text: str, start: int, options: CsvOptions) -> Iterator[re.Match[str]]:
-    """Yield the lines that no option skips."""
+def _first_lines(text: str, start: int, options: CsvOptions) -> dict[int, str]:
+    """Return the lines that no option skips, by where they start, with quoted marks hidden."""
     is_skipped = _skipping(options)
-    comment = options.get("comment")
-    for number, line in enumerate(re.compile(r"(?!\Z)[^\r\n]*\r?\n?").finditer(text, start)):
-        if not (is_skipped(number) or (comment and line[0].startswith(comment))):
-            yield line
+    comment = options.get("comment") or ()
+    found = (line for k, line in enumerate(_LINE.finditer(text, start)) if not is_skipped(k))
+    found = (line for line in found if not line[1].startswith(comment))
+    return {
+        line.start(): _QUOTED.sub(lambda quoted: quoted[0].translate(_HIDDEN), line[1])
+        for line in itertools.islice(found, _LINES_SEEN)
+    }
 
 
 def _skipping(options: CsvOptions) -> Callable[[int], bool]:
@@ -90,90 +124,22 @@ def _skipping(options: CsvOptions) -> Callable[[int], bool]:
     return (set(given) if isinstance(given, Iterable) else range(given or 0)).__contains__
 
 
-def _rows(text: str, start: int, separator: str, options: CsvOptions) -> Iterator[_Row]:
-    lines = _lines(text, start, options)
-    for first in lines:  # The reader takes more of them only for a cell with a line break.
-        reader = csv.reader(
-            itertools.chain([first[0]], (line[0] for line in lines)),
-            delimiter=separator,
-            quotechar=options.get("quotechar", '"'),
-            skipinitialspace=options.get("skipinitialspace", False),
-        )
-        try:
-            yield _Row(first.start(), next(reader))
-        except csv.Error:  # A cell that is too long for this reader, though not for pandas.
-            return
-
-
-def _sniff(text: str, options: CsvOptions) -> str:
-    lines = (line[0] for line in _lines(text, 0, options) if line[0].strip())
-    seen = list(itertools.islice(lines, _LINES_SEEN))
-    usual = [mark for mark in _SEPARATORS if 3 * sum(mark in line for line in seen) > len(seen)]
-    if usual in ([], [","]):
-        return ","
-    if all(";" in line for line in seen):  # Then commas are decimal, or stand before a unit.
-        usual = [mark for mark in usual if mark != ","]
-    from clevercsv import Detector
-
-    dialect = Detector().detect("".join(seen)[:_CHARACTERS_SNIFFED], delimiters=usual)
-    return (dialect and dialect.delimiter) or ","
-
-
-def _header(rows: list[_Row], file: str) -> _Row:
-    """Return the first row, unless the header is clearly further down."""
-    kept = [row for row in rows if row.filled]
-    first = kept[0]
-    shape = _Shape.of(kept[len(kept) // 2 :])
-    header = _below_notes(rows, shape) or next(filter(shape.is_filled_by, kept), first)
-    if header is first or not _has_only_names(header):
-        return first
-    below = [row.cells for row in kept[kept.index(header) + 1 :] if len(row.filled) > 1]
-    if any(map(_is_mostly_numbers, itertools.zip_longest(*below, fillvalue=""))):
-        return header
-
-    # In a table of text, a row of data looks like a header.
-    is_one_short = len(first.cells) == len(first.filled) == shape.width - 1
-    may_have_row_names = is_one_short and rows[rows.index(first) + 1] is header
-    if may_have_row_names and shape.width > 2:
-        return first
-    if may_have_row_names or len(first.filled) > 1:
+def _find_separator(lines: dict[int, str], file: str) -> str:
+    tables = [table for mark in _SEPARATORS if (table := _Table(lines, mark)).width > 1]
+    regular = [table for table in tables if table.is_regular]
+    untitled = [table for table in regular if table.header == 0]
+    named = [table for table in tables if table.has_named_columns]
+    marks = [table.separator for table in untitled or regular or named or tables] or [","]
+    if len(marks) > 1:
+        raise ValueError(f"each of {listing(marks)} could part the cells of {file}. Pass sep=.")
+    has_one_name = any(len(table.rows[table.header]) == 1 for table in tables)
+    if marks == [","] and has_one_name and _mostly(_has_decimal_comma, lines.values()):
         raise ValueError(
-            f"the first line of {file} could be a title or its header. Pass skiprows= the number "
-            "of lines above the header, or header=0; and sep= if it has only one column."
+            f"{file} has either one column with decimal commas, or numbered rows. Pass sep=';' "
+            "for the first, or sep=',' for the second."
         )
-    return header
+    return marks[0]
 
 
-def _is_mostly_numbers(cells: Sequence[str]) -> bool:
-    return sum(map(is_number, cells)) > sum(map(is_word, cells))
-
-
-def _below_notes(rows: list[_Row], shape: _Shape) -> _Row | None:
-    """Find names between a blank line and numbers, below notes that are no table themselves."""
-    for k in range(1, len(rows) - 1):
-        is_set_off = not rows[k - 1].filled and rows[k + 1].has_number
-        if is_set_off and shape.is_filled_by(rows[k]) and not rows[k].has_number:
-            notes = [row for row in rows[:k] if row.filled]
-            return rows[k] if 2 * sum(map(shape.is_filled_by, notes)) <= len(notes) else None
-    return None
-
-
-def _has_only_names(row: _Row) -> bool:
-    """Several years are names too, after a name. A few names may look missing, as "Na" does."""
-    first, *rest = (row.cells[k].strip() for k in row.filled)
-    others = [name for name in rest if not re.fullmatch(r"(19|20)\d\d", name)]
-    names = [first, *(others if len(rest) - len(others) > 1 else rest)]
-    return not any(map(is_number, names)) and 2 * sum(map(is_word, names)) > len(names)
-
-
-def _has_quote_after_space(text: str, start: int, separator: str, options: CsvOptions) -> bool:
-    """R opens a quote there, and pandas does not."""
-    about_quotes = {"skipinitialspace", "quotechar", "quoting", "escapechar", "doublequote"}
-    spaces = " \t".replace(separator, "")
-    if options.keys() & about_quotes or '"' not in text:
-        return False
-    if not any(space + '"' in text for space in spaces):  # Spares most files the whole pass.
-        return False
-    opening = re.compile(f'[{spaces}]+"')
-    rows = _rows(text, start, separator, options)
-    return any(opening.match(cell) for row in rows for cell in row.cells)
+def _has_decimal_comma(line: str) -> bool:
+    return bool(re.fullmatch(r"-?\d+,\d*", line))

@@ -35,7 +35,6 @@ class CsvOptions(TypedDict, total=False):
     parse_dates: bool | _Columns | None
     date_format: str | Mapping[Any, str] | None
     dayfirst: bool
-    cache_dates: bool
     compression: _Compression | Mapping[str, object] | None
     thousands: str | None
     decimal: str
@@ -49,8 +48,5 @@ class CsvOptions(TypedDict, total=False):
     encoding_errors: str | None
     dialect: str | Dialect | type[Dialect] | None
     on_bad_lines: Literal["error", "warn", "skip"] | Callable[[list[str]], list[str] | None]
-    low_memory: bool
-    memory_map: bool
-    float_precision: Literal["high", "legacy", "round_trip"] | None
     storage_options: Mapping[str, object] | None
     dtype_backend: Literal["numpy_nullable", "pyarrow"]

@@ -6,6 +6,8 @@ from pandas.io.common import get_handle
 
 from .options import CsvOptions, CsvSource
 
+_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # How .xlsx and .xls files start.
+
 
 def read_text(source: CsvSource, file: str, options: CsvOptions) -> str:
     compression = options.get("compression", "infer")
@@ -16,6 +18,7 @@ def read_text(source: CsvSource, file: str, options: CsvOptions) -> str:
         encoding = options.get("encoding") or "UTF-8"
         try:
             content = opened.handle.read()
+            _check_is_no_workbook(content, file)
             errors = options.get("encoding_errors") or "strict"
             text = content if isinstance(content, str) else content.decode(encoding, errors)
         except UnicodeError as error:
@@ -30,3 +33,11 @@ def read_text(source: CsvSource, file: str, options: CsvOptions) -> str:
             "pass encoding='utf-16-le'."
         )
     return text.removeprefix("\ufeff")
+
+
+def _check_is_no_workbook(content: str | bytes, file: str) -> None:
+    if isinstance(content, bytes) and content.startswith(_WORKBOOKS):
+        raise ValueError(
+            f"{file} is not text, but an Excel workbook (.xlsx or .xls) or another archive. Save "
+            "its sheet as CSV, or read it with pandas.read_excel."
+        )

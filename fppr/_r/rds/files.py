@@ -3,18 +3,16 @@
 from __future__ import annotations
 
 import contextlib
-import enum
-import io
 import os
 import re
 import sys
 import threading
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import BinaryIO, NamedTuple
 
 from ..._base.extras import require
-from ..._base.limits import check_memory
+from ..._base.limits import MemoryLimitError, check_memory
 from ..._base.text import listing
 from ..._numerics.r_build import RBuild
 from .r_objects import Origin, RObject
@@ -23,26 +21,17 @@ _UNPACKERS = {b"\x1f\x8b": "gzip", b"BZh": "bz2", b"\xfd7zXZ": "lzma"}
 _UNPACKERS[b"\x28\xb5\x2f\xfd"] = (
     "compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd"
 )
-_START = re.compile(rb"(RD[AX][23]\r?\n)?[AX]\r?\n")
+_START = re.compile(rb"(RD[AX][23]\r?\n)?(?P<format>[AX])\r?\n")
 _HEXADECIMAL = re.compile(
     rb"^(?P<head>(?P<flags>\d+)\r?\n\d+\r?\n)?(?P<value>-?0x[\da-f.]+p[-+]\d+)(?=\r?$)",
     re.MULTILINE,
 )
 _TEXT_TYPE = 9  # In the lowest byte of an object's flags, which stand before its length.
 
-# Parsing takes time for each object, and a few packed bytes can stand for millions of them.
-_ALWAYS_UNPACKED = 2**21
-_MOST_GROWTH = 100
-_MEMORY_PER_BYTE = 4
-_MOST_TERMS = 2000  # rdata recurses through a formula's terms.
-
-# Types of R's that rdata lacks, each with one that is stored in the same way.
-_STORED_LIKE = {
-    17: "LIST",  # The arguments in "...".
-    248: "NAMESPACE",  # A package.
-    250: "BASEENV",  # The namespace of base.
-    252: "MISSINGARG",  # The value of an argument that was never used.
-}
+_BYTES_PER_BYTE = 4  # Of memory, for each unpacked byte.
+_BYTES_PER_OBJECT = 400  # Every text is an object, and so is every entry of a list.
+_MOST_TERMS = 2000
+_FRAMES_PER_TERM = 4  # rdata recurses through a formula's terms, and through a file's objects.
 _parsing = threading.Lock()
 
 
@@ -63,7 +52,7 @@ def find_object(path: str | os.PathLike[str], name: str | None, *kinds: Wanted) 
     if not start:
         hint = " If fppr saved it, use fppr.load." if content.startswith(b"PK") else ""
         raise ValueError(f"{path} is truncated, or is not a file that saveRDS or save wrote.{hint}")
-    saved = _parsed(path, content, ".rda" if start[1] else ".rds")
+    saved = _parsed(path, content, start)
     alone = [] if start[1] else [kind for kind in kinds if kind.matches(saved)]
     if alone and name is not None:
         raise ValueError(f"{path} holds one {alone[0].noun}, which has no name; leave name out")
@@ -103,53 +92,57 @@ def _among(
 
 
 def _unpacked(path: str | os.PathLike[str]) -> bytes:
+    """Measure before keeping anything, so that a refusal takes no memory."""
     file = Path(path).expanduser()
-    what = f"reading {path}"
-    size = file.stat().st_size
-    check_memory(_MEMORY_PER_BYTE * size, what)
-    content = file.read_bytes()
-    module = next((m for magic, m in _UNPACKERS.items() if content.startswith(magic)), None)
-    if module is None:
-        return content
-    unpacked = bytearray()
-    most = _ALWAYS_UNPACKED + _MOST_GROWTH * size
-    with require(module).open(io.BytesIO(content)) as stream:
-        while piece := _next_piece(path, stream):
-            unpacked += piece
-            check_memory(_MEMORY_PER_BYTE * len(unpacked), what)
-            if len(unpacked) > most:
-                raise ValueError(
-                    f"{path} unpacks to over {_MOST_GROWTH} times its size, which is the limit. "
-                    "If you trust it, save it again in R with compress = FALSE."
-                )
-    return bytes(unpacked)
+    with file.open("rb") as stream:
+        head = stream.read(8)
+    module = next((m for magic, m in _UNPACKERS.items() if head.startswith(magic)), "builtins")
+    with require(module).open(file, "rb") as stream:
+        size = 0
+        while piece := _read(path, stream, 2**20):
+            size += len(piece)
+            check_memory(_BYTES_PER_BYTE * size, f"unpacking {path}, as far as it went,")
+        stream.seek(0)
+        return _read(path, stream, size)
 
 
-def _next_piece(path: str | os.PathLike[str], stream: Any) -> bytes:
+def _read(path: str | os.PathLike[str], stream: BinaryIO, size: int) -> bytes:
     try:
-        return stream.read(2**20)
+        return stream.read(size)
     except Exception as error:  # Each unpacker has its own kinds.
         raise ValueError(f"{path} is truncated or damaged: {error}") from error
 
 
-def _parsed(path: str | os.PathLike[str], content: bytes, extension: str) -> RObject:
-    parser = require("rdata.parser")
-    if content.startswith((b"A", b"RDA")):  # ascii = NA writes doubles in hexadecimal.
+def _parsed(path: str | os.PathLike[str], content: bytes, start: re.Match[bytes]) -> RObject:
+    from .parser import parse  # It needs the rds extra.
+
+    needed = _BYTES_PER_BYTE * len(content)
+
+    def reserve(objects: int) -> None:
+        nonlocal needed
+        if not 0 <= objects <= len(content):
+            raise EOFError("a list is longer than the file")
+        needed += _BYTES_PER_OBJECT * objects
+        check_memory(needed, f"reading {path}")
+
+    is_text = start["format"] == b"A"
+    if is_text:  # ascii = NA writes doubles in hexadecimal.
         content = _HEXADECIMAL.sub(_in_decimal, content)
     try:
-        with _widened(parser.RObjectType):
-            parsed = parser.parse_data(content, expand_altrep=False, extension=extension)
+        with _deep_recursion():
+            parsed = parse(memoryview(content)[start.end() :], is_text, reserve)
+    except MemoryLimitError:
+        raise
     except RecursionError:
         raise ValueError(
-            f"{path} is nested too deeply; a formula may have {_MOST_TERMS:,} terms"
+            f"{path} is nested too deeply; a formula may have {_MOST_TERMS:,} terms, and a "
+            "file as many objects"
         ) from None
     except Exception as error:  # rdata has many kinds.
-        raise ValueError(_why_unreadable(path, content, error)) from error
+        raise ValueError(f"{path} is truncated or damaged ({error!r})") from error
     writer = parsed.versions.serialized
     version = f"{writer >> 16}.{writer >> 8 & 255}"
-    return RObject(
-        parsed.object, Origin(RBuild(version), _encoding(parsed.extra.encoding), len(content))
-    )
+    return RObject(parsed.object, Origin(RBuild(version), _encoding(parsed.extra.encoding)))
 
 
 def _in_decimal(found: re.Match[bytes]) -> bytes:
@@ -159,31 +152,14 @@ def _in_decimal(found: re.Match[bytes]) -> bytes:
 
 
 @contextlib.contextmanager
-def _widened(types: type[enum.Enum]) -> Iterator[None]:
-    """Let rdata go deeper, and through a function's frame. Both settings are the process's."""
-    known = types._value2member_map_
-    with _parsing:
-        aliases = {code: types[name] for code, name in _STORED_LIKE.items() if code not in known}
-        known.update(aliases)
+def _deep_recursion() -> Iterator[None]:
+    with _parsing:  # The limit is the whole process's.
         depth = sys.getrecursionlimit()
-        sys.setrecursionlimit(depth + 2 * _MOST_TERMS + 100)
+        sys.setrecursionlimit(depth + _FRAMES_PER_TERM * _MOST_TERMS + 100)
         try:
             yield
         finally:
             sys.setrecursionlimit(depth)
-            for code in aliases:
-                del known[code]
-
-
-def _why_unreadable(path: str | os.PathLike[str], content: bytes, error: Exception) -> str:
-    is_whole = isinstance(error, NotImplementedError) or content.endswith((b"\0\0\0\xfe", b"254\n"))
-    if not is_whole:  # A whole file ends in R's NULL.
-        return f"{path} is truncated or damaged"
-    return (
-        f"{path} holds an object that the rdata package cannot read ({error!r}), probably a "
-        "variable that was near what you want. Save that alone; for a fit, run in R: "
-        'environment(fit$terms) <- globalenv(); fit$call$data <- NULL; saveRDS(fit, "fit.rds")'
-    )
 
 
 def _encoding(declared: str | None) -> str:

@@ -19,11 +19,11 @@ from ..._numerics.sum_of_ridges import RidgeSum
 from ..._ppr.model import PPRModel
 from ..._storage.records import check_records
 from ...smart import SmartFit
+from ..row_names import row_labels
 from .code import constant_value, expression
 from .design import contrast_of, design_of, known_levels
 from .files import Wanted, find_object
 from .r_objects import RObject
-from .tables import row_labels
 
 _OPTIONS = ("optlevel", "sm.method", "bass", "span", "df", "gcvpen")
 FIT = Wanted(
@@ -136,7 +136,7 @@ def _model(fit: dict[str, RObject], r: RBuild, must_predict: bool) -> PPRModel:
     elif "weights" in given:
         unknown.append("weights")
     ynames = [name or f"Y{k + 1}" for k, name in enumerate(ynames or [""] * q)]
-    labels, kept, left_out = _rows(fit, n, "subset" in given)
+    labels, kept, left_out = _rows(fit, n)
     data = Training(
         x=np.empty((0, p)),
         y=fitted + residuals,
@@ -166,9 +166,7 @@ def _by_response(fit: dict[str, RObject], name: str, n: int, q: int) -> Floats:
     return values.reshape(n, q).T.copy()
 
 
-def _rows(
-    fit: dict[str, RObject], n: int, has_subset: bool
-) -> tuple[pd.Index | None, Mask | None, LeftOut | None]:
+def _rows(fit: dict[str, RObject], n: int) -> tuple[pd.Index | None, Mask | None, LeftOut | None]:
     """Return the labels of the rows to show, which of them were fitted, and how many were not."""
     names = fit["fitted.values"].dimension_names(0)
     kept = None
@@ -182,7 +180,7 @@ def _rows(
             padded[kept] = names
             padded[positions] = dropped.dimension_names(0)
             names = padded.tolist()
-    return row_labels(names, has_subset) if names else None, kept, left_out
+    return row_labels(names) if names else None, kept, left_out
 
 
 def _ridge_sum(packed: Floats) -> tuple[RidgeSum, int, Floats]:

@@ -11,10 +11,16 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..._base.arrays import Floats
+from ..._base.limits import check_memory
 from ..._base.text import number_label
 from ..._numerics.r_build import RBuild
 
-_ENCODING_FLAGS = {1 << 2: "latin-1", 1 << 3: "utf-8"}
+_ENCODING_FLAGS = {1 << 2: "ISO-8859-1", 1 << 3: "utf-8"}
+# By "latin1" R means Windows-1252, which has signs where ISO 8859-1 has control codes.
+_AS_WINDOWS = {k: bytes([k]).decode("cp1252", "ignore") or chr(k) for k in range(128, 160)}
+_COMPACT_KINDS = {"deferred_string": "STR", "compact_intseq": "INT", "compact_realseq": "REAL"}
+_BYTES_PER_NUMBER = 24
+_BYTES_PER_TEXT = 150
 
 
 class Origin(NamedTuple):
@@ -22,7 +28,6 @@ class Origin(NamedTuple):
 
     r: RBuild  # The file names its version, but not its platform.
     encoding: str
-    size: int  # Unpacked, in bytes. No part of a fit has more entries than this.
 
 
 class RObject:
@@ -49,8 +54,7 @@ class RObject:
         if self._stored_kind != "ALTREP":
             return self._stored_kind
         rule, state = self._compact
-        kinds = {"deferred_string": "STR", "compact_intseq": "INT"}
-        return kinds.get(rule, state.kind)
+        return state.kind if rule.startswith("wrap_") else _COMPACT_KINDS.get(rule, rule)
 
     @property
     def _compact(self) -> tuple[str, RObject]:
@@ -62,7 +66,7 @@ class RObject:
     def pairs(self) -> list[tuple[str, RObject]]:
         found: list[tuple[str, RObject]] = []
         cell = self
-        while cell._stored_kind in ("LIST", "LANG") and len(found) < self.origin.size:
+        while cell._stored_kind in ("LIST", "LANG"):
             tag = cell._item.tag
             head, rest = cell._item.value
             found.append((self._at(tag).text() if tag else "", self._at(head)))
@@ -83,7 +87,11 @@ class RObject:
             return self._at(self._item.value).text()
         flagged = (name for flag, name in _ENCODING_FLAGS.items() if self._item.info.gp & flag)
         content = self._item.value
-        return "NA" if content is None else content.decode(next(flagged, self.origin.encoding))
+        if content is None:
+            return "NA"
+        encoding = next(flagged, self.origin.encoding)
+        text: str = content.decode(encoding)
+        return text.translate(_AS_WINDOWS) if encoding == "ISO-8859-1" else text
 
     def texts(self) -> list[str]:
         if self.kind != "STR":
@@ -91,8 +99,12 @@ class RObject:
         if self._stored_kind == "STR":
             return [entry.text() for entry in self.entries()]
         source = self._compact[1]
+        if source.kind == "STR":
+            return source.texts()
+        numbers = source.numbers()
+        check_memory(_BYTES_PER_TEXT * numbers.size, f"a vector of {numbers.size:,} texts")
         spell = "{:.0f}".format if source.kind == "INT" else number_label
-        return source.texts() or ["NA" if x != x else spell(x) for x in source.numbers().tolist()]
+        return ["NA" if x != x else spell(x) for x in numbers.tolist()]
 
     def are_missing(self) -> list[bool]:
         """Tell R's missing texts from those that are spelled "NA"."""
@@ -111,11 +123,15 @@ class RObject:
             values = source.numbers()
             if rule.startswith("compact"):
                 count, first, step = values
-                if not count <= self.origin.size:
-                    raise ValueError(f"it holds a sequence of {count:,.0f} numbers")
+                check_memory(_BYTES_PER_NUMBER * count, f"a sequence of {count:,.0f} numbers")
                 values = first + step * np.arange(count)
         shape = self.attribute("dim")
         return values.reshape(shape.numbers().astype(int), order="F") if shape else values
+
+    def flat_numbers(self) -> Floats:
+        """Return the numbers column by column, with a plain NaN for NA, which makes numpy warn."""
+        numbers = self.numbers().ravel(order="F")
+        return np.where(np.isnan(numbers), np.nan, numbers)
 
     def entries(self) -> list[RObject]:
         if self._stored_kind == "ALTREP":

@@ -90,7 +90,7 @@ def _dropped(values: Floats, rows: Sequence[object], columns: Sequence[object]) 
 
 
 def _rows(data: Training, fitted: Floats) -> dict[str, str]:
-    shown = None if data.labels is None else _row_names(data.labels, data)
+    shown = None if data.labels is None else _row_names(data.labels)
     names = shown if shown is None or data.kept is None else shown[data.kept]
     components = {
         name: spelling.named(values, names)
@@ -105,9 +105,6 @@ def _rows(data: Training, fitted: Floats) -> dict[str, str]:
     return components
 
 
-def _row_names(labels: pd.Index, data: Training) -> pd.Index:
-    """R numbers rows from 1. Other numbers, such as years, stay as they are."""
-    if labels.dtype.kind not in "iu":
-        return labels
-    has_subset = data.call is not None and data.call.subset is not None
-    return labels + 1 if has_subset or 0 <= labels.min() < len(labels) else labels
+def _row_names(labels: pd.Index) -> pd.Index:
+    """R numbers rows from 1."""
+    return labels + 1 if labels.dtype.kind in "iu" else labels
