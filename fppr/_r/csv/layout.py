@@ -34,7 +34,7 @@ class _Table:
         self.starts = [start for start, cells in split.items() if any(cells)]
         self.rows = [split[start] for start in self.starts]
         self._after_blank = {b for a, b in itertools.pairwise(split) if not any(split[a])}
-        body = self.rows[len(self.rows) // 2 :] or [[]]  # Below any title.
+        body = self.rows[-(len(self.rows) // 2) :] or [[]]  # The lower half is below any title.
         self.width = statistics.median_high(map(len, body))
         columns = list(zip(*(row for row in body if len(row) == self.width), strict=True))
         self._filled = {k for k, cells in enumerate(columns) if _mostly(bool, cells)}
