@@ -43,7 +43,7 @@ from .inference.rows import (
     training_fit,
     value_per_row,
 )
-from .inference.standard_errors import estimate, estimate_mean
+from .inference.standard_errors import estimate, with_halves
 from .records import GamFit, GamOptions
 from .report import summary, tables
 from .report.contributions import constant, contributions
@@ -230,7 +230,7 @@ class PPRGam(TermResult):
         """
         link = self._fit.family.link
         rows = self._rows_for_interval(either(new, newdata), offset)
-        bounds = estimate_mean(self._fit, Means(rows.x, rows.offset, link)).bounds(level)
+        bounds = estimate(self._fit, Means(rows.x, rows.offset, link)).bounds(level)
         return self._pair(rows, link.bounded(bounds))
 
     def predict_interval(
@@ -264,7 +264,7 @@ class PPRGam(TermResult):
         counts = value_per_row(trials, "trials", rows.offset.size, new)
         if not ((counts >= 1) & (counts % 1 == 0)).all():
             raise ValueError("trials must be whole numbers from 1")
-        variance = estimate(fit, Means(rows.x, rows.offset, fit.family.link)).se[-1] ** 2
+        variance = with_halves(fit, Means(rows.x, rows.offset, fit.family.link)).se[-1] ** 2
         for random in fit.posterior.predictor.of_kind(RandomIntercept).values():
             variance += random.sd**2 * (random.codes(rows.x) == random.levels)
         forecast = Forecast(rows.eta, variance, counts)

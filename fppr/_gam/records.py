@@ -27,6 +27,8 @@ class VarianceComponents(NamedTuple):
     covariance: Floats  # The model's own, of the parameters.
     uncertainty: Floats  # The covariance of the variances' logarithms.
     bounds: Floats  # At 95%, of each random intercept's standard deviation: (terms, 2).
+    sd_variances: Floats | None = None  # Of those standard deviations,
+    sd_covariances: Floats | None = None  # and their covariances with the parameters.
 
 
 class Posterior(NamedTuple):
@@ -136,11 +138,13 @@ class GamFit(NamedTuple):
     shapes: Floats  # Likewise, that of the slope of its curve.
     posterior: Posterior
     unshrunk: Posterior | None  # Of the same model with a free slope in each column.
-    undersmoothed: Posterior | None  # Of the same model with its ridges smoothed less.
     lazy_half_samples: Lazy[HalfSamples] | None
     statistics: FitStatistics
     remarks: Sequence[str]
     diagnostics: list[str]
+    # A fit from before release 0.5 keeps the intervals that it was reported with.
+    is_earlier: bool = False
+    undersmoothed: Posterior | None = None  # Only it has this: its ridges smoothed less.
 
     @property
     def half_samples(self) -> HalfSamples | None:

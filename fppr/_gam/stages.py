@@ -7,6 +7,7 @@ from functools import cache, partial
 
 import numpy as np
 
+from .._base.arrays import Floats, Positions
 from .._base.lazy import Lazy
 from .._base.text import listing
 from .._base.threads import one_blas_thread
@@ -25,18 +26,23 @@ from .fit.setup import Request, Setup, set_up
 from .inference.half_samples import FullFit, fit_half_samples
 from .inference.posterior import finished, posterior_of
 from .inference.rows import training_fit
-from .inference.shrinkage import undersmoothed, unshrunk
+from .inference.shrinkage import unshrunk
 from .pursuit.plain_slopes import with_slopes_in_curves
 from .pursuit.search import Found, find_model
 from .records import PENDING, GamFit, GamOptions, HalfSamples
-from .report.diagnostics import diagnose, refuse_unjoined_ends
+from .report.diagnostics import diagnose
 from .report.statistics import fit_statistics
+from .terms.treatment_curves import TreatmentCurves
 from .tuning import TUNING
 
 _FEW_PROPORTIONS = 30
 _REFUSED = (
     "The search found terms, but they predicted held-out rows no better than chance would, so "
     "they were dropped. To see them, set nterms."
+)
+_ADJUSTED = (
+    "The other columns predict {} along curves that the terms above lack, so the model also "
+    "adjusts for those curves. Predictions, effects and contrasts include them."
 )
 
 
@@ -66,11 +72,9 @@ def _fit(given: GamData, options: GamOptions, n_jobs: int | None, progress: bool
     with progress_bar(max_terms, "term", progress) as bar:
         found = find_model(sample, setup, bar.update)
     result = integrate(sample, found.result)
-    refuse_unjoined_ends(sample, result)
 
     # What standard errors need besides.
     with_free_slopes = unshrunk(sample, result, setup, robust)
-    with_less_smoothing = undersmoothed(sample, result, setup, robust)
     result = finished(sample, with_slopes_in_curves(result, setup.space))
     half_samples = None
     if count := _number_of_halves(options.resamples, bool(result.predictor.pursuit), sample):
@@ -92,7 +96,6 @@ def _fit(given: GamData, options: GamOptions, n_jobs: int | None, progress: bool
         shapes=shapes,
         posterior=posterior_of(sample, result, setup, robust),
         unshrunk=with_free_slopes,
-        undersmoothed=with_less_smoothing,
         lazy_half_samples=half_samples,
         statistics=PENDING,
         remarks=_remarks(found, setup, data.predictors.names),
@@ -112,8 +115,18 @@ def _prepare(
         raw = _with_single_trials(raw, family)
     if raw.groups is not None and np.unique(raw.groups[raw.weights > 0]).size < 2:
         raise ValueError("groups has one group only, so nothing shows how groups differ. Drop it.")
-    request = Request(options.nterms, options.max_terms)
-    return set_up(raw, FormulaTerms.of(given.data.predictors), family, request)
+    formula_terms = FormulaTerms.of(given.data.predictors)
+    if robust and not counted and formula_terms.has_curves(options.nterms):
+        raw = raw._replace(observed=raw.observed.at_effective_size())
+    if raw.groups is not None and _is_of_groups(raw.x[formula_terms.columns("index")], raw.groups):
+        raw = raw._replace(observed=raw.observed.as_clustered([raw.groups]))
+    return set_up(raw, formula_terms, family, Request(options.nterms, options.max_terms))
+
+
+def _is_of_groups(index: Floats, groups: Positions) -> bool:
+    """An index whose columns are the same throughout each group would bend to the groups' noise."""
+    _, first_rows, numbers = np.unique(groups, return_index=True, return_inverse=True)
+    return index.size > 0 and np.array_equal(index, index[:, first_rows[numbers]])
 
 
 def _with_single_trials(raw: Sample, family: Family) -> Sample:
@@ -149,10 +162,15 @@ def _resampled(
 
 
 def _remarks(found: Found, setup: Setup, names: list[Hashable]) -> list[str]:
+    predictor = found.result.predictor
+    remarks = [_REFUSED] * found.was_refused
+    for curves in predictor.of_kind(TreatmentCurves).values():
+        remarks.append(_ADJUSTED.format(listing(names[column] for column in curves.columns)))
     collinear = [names[column] for column in setup.space.collinear]
-    if not (collinear and found.result.predictor.pursuit):
-        return [_REFUSED] * found.was_refused
+    if not (collinear and predictor.pursuit):
+        return remarks
     return [
+        *remarks,
         f"Columns {listing(collinear)} are collinear, so they share their effect.\nOf the index "
-        "coefficients that fit alike, those with the least sum of squares are shown."
+        "coefficients that fit alike, those with the least sum of squares are shown.",
     ]

@@ -22,6 +22,8 @@ class Tuning(NamedTuple):
 
     # Bases.
     smooth_knots: int = 10
+    max_smooth_knots: int = 289  # Five doublings.
+    rows_per_knot: int = 5  # The fewest, for a named curve to get more knots.
     ridge_knots: int = 15
     max_ridge_knots: int = 57
     additive_knots: int = 8
@@ -61,6 +63,12 @@ class Tuning(NamedTuple):
     confidence_with_groups: float = 0.99  # One step cannot undo a search that a group has steered.
     gain_per_edf: float = 1.5  # Akaike's criterion asks 1, and knows no search.
 
+    # The treatments' models.
+    treatment_terms: int = 4
+    treatment_start: float = 2.5  # Standard deviations above noise. Most columns stop here.
+    missed_share: float = 0.01  # Of a treatment's residual variance. Less cannot bias it by much,
+    missed_chi_square: float = 6.0  # and nor can what chance would give.
+
     # The basis check.
     full_basis: float = 0.85  # The share of its dimension that a curve's edf must reach.
     missed_variance: float = 0.002  # Of a pattern in the residuals, over the curve's variance.
@@ -69,7 +77,6 @@ class Tuning(NamedTuple):
     half_samples: int = 20
     min_half_information: float = 0.02  # About a slope, over the full fit's. It is usually 0.5.
     clear_chi_square: float = 25.0  # Of a constrained curve that is surely not flat.
-    undersmoothed_dimensions: int = 4  # So many of a ridge's smoothest are left to the data.
 
     # Diagnostics.
     unconverged_gain: float = 1.0  # In log likelihood, at the last step.
@@ -77,7 +84,6 @@ class Tuning(NamedTuple):
     parallel_correlation: float = 0.95  # Of two projections.
     polynomial_share: float = 0.98  # Of a curve's variance, that a line or a parabola explains.
     serial_correlation: float = 0.1  # This makes a variance a fifth too small.
-    unjoined_ends: float = 3.0  # Standard errors between the residuals at a cycle's two ends.
     few_groups: int = 20
     far_outside: float = 0.5  # Of the training rows' range, beyond its end.
 

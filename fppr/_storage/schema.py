@@ -47,12 +47,13 @@ _TABLE = {
     "normal-scores": "columns values scores",
     # ppr_gam.
     "gam-fit": "data classes options offset usual_offset groups counted mean_weight is_sandwich "
-    "signs shapes posterior unshrunk undersmoothed resampling statistics remarks cautions",
+    "signs shapes posterior unshrunk undersmoothed resampling statistics remarks cautions "
+    "is_earlier",
     "gam-options": "family nterms max_terms offset resamples robust groups counted random_state",
     "gam-posterior": "predictor covariance scaling edf total_edf scale degrees shape spread "
     "loadings level_variances groups mixing aliases components is_saturated",
     "aliases": "columns matrix",
-    "variance-components": "covariance uncertainty bounds",
+    "variance-components": "covariance uncertainty bounds sd_variances sd_covariances",
     "gam-statistics": "deviance aic scores ranges are_binary experience tests",
     "experience": "rows degrees are_whole has_zeros shares sizes widest_error",
     "resampling": "halves score",
@@ -63,6 +64,7 @@ _TABLE = {
     "plain-lines": "coefficients columns",
     "smooth": "coefficients column name basis is_cyclic",
     "ridge": "coefficients columns direction basis extent centres name",
+    "treatment-curves": "coefficients columns curves",
     "random": "coefficients column name deviation absorbed",
     "basis": "knots table",
     # Other results, which only pickles hold.

@@ -65,6 +65,10 @@ class FormulaTerms(NamedTuple):
         """The random intercept with most levels."""
         return max(self.of_kind("random"), key=lambda term: len(term.levels), default=None)
 
+    def has_curves(self, nterms: int | None) -> bool:
+        is_searched = bool(self.pursuit) and nterms != 0
+        return is_searched or bool(self.of_kind("smooth") or self.of_kind("index"))
+
     def of_kind(self, kind: str) -> list[NamedTerm]:
         return [term for term in self.named if term.spec.kind == kind]
 

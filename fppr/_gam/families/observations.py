@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -41,6 +42,26 @@ class Observations:
     def copies(self) -> Floats:
         """The frequencies, rounded up: the equal pieces in which a row can be left out or split."""
         return np.ceil(self.frequencies * (1 - 1e-9))
+
+    def at_effective_size(self) -> Observations:
+        """Count relative weights as Kish's effective number of rows, and not as precisions."""
+        share = self.nobs / math.fsum(self.weights * self.prior_weights)  # They average 1.
+        return replace(self, frequencies=self.frequencies * share)
+
+    def as_clustered(self, clusterings: Sequence[Positions]) -> Observations:
+        """Divide each frequency by the largest design effect that y has in these clusterings."""
+        effects = [np.ones(self.frequencies.size), *map(self._design_effects, clusterings)]
+        return replace(self, frequencies=self.frequencies / np.max(effects, axis=0))
+
+    def _design_effects(self, codes: Positions) -> Floats:
+        """Return Kish's, from the size of each row's cluster and the correlation within those."""
+        y, frequencies = self.y[-1], self.frequencies
+        totals = np.maximum(np.bincount(codes, frequencies)[codes], 1e-300)
+        means = np.bincount(codes, frequencies * y)[codes] / totals
+        sizes = np.maximum(np.bincount(codes, self.copies)[codes], 1)
+        within = frequencies @ (y - means) ** 2 / max(frequencies @ (1 - 1 / sizes), 1e-300)
+        variance = max(float(np.cov(y, aweights=frequencies, ddof=0)), 1e-300)
+        return 1 + (np.maximum(totals, 1) - 1) * max(1 - within / variance, 0)
 
     def at(self, rows: Mask | Positions) -> Observations:
         return Observations(self.y[:, rows], self.frequencies[rows], self.prior_weights[rows])

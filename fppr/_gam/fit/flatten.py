@@ -10,7 +10,7 @@ import numpy as np
 
 from ..._base.arrays import Floats, Positions, RowNumbers
 from ..data.sample import Sample
-from ..terms.forms import AbsorbedForm, ColumnsForm, Form, SplineForm
+from ..terms.forms import AbsorbedForm, ColumnsForm, ComputedForm, Form, SplineForm
 from ..terms.predictor import LinearPredictor
 from .compiled.workspace import Block, ModelMatrix, Penalty, Quadratic, Scratch, Splines, Workspace
 from .hessian import empty_factor
@@ -31,15 +31,17 @@ def flatten(sample: Sample, predictor: LinearPredictor) -> Workspace:
     parameters = np.arange(spans[-1].stop, dtype=np.uint32)
     block_ends = np.empty(parameters.size, np.intp)
     placed = []
+    x = sample.x
     for term, span in zip(predictor.terms, spans, strict=True):
         middle = span.stop - term.coefficients.size
         coefficients = parameters[middle : span.stop].reshape(term.coefficients.shape)
-        placed.append(_Placed(term.form(), parameters[span.start : middle], coefficients))
+        x, form = _as_columns(x, term.form())
+        placed.append(_Placed(form, parameters[span.start : middle], coefficients))
         block_ends[span.start : middle] = middle
         block_ends[middle : span.stop] = span.stop
 
     placed.sort(key=_order_in_design)
-    matrix = _model_matrix(sample, placed)
+    matrix = _model_matrix(sample._replace(x=x), placed)
     splines = _splines(placed, matrix.columns.size)
     dense = predictor.dense_size
     levels = parameters.size - dense
@@ -62,6 +64,15 @@ def flatten(sample: Sample, predictor: LinearPredictor) -> Workspace:
         _empty_block(matrix, splines, rows),
         _empty_scratch(matrix, splines, rows, parameters.size),
     )
+
+
+def _as_columns(x: Floats, form: Form) -> tuple[Floats, Form]:
+    """Append computed columns to x, so that the step need not know of them."""
+    if not isinstance(form, ComputedForm):
+        return x, form
+    computed = form.compute(x)
+    columns = len(x) + np.arange(len(computed))
+    return np.vstack([x, computed]), ColumnsForm(columns, np.full(columns.size, -1))
 
 
 def _order_in_design(term: _Placed) -> tuple[bool, bool]:

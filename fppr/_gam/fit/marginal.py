@@ -30,6 +30,7 @@ _MAX_ROUNDS = 8
 class MarginalErrors(NamedTuple):
     covariance: Floats  # Of the dense parameters. It allows for not knowing sd.
     sd_variance: float
+    sd_covariance: Floats  # Its covariance with the dense parameters.
     score: Floats  # Of each row, averaged over its level's posterior.
 
 
@@ -74,12 +75,14 @@ def marginal_errors(sample: Sample, result: FitResult) -> MarginalErrors | None:
     information = float(louis.sd_information - louis.cross_information @ by_sd)
     sd_variance = 1 / information if information > 0 and sd > _MIN_SD * 1.01 else 0.0
     # With few levels, sd is too loose for its curvature to say much; their degrees of freedom do.
-    if sd_variance < sd**2:
-        covariance = covariance + sd_variance * np.outer(by_sd, by_sd)
+    with_sd = -sd_variance * (sd_variance < sd**2) * by_sd
+    covariance = covariance - np.outer(with_sd, by_sd)
     if not result.terms[place].is_absorbed:
         covariance = _with_dense_levels(covariance, result, place)
+        levels = result.predictor.spans[place]
+        with_sd = np.insert(with_sd, levels.start, np.zeros(levels.stop - levels.start))
     score = fit.likelihood.derivatives(sample.observed, fit.solver.eta)[0]
-    return MarginalErrors(covariance, sd_variance, score)
+    return MarginalErrors(covariance, sd_variance, with_sd, score)
 
 
 def _with_dense_levels(of_others: Floats, result: FitResult, place: int) -> Floats:

@@ -170,6 +170,13 @@ class Integrated:
 @cache
 def _standard_nodes(order: int, dimension: int) -> tuple[Floats, Floats]:
     """Return the points, and the logs of the weights, that integrate over the whole space."""
+    points, shares = normal_nodes(order, dimension)
+    return points, np.log(shares) + (points**2).sum(axis=1) / 2
+
+
+@cache
+def normal_nodes(order: int, dimension: int) -> tuple[Floats, Floats]:
+    """Return the points, and the weights, that average over a standard normal distribution."""
     if dimension <= _MAX_GRID_DIMENSION:
         order = min(order, max(int(_GRID_NODES ** (1 / dimension)), 3))
         on_axis, of_axis = scipy.special.roots_hermitenorm(order)
@@ -182,4 +189,4 @@ def _standard_nodes(order: int, dimension: int) -> tuple[Floats, Floats]:
         half = left @ right * np.sqrt(len(uniform))
         points = np.vstack([half, -half])
         weights = np.ones(len(points))
-    return points, np.log(weights / weights.sum()) + (points**2).sum(axis=1) / 2
+    return points, weights / weights.sum()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import NamedTuple
 
 from ..._base.blocks import LONG_BLOCK
@@ -27,6 +28,7 @@ class Request(NamedTuple):
     max_terms: int
     only_predicts: bool = False  # Then a slope may be penalised, as in an ensemble's member.
     is_additive: bool = False  # Whether each plain column gets a ridge term, with no search.
+    min_strength: float = -math.inf  # Of a start that is worth trying: see `directions.Start`.
 
 
 class Setup(NamedTuple):

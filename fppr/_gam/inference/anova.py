@@ -3,28 +3,19 @@
 from __future__ import annotations
 
 import math
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import scipy
 
 from ..._base.arrays import Floats
-from ..fit.hessian import Cholesky
 from ..records import GamFit
 from ..terms.linear import Linear
 from ..terms.predictor import Tested
 from ..terms.ridge import Ridge
 from .quantities import CurveValues, Hypothesis
-from .standard_errors import (
-    MIN_P_VALUE,
-    Estimate,
-    adjusted_error,
-    conditioned,
-    estimate,
-    joint_df,
-    own_covariance,
-)
+from .standard_errors import MIN_P_VALUE, Estimate, estimate, search_inflation, whitened
+from .variances import joint_df
 
 
 def anova(fit: GamFit) -> pd.DataFrame:
@@ -54,12 +45,10 @@ def wald_test(fit: GamFit, place: int, term: Tested) -> list[float]:
     if count == 0 or posterior.is_saturated:
         return [edf, math.nan, math.nan]
 
-    slopes = hypothesis.slopes(posterior.predictor)
-    root = Cholesky.of(own_covariance(posterior, slopes) + 1e-300 * np.eye(count)).inverse_root()
-    whitened = replace(hypothesis, matrix=hypothesis.matrix @ root.T)
-    chi_square = float((whitened.value(posterior.predictor) ** 2).sum())
-    by_halves = _by_halves(fit, place, term, whitened)
-    chi_square /= max(by_halves, 1 + _added_by_smoothing(fit, term, whitened) / rank)
+    independent = whitened(posterior, hypothesis)
+    chi_square = float((independent.value(posterior.predictor) ** 2).sum())
+    chi_square /= _by_halves(fit, place, term)
+    slopes = (independent if isinstance(term, Linear) else hypothesis).slopes(posterior.predictor)
     # A curve's penalised coefficients would hide that its column varies only between levels.
     df = joint_df(fit, slopes if isinstance(term, Linear) else slopes[:, :1])
 
@@ -87,18 +76,10 @@ def _hypothesis(fit: GamFit, place: int, term: Tested) -> Hypothesis:
 
     So the interactions that contain it are tested with it.
     """
-    posterior = fit.posterior
-    predictor = posterior.predictor
     places = [place, *_containing(fit, term)]
-    size = sum(predictor.terms[own].coefficients.size for own in places)
-    hypothesis = Hypothesis(places, np.eye(size))
-    if not isinstance(term, Linear):
-        return hypothesis
-    hypothesis = Hypothesis(places, _testable(fit, places, size))
-    if hypothesis.matrix.size == 0:
-        return hypothesis
-    triangle = np.linalg.qr(conditioned(posterior, hypothesis.slopes(predictor)), mode="r")
-    return Hypothesis(places, scipy.linalg.solve_triangular(triangle, hypothesis.matrix.T, "T").T)
+    size = sum(fit.posterior.predictor.terms[own].coefficients.size for own in places)
+    is_linear = isinstance(term, Linear)
+    return Hypothesis(places, _testable(fit, places, size) if is_linear else np.eye(size))
 
 
 def _containing(fit: GamFit, term: Tested) -> list[int]:
@@ -131,24 +112,11 @@ def _testable(fit: GamFit, places: list[int], size: int) -> Floats:
     return scipy.linalg.null_space(taken, 1e-7) if len(taken) else np.eye(size)
 
 
-def _added_by_smoothing(fit: GamFit, term: Tested, whitened: Hypothesis) -> float:
-    """Return how much the smoothing of the ridges adds to another term's expected chi-square."""
-    if fit.undersmoothed is None or isinstance(term, Ridge):
-        return 0.0
-    errors = adjusted_error(fit.undersmoothed, whitened, whitened.value(fit.posterior.predictor))
-    return float(np.sum(errors**2 - 1))
-
-
-def _by_halves(fit: GamFit, place: int, term: Tested, whitened: Hypothesis) -> float:
+def _by_halves(fit: GamFit, place: int, term: Tested) -> float:
     """Return how much the halves add to the variance of a term, on average."""
-    if not fit.half_samples:
-        return 1.0
-    predictor = fit.posterior.predictor
-    if not isinstance(term, Linear):
-        return variance_ratio(estimate(fit, CurveValues(place, term.basis.knots, fit.shown)))
-    # A mean of squares, before any floor, is the same for every coding.
-    values = [whitened.value(half.aligned(predictor)) for half in fit.half_samples.halves]
-    return max(float(np.mean((values - whitened.value(predictor)) ** 2)), 1.0)
+    if isinstance(term, Linear) or not fit.half_samples:
+        return search_inflation(fit)
+    return variance_ratio(estimate(fit, CurveValues(place, term.basis.knots, fit.shown)))
 
 
 def variance_ratio(found: Estimate) -> float:

@@ -5,18 +5,20 @@ from __future__ import annotations
 import itertools
 import math
 from collections.abc import Collection, Hashable, Mapping, Sequence
-from typing import get_args
+from dataclasses import replace
+from typing import NamedTuple, get_args
 
 import numpy as np
 import pandas as pd
 import scipy
 
-from ..._base.arguments import check_choice, check_number
+from ..._base.arguments import check_choice, check_level, check_number
 from ..._base.arrays import Floats
 from ..._base.hints import ContrastScale, NewRows
 from ..._base.text import listing
 from ..._base.warnings import collect_warnings
 from ..._inputs.background import Background, read_background
+from ..families.links import Identity
 from ..records import GamFit
 from ..terms.random import RandomIntercept
 from ..terms.smooth import SmoothTerm
@@ -26,13 +28,7 @@ from .anova import wald_test
 from .extrapolation import warn_if_far
 from .quantities import Average, Contrast
 from .rows import background_offset, read_rows, why_not_estimable
-from .standard_errors import (
-    Estimate,
-    estimate_adjusted,
-    estimate_effect,
-    interval_table,
-    within_sign,
-)
+from .standard_errors import Estimate, estimate, interval_table, within_sign
 
 Changes = Mapping[Hashable, Sequence[object]]
 
@@ -57,20 +53,17 @@ def contrast(
     if scale == "ratio" and min(before.value(predictor).min(), after.value(predictor).min()) <= 0:
         raise ValueError("a ratio needs two positive means. Use scale='difference'.")
 
-    estimate = estimate_effect if _moves_a_ridge(fit, before.x, after.x) else estimate_adjusted
-    found = estimate(fit, Contrast(before, after, scale))
-    bounds = found.bounds(level)
-    least_p = 0.0
-    for place in of_indices.values():
-        bounds, own_p = _allowing_for_direction(fit, place, found, bounds, level)
-        least_p = max(least_p, own_p)
+    found = estimate(fit, Contrast(over_levels(fit, before), over_levels(fit, after), scale))
+    doubts = [_DoubtOfDirection.of(fit, place) for place in of_indices.values()]
+    bounds = _bounds(found, doubts, 1 - check_level(level))
     if fit.family.takes_numbers:
         bounds[:, -1] = within_sign(bounds[:, -1], _known_sign(fit, before.x, after.x, of_indices))
     table = interval_table(found, bounds, scale != "difference")
-    table["p_value"] = np.maximum(table["p_value"], least_p)
+    if doubts:
+        table["p_value"] = [_p_value(found, doubts, row) for row in range(len(table))]
     if not fit.family.takes_numbers:
         return table.set_axis(pd.Index(fit.data.responses.names, name="class"))
-    label = ", ".join(_label(name, changes[name], pairs[name]) for name in pairs)
+    label = ", ".join(_label(name, pairs[name]) for name in pairs)
     return table[-1:].set_axis([label])
 
 
@@ -117,9 +110,34 @@ def _pair(
     return indices.quartiles(background.frame[name].to_numpy(float), background.weights)
 
 
-def _label(name: Hashable, given: Sequence[object], pair: Sequence[object]) -> str:
-    first, second = (f"{value:.4g}" if isinstance(given, str) else value for value in pair)
+def _label(name: Hashable, pair: Sequence[object]) -> str:
+    first, second = (_rounded(value, pair) for value in pair)
     return f"{name}: {first} to {second}"
+
+
+def _rounded(value: object, pair: Sequence[object]) -> str:
+    """Keep four digits of a fraction, or as many as tell the pair apart."""
+    if not isinstance(value, (float, np.floating)) or value % 1 == 0:
+        return str(value)
+    digits = next((k for k in range(4, 17) if len({format(v, f".{k}g") for v in pair}) > 1), 4)
+    return np.format_float_positional(value, digits, fractional=False, trim="-")
+
+
+def over_levels(fit: GamFit, average: Average) -> Average:
+    """Average over each random intercept's distribution too, unless all rows are of one level.
+
+    The fitted intercepts are shrunk, so under a curved link their own spread would not do.
+    """
+    if fit.is_earlier or isinstance(fit.family.link, Identity):
+        return average
+    x = average.x.copy()
+    integrated = []
+    for random in fit.posterior.predictor.of_kind(RandomIntercept).values():
+        codes = random.codes(x)
+        if np.ptp(codes) > 0 or codes[0] == random.levels:
+            x[random.column] = random.levels
+            integrated.append(random.name)
+    return replace(average, x=x, integrated=integrated)
 
 
 def average_at(fit: GamFit, background: Background, values: Mapping[Hashable, object]) -> Average:
@@ -170,29 +188,53 @@ def _refuse_unseen(fit: GamFit, before: Floats, after: Floats) -> None:
         )
 
 
-def _moves_a_ridge(fit: GamFit, before: Floats, after: Floats) -> bool:
-    return bool((before != after)[fit.formula_terms.projected].any())
+class _DoubtOfDirection(NamedTuple):
+    """A direction that is fitted to noise makes an index's curve rise along it."""
+
+    p_value: float  # Of the index's own test.
+    df: int
+    has_a_top: bool  # Whether a sign or a shape tells which end is which.
+
+    @classmethod
+    def of(cls, fit: GamFit, place: int) -> _DoubtOfDirection:
+        ridge = fit.posterior.predictor.ridges[place]
+        named = fit.formula_terms.called(str(ridge.name))
+        p_value = float(np.nan_to_num(wald_test(fit, place, ridge)[2], nan=1.0))
+        return cls(p_value, ridge.direction.size, any(named.signs) or bool(named.spec.shape))
+
+    def kept(self, alpha: float) -> float:
+        """Return the share of a contrast from which its bound nearer 0 is measured.
+
+        With no effect, that bound then passes 0 as often as the index's own test rejects.
+        """
+        if self.p_value > alpha and not self.has_a_top:
+            return -1.0
+        chi_square = max(scipy.special.chdtri(self.df, self.p_value), 1e-300)
+        by_chance = scipy.special.chdtri(self.df, alpha) - scipy.special.chdtri(1, alpha)
+        return math.sqrt(max(1 - by_chance / chi_square, 0))
 
 
-def _allowing_for_direction(
-    fit: GamFit, place: int, found: Estimate, bounds: Floats, level: float
-) -> tuple[Floats, float]:
-    """A direction that is fitted to noise makes its curve rise, so move the bound nearer 0 in.
+def _bounds(found: Estimate, doubts: list[_DoubtOfDirection], alpha: float) -> Floats:
+    margin = -scipy.special.stdtrit(found.df, alpha / 2) * found.se
+    inwards = sum(doubt.kept(alpha) - 1 for doubt in doubts) * found.value
+    return found.value + np.array(
+        [np.minimum(inwards, 0) - margin, np.maximum(inwards, 0) + margin]
+    )
 
-    It moves so far that, with no effect, it passes 0 as often as the index's own test rejects.
-    Also return that test's p-value.
-    """
-    ridge = fit.posterior.predictor.ridges[place]
-    p_value = wald_test(fit, place, ridge)[2]
-    df = ridge.direction.size
-    chi_square = scipy.special.chdtri(df, np.nan_to_num(p_value, nan=1.0))
-    by_chance = scipy.special.chdtri(df, 1 - level) - scipy.special.chdtri(1, 1 - level)
-    kept = math.sqrt(max(1 - by_chance / max(chi_square, 1e-300), 0))
-    named = fit.formula_terms.called(str(ridge.name))
-    if p_value > 1 - level and not (any(named.signs) or named.spec.shape):
-        kept = -1.0  # Nothing tells which end of the index is its top.
-    inwards = (kept - 1) * found.value
-    return bounds + np.array([np.minimum(inwards, 0), np.maximum(inwards, 0)]), p_value
+
+def _p_value(found: Estimate, doubts: list[_DoubtOfDirection], row: int) -> float:
+    """Return the least alpha at which the interval leaves out 0."""
+
+    def clearance(log_alpha: float) -> float:
+        lower, upper = _bounds(found, doubts, math.exp(log_alpha))[:, row, 0]
+        return float(max(lower, -upper))
+
+    least = math.log(found.p_values[row, 0])
+    if not clearance(0.0) > 0:
+        return 1.0 if np.isfinite(least) else math.nan
+    if clearance(least) >= 0:
+        return math.exp(least)
+    return math.exp(scipy.optimize.bisect(clearance, least, 0.0, xtol=1e-9))
 
 
 def _known_sign(

@@ -24,6 +24,7 @@ from ..terms.linear import Slopes
 from ..terms.penalty import UNPENALISED
 from ..terms.predictor import LinearPredictor
 from ..terms.random import RandomIntercept
+from ..terms.treatment_curves import TreatmentCurves
 from ..tuning import TUNING
 
 _MAX_COPIES = 10**9  # What numpy can split exactly.
@@ -133,8 +134,7 @@ def _matched(predictor: LinearPredictor, half: Sample, full: FullFit) -> HalfSam
     """Match each ridge term of the full fit with the half's most correlated one."""
     whole = full.model.predictor
     matches = np.full(len(whole.terms), -1)
-    named = [j for j in range(len(predictor.terms)) if j not in predictor.pursuit]
-    matches[[j for j in range(matches.size) if j not in whole.pursuit]] = named
+    matches[_named_places(whole)] = _named_places(predictor)
     correlations = (matches >= 0).astype(np.float64)
     for place, ridge in whole.ridges.items():
         for match, other in predictor.ridges.items():
@@ -153,3 +153,9 @@ def _matched(predictor: LinearPredictor, half: Sample, full: FullFit) -> HalfSam
         own = predictor.terms[match]
         filled[match] = own.with_beta(np.where(is_seen, own.coefficients, random.coefficients))
     return HalfSample(full.setup.reported(predictor.with_terms(filled)), matches, correlations)
+
+
+def _named_places(predictor: LinearPredictor) -> list[int]:
+    """List the terms that every fit of a formula has."""
+    found = {*predictor.pursuit, *predictor.of_kind(TreatmentCurves)}
+    return [place for place in range(len(predictor.terms)) if place not in found]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
@@ -15,13 +15,17 @@ from ..._base.blocks import blocks
 from ..._base.hints import ContrastScale
 from ..._numerics.standardising import Scaling
 from ..families.links import Link
+from ..fit.quadrature import normal_nodes
 from ..terms.linear import Linear
 from ..terms.predictor import LinearPredictor
+from ..terms.random import RandomIntercept
 from ..terms.spline_term import SplineTerm
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
+
+_NODES = 41  # Of Gauss and Hermite. They suffice for a logit with a standard deviation of 4.
 
 # For each scale of a contrast: what is done to an average, and the slope of that.
 _SCALES: dict[str, tuple[Callable[[Floats], Floats], Callable[[Floats], Floats]]] = {
@@ -36,6 +40,7 @@ class Gradients(NamedTuple):
 
     dense: Floats  # (c, parameters, n)
     levels: csr_array | None = None  # By the absorbed levels: (c * n, levels).
+    by_sd: Floats | None = None  # By each random intercept's standard deviation: (c, terms, n).
 
 
 class Quantity(ABC):
@@ -81,9 +86,14 @@ class Average(Quantity):
     offset: Floats
     link: Link
     weights: Floats
+    # The random intercepts over whose distribution it averages too. Each row has a new level.
+    integrated: Collection[str] = ()
 
     def value(self, predictor: LinearPredictor) -> Floats:
-        return self.link.mean(predictor.eta(self.x) + self.offset) @ self.weights[:, None]
+        eta = predictor.eta(self.x) + self.offset
+        nodes, shares = self._nodes(predictor)
+        means = [self.link.mean(eta + node[:, None]) @ self.weights for node in nodes]
+        return (shares @ means)[:, None]
 
     def gradients(self, predictor: LinearPredictor) -> Iterator[Gradients]:
         yield self.scaled_gradients(predictor, np.ones((1, 1)))
@@ -91,13 +101,31 @@ class Average(Quantity):
     def scaled_gradients(self, predictor: LinearPredictor, factors: Floats) -> Gradients:
         """`factors` is (q, 1), or (1, 1)."""
         eta = predictor.eta(self.x) + self.offset
-        slopes = self.link.slopes(eta) * self.weights * factors[:, None]
+        slopes = by_spread = np.zeros(1)
+        for node, share in zip(*self._nodes(predictor), strict=True):
+            own = self.link.slopes(eta + node[:, None]) * (share * self.weights) * factors[:, None]
+            slopes = slopes + own
+            by_spread = by_spread + own.sum(axis=2) @ node  # By the log of the whole sd.
         total = np.zeros((len(slopes), predictor.dense_size))
         for rows in blocks(self.weights.size):
             jacobian = predictor.jacobian(self.x[:, rows])
             total += list(map(jacobian.gradient, slopes[:, :, rows]))
         levels = _by_levels(predictor, self.x, slopes[:, 0], is_summed=True)
-        return Gradients(total[:, :, None], levels)
+        sds = self._sds(predictor)
+        by_sd = np.outer(by_spread, sds / (sds @ sds))[:, :, None] if sds.any() else None
+        return Gradients(total[:, :, None], levels, by_sd)
+
+    def _sds(self, predictor: LinearPredictor) -> Floats:
+        randoms = predictor.of_kind(RandomIntercept).values()
+        return np.array([random.sd * (random.name in self.integrated) for random in randoms])
+
+    def _nodes(self, predictor: LinearPredictor) -> tuple[Floats, Floats]:
+        """Return values of the intercepts' sum, (nodes, nlp), and the share of each."""
+        sd = np.linalg.norm(self._sds(predictor))
+        if sd == 0:
+            return np.zeros((1, predictor.nlp)), np.ones(1)
+        points, shares = normal_nodes(_NODES, predictor.nlp)
+        return sd * points, shares
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,7 +147,12 @@ class Contrast(Quantity):
             for average in (self.before, self.after)
         )
         levels = None if after.levels is None else after.levels - before.levels
-        yield Gradients(after.dense - before.dense, levels)
+        by_sd = None if after.by_sd is None or before.by_sd is None else after.by_sd - before.by_sd
+        yield Gradients(after.dense - before.dense, levels, by_sd)
+
+    @property
+    def moved_columns(self) -> list[int]:
+        return np.flatnonzero((self.before.x != self.after.x).any(axis=1)).tolist()
 
 
 @dataclass(frozen=True, eq=False)

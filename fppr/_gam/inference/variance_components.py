@@ -31,11 +31,15 @@ def variance_components(
 
     variances = np.array([1 / random.smoothing[0] for random in randoms.values()])
     relative = uncertainty.diagonal()[:-1].copy()
+    sd_covariances = np.zeros((len(randoms), len(covariance)))
     if marginal:  # The quadrature has its own variance for one of them.
         own = np.array(list(randoms)) == integrated_place(fit.model)
         relative[own] = np.maximum(relative[own], 4 * marginal.sd_variance / variances[own])
+        sd_covariances[own] = marginal.sd_covariance
     reliabilities = np.clip(squares.diagonal() / traces, 1e-100, 1)
-    return VarianceComponents(covariance, uncertainty, _bounds(variances, relative, reliabilities))
+    bounds = _bounds(variances, relative, reliabilities)
+    sd_variances = variances * relative / 4
+    return VarianceComponents(covariance, uncertainty, bounds, sd_variances, sd_covariances)
 
 
 def _edf_by_block(

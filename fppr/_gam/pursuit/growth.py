@@ -43,7 +43,8 @@ class Pursuit:
             best = self._grow(latest, max_failures=1, min_strength=TUNING.strong_start)[-1]
             return self._with_enough_knots(best, True) if best is latest else self._converged(best)
 
-        promising = [fit for fit in self._grow(base) if _gain(fit, base) > TUNING.gain_to_continue]
+        grown = self._grow(base, min_strength=self._setup.request.min_strength)
+        promising = [fit for fit in grown if _gain(fit, base) > TUNING.gain_to_continue]
         for fit in reversed(promising):
             if self._is_exact(fit) or predicts_better(self._sample, fit, base):
                 best = self._converged(fit)

@@ -11,12 +11,18 @@ import numpy as np
 from ..._base.arrays import Floats
 from ..data.sample import Sample
 from ..fit.result import FitResult, Model
+from ..terms.index import Index
 from ..terms.ridge import Ridge
+from ..terms.smooth import SmoothTerm
 from ..terms.spline_term import SplineTerm
 from ..terms.term import Term
 from ..tuning import TUNING
 
-_BINS = 3  # For each piece of a curve, in the test of its residuals.
+# For each piece of a curve, in the test of its residuals. The narrower bins are for a smooth of
+# time, whose seasons the wider ones can average away.
+_BINS = (3, 13)
+_CLEAR = 5  # Standard deviations of that test,
+_LIKELY = 2  # and those that suffice if the curve also fills its basis.
 
 
 def with_new_knots(sample: Sample, model: Model, doubled: Collection[int] = ()) -> Model:
@@ -32,6 +38,34 @@ def with_new_knots(sample: Sample, model: Model, doubled: Collection[int] = ()) 
     return model._replace(predictor=model.predictor.with_terms(changed))
 
 
+def with_more_knots(sample: Sample, model: Model, places: Collection[int]) -> Model:
+    """Double the pieces of some smooths, which start again from 0, and of some indices."""
+    smooths = model.predictor.of_kind(SmoothTerm).items()
+    finer = {j: term.with_knots(sample, 2 * term.k - 1) for j, term in smooths if j in places}
+    model = model._replace(predictor=model.predictor.with_terms(finer))
+    return with_new_knots(sample, model, places)
+
+
+def named_curves(fit: FitResult) -> dict[int, SmoothTerm | Index]:
+    return {**fit.predictor.of_kind(SmoothTerm), **fit.predictor.of_kind(Index)}
+
+
+def growable(sample: Sample, fit: FitResult) -> list[int]:
+    """List the named curves whose k was not given, and can still be doubled."""
+    return [
+        place
+        for place, curve in named_curves(fit).items()
+        if curve.may_grow and curve.k < _most_knots(sample, curve)
+    ]
+
+
+def _most_knots(sample: Sample, curve: SmoothTerm | Index) -> float:
+    by_rows = sample.observed.nobs / (2 * TUNING.rows_per_knot)
+    if isinstance(curve, Index):
+        return min(by_rows, TUNING.max_ridge_knots)
+    return min(by_rows, TUNING.max_smooth_knots, curve.values_for_knots.size)
+
+
 class _BasisCheck(NamedTuple):
     """What a curve's edf and its residuals say of its basis."""
 
@@ -39,31 +73,31 @@ class _BasisCheck(NamedTuple):
     is_full: bool  # Whether it uses nearly all that its knots allow, and its rows allow more.
     excess: float  # The chi-square of its residuals in narrow bins, less that of chance.
     sd: float  # Of that, by chance.
+    is_testable: bool  # If not, the bins would take the noise that a group shares for a pattern.
 
 
 def needing_knots(sample: Sample, fit: FitResult, places: Iterable[int], by_edf: bool) -> list[int]:
-    """Return the places of the curves for which more knots are worth trying."""
-    can_be_tested = sample.groups is None  # Else the test would take a group's noise for a pattern.
+    """Return the places of the pursuit's curves for which more knots are worth trying."""
     return [
         check.place
         for check in _checks(sample, fit, places)
-        if (by_edf and check.is_full) or (can_be_tested and check.excess > 5 * check.sd)
+        if (by_edf and check.is_full) or (check.is_testable and check.excess > _CLEAR * check.sd)
     ]
 
 
-def too_smooth(sample: Sample, fit: FitResult) -> list[int]:
+def too_smooth(sample: Sample, fit: FitResult, places: Iterable[int]) -> list[int]:
     """Return those that miss a pattern which matters. With many rows, any curve fills its basis."""
     return [
         check.place
-        for check in _checks(sample, fit, fit.predictor.of_kind(SplineTerm))
-        if (check.is_full or sample.groups is None)
-        and check.excess > (2 if check.is_full else 5) * check.sd
+        for check in _checks(sample, fit, places)
+        if (check.is_full or check.is_testable)
+        and check.excess > (_LIKELY if check.is_full else _CLEAR) * check.sd
         and check.excess > TUNING.missed_variance * _chi_square(sample, fit, check.place)
     ]
 
 
 def _checks(sample: Sample, fit: FitResult, places: Iterable[int]) -> Iterator[_BasisCheck]:
-    if fit.family.is_exact(fit.fitted(sample)):
+    if not places or fit.family.is_exact(fit.fitted(sample)):
         return
     score, weight = fit.derivatives(sample)
     squares = score**2 / sample.observed.copies
@@ -74,18 +108,25 @@ def _checks(sample: Sample, fit: FitResult, places: Iterable[int]) -> Iterator[_
         knots = curve.basis.knots
         edf = curve.coefficient_edf(fit.edf[spans[place]])
         u = curve.within_range(curve.project(sample.x))
-        is_full = edf > TUNING.full_basis * curve.coefficients.size
-        is_full = is_full and np.unique(u).size > knots.size
-        statistic, bins = _binned_chi_square(u, knots, score, squares, weight)
-        df = max(bins - edf, 1)
-        yield _BasisCheck(place, is_full, statistic - df, math.sqrt(2 * df))
+        distinct = np.unique(u).size
+        is_full = edf > TUNING.full_basis * curve.coefficients.size and distinct > knots.size
+        is_smooth = isinstance(curve, SmoothTerm)
+        tests = []
+        for count in _BINS if is_smooth else _BINS[:1]:
+            positions = np.interp(u, knots, count * np.arange(knots.size))
+            statistic, bins = _binned_chi_square(positions, score, squares, weight)
+            df = max(bins - edf, 1)
+            tests.append((statistic - df, math.sqrt(2 * df)))
+        excess, sd = max(tests, key=lambda test: test[0] / test[1])
+        is_testable = sample.groups is None or (is_smooth and distinct > 2 * sample.n_units)
+        yield _BasisCheck(place, is_full, excess, sd, is_testable)
 
 
 def _binned_chi_square(
-    u: Floats, knots: Floats, score: Floats, squares: Floats, weight: Floats
+    positions: Floats, score: Floats, squares: Floats, weight: Floats
 ) -> tuple[float, int]:
     """Also return the number of bins that it adds up."""
-    bins = np.interp(u, knots, _BINS * np.arange(knots.size)).round().astype(np.intp)
+    bins = positions.round().astype(np.intp)
     statistic = 0.0
     count = 0
     for a, own in enumerate(score):

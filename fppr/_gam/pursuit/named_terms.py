@@ -17,7 +17,7 @@ from ..terms.linear import PlainSlopes
 from ..terms.penalty import UNPENALISED
 from ..tuning import TUNING
 from .directions import best_start
-from .knots import with_new_knots
+from .knots import growable, too_smooth, with_more_knots, with_new_knots
 
 _NEARLY_FREE = 1e-4  # A smoothing parameter that still shares an effect among collinear columns.
 
@@ -27,13 +27,27 @@ def fit_named_terms(sample: Sample, setup: Setup) -> FitResult:
     is_unpenalised = (model.predictor.smoothing == UNPENALISED).all()
     is_glm = is_unpenalised and setup.linear_columns.estimable.size > 0
     fit = penalised_irls(sample, model, TUNING.unpenalised if is_glm else TUNING.named_terms)
+    fit = _with_enough_knots(sample, fit)
     for index in setup.indices:
         tries = [_with_index(sample, fit, index, start) for start in _starts(sample, fit, index)]
         best = min(tries, key=lambda tried: round(tried.reml_score, 6))  # Rounding breaks no ties.
         fit = penalised_irls(sample, with_new_knots(sample, best.model), TUNING.best_index_start)
     if setup.indices:
         fit = penalised_irls(sample, with_new_knots(sample, fit.model), TUNING.named_terms)
+        fit = _with_enough_knots(sample, fit)
     return fit
+
+
+def _with_enough_knots(sample: Sample, fit: FitResult) -> FitResult:
+    """Double the knots of each curve that misses a pattern, and keep the best fit on the way.
+
+    One doubling may gain nothing, as when a curve has many more cycles than knots.
+    """
+    best = fit
+    while places := too_smooth(sample, fit, growable(sample, fit)):
+        fit = penalised_irls(sample, with_more_knots(sample, fit.model, places), TUNING.named_terms)
+        best = min(best, fit, key=lambda each: each.reml_score)
+    return best
 
 
 def curve_variance(family: Family) -> float:

@@ -1,4 +1,4 @@
-"""From a setup to a fitted model."""
+"""From the rows to a model: the named terms, the pursuit, and then the treatments' curves."""
 
 from __future__ import annotations
 
@@ -13,6 +13,7 @@ from ..tuning import TUNING
 from .additive import with_additive_terms
 from .growth import Pursuit, with_sparse_directions
 from .named_terms import fit_named_terms
+from .treatments import with_treatment_curves
 
 
 class Found(NamedTuple):
@@ -22,17 +23,36 @@ class Found(NamedTuple):
 
 def find_model(sample: Sample, setup: Setup, tick: Callable[[], object] = lambda: None) -> Found:
     """`tick` is called after each ridge term that is tried."""
+    found = _search(sample, setup, tick)
+    if setup.request.only_predicts:
+        return found
+    return found._replace(result=with_treatment_curves(sample, setup, found.result, _quick_search))
+
+
+def _search(sample: Sample, setup: Setup, tick: Callable[[], object]) -> Found:
     base = fit_named_terms(sample, setup)
     if setup.space.columns.size == 0 or setup.request.nterms == 0:
         return Found(base)
     if setup.request.is_additive:
         return Found(with_additive_terms(sample, setup, base))
-
     pursuit = Pursuit(sample, setup, tick)
     best = pursuit.run(base)
     if not best.predictor.pursuit:
         return Found(base, pursuit.was_refused)
-    best = with_sparse_directions(sample, best)
+    best = _no_worse(with_sparse_directions(sample, best), best)
     if setup.has_named_terms:
-        best = penalised_irls(sample, best.model, TUNING.named_with_pursuit)
-    return Found(best)
+        polished = penalised_irls(sample, best.model, TUNING.named_with_pursuit)
+        best = _no_worse(polished, best)
+    return Found(best if best.predictor.pursuit else base)
+
+
+def _no_worse(new: FitResult, old: FitResult) -> FitResult:
+    """Undo a stage that has gone astray, as when a direction jumps among tied projections."""
+    has_failed = new.reml_score > old.reml_score + TUNING.gain_to_keep
+    return old if has_failed else new
+
+
+def _quick_search(sample: Sample, setup: Setup) -> FitResult:
+    """Leave out the last stages, which refine a fit for its readers."""
+    base = fit_named_terms(sample, setup)
+    return Pursuit(sample, setup, lambda: None).run(base) if setup.space.columns.size else base

@@ -13,11 +13,10 @@ from ..fit.linear_columns import LinearColumns
 from ..fit.result import FitResult
 from ..fit.setup import Setup
 from ..fit.solver import quadratic_at
-from ..pursuit.knots import too_smooth
+from ..pursuit.knots import growable, named_curves, too_smooth
 from ..records import GamFit, Posterior
 from ..terms.linear import Slopes
 from ..terms.ridge import Ridge
-from ..terms.smooth import SmoothTerm
 from ..terms.space import Space
 from ..tuning import TUNING
 
@@ -114,19 +113,18 @@ def _degree(sample: Sample, ridge: Ridge, edf: float) -> int | None:
 
 
 def _of_bases(sample: Sample, result: FitResult) -> list[str]:
-    pursuit = result.predictor.pursuit
-    found = []
-    for place in too_smooth(sample, result):
-        remedy = "Raise its k, and see whether the results move"
-        if place in pursuit:
-            if pursuit[place].basis.knots.size < TUNING.max_ridge_knots:  # More did not help.
-                continue
-            remedy = "Name its columns in index() or s(), with a large k"
-        found.append(
-            f"the basis of {result.predictor.labels[place]} is too small for the data, so its "
-            f"curve may be too smooth and its band too narrow. {remedy}."
-        )
-    return found
+    """Of a basis that could still grow, more knots were tried and did not help."""
+    predictor = result.predictor
+    at_their_limit = named_curves(result).keys() - set(growable(sample, result))
+    remedies = dict.fromkeys(at_their_limit, "Raise its k, and see whether the results move")
+    for place, ridge in predictor.pursuit.items():
+        if ridge.basis.knots.size >= TUNING.max_ridge_knots:
+            remedies[place] = "Name its columns in index() or s(), with a large k"
+    return [
+        f"the basis of {predictor.labels[place]} is too small for the data, so its curve may be "
+        f"too smooth and its band too narrow. {remedies[place]}."
+        for place in too_smooth(sample, result, sorted(remedies))
+    ]
 
 
 def _of_infinite_coefficients(
@@ -222,17 +220,3 @@ def _of_serial_correlation(fit: GamFit, as_given: Fitted) -> list[str]:
         "independent and the intervals are too narrow. If they are in the order of time or place, "
         "pass long blocks of them as groups=; if in clusters, those."
     ]
-
-
-def refuse_unjoined_ends(sample: Sample, result: FitResult) -> None:
-    """Where a cyclic smooth's period is in doubt, the residuals at its ends must not differ."""
-    for smooth in result.predictor.of_kind(SmoothTerm).values():
-        if not smooth.doubt:
-            continue
-        score, weight = result.derivatives(sample)
-        u = smooth.project(sample.x)
-        ends = np.column_stack([u == u.min(), u == u.max()])
-        information = np.einsum("aan->an", weight) @ ends + 1e-100
-        gaps = np.diff(score @ ends / information)[:, 0]
-        if (gaps**2 > TUNING.unjoined_ends**2 * (1 / information).sum(axis=1)).any():
-            raise ValueError(f"{smooth.doubt} The response differs there, so say which.")

@@ -14,17 +14,18 @@ from ..._display.effects import Effect
 from ..._inputs.background import Background, thinned
 from ..._results.effects import Outcomes
 from ..inference import indices
-from ..inference.contrast import average_at
+from ..inference.contrast import average_at, over_levels
 from ..inference.quantities import Average
-from ..inference.standard_errors import estimate_mean
+from ..inference.standard_errors import estimate
 from ..records import GamFit
 
 
 def with_band(fit: GamFit, average: Average, level: float | None) -> Floats:
     """Return the average, (1, q), with two more rows for its bounds at any `level`."""
+    average = over_levels(fit, average)
     if level is None:
         return average.value(fit.posterior.predictor).T
-    found = estimate_mean(fit, average)
+    found = estimate(fit, average)
     bounds = average.link.moved(found.value, found.margins(level))
     return np.vstack([found.value[None], bounds])[:, :, 0]
 

@@ -45,7 +45,8 @@ def _least_aic(fit: GamFit, fitted: Fitted) -> float:
     family = fit.family
     if fit.posterior.is_saturated and family.has_scale:
         return math.nan
-    factor = fitted.residual_df / fitted.observed.nobs  # Where y has units, this is the best.
+    nobs = fitted.residual_df + fit.posterior.total_edf  # With survey weights, the effective one.
+    factor = fitted.residual_df / nobs  # Where y has units, this is the best.
     usual = aic_at(fit, fitted, factor)
     if family.is_location_scale or not family.has_scale or math.isnan(usual):
         return usual

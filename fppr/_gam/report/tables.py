@@ -19,11 +19,10 @@ from ..inference.quantities import (
 )
 from ..inference.standard_errors import (
     estimate,
-    estimate_adjusted,
     interval_table,
-    own_covariance,
     within_sign,
 )
+from ..inference.variances import own_covariance
 from ..records import GamFit
 from ..terms.linear import Linear
 from ..terms.random import RandomIntercept
@@ -104,7 +103,7 @@ def coefficients(fit: GamFit, level: float, exponentiate: bool) -> pd.DataFrame:
             f"family={fit.options.family!r} has no log link, so its coefficients are not logs of "
             "ratios. If you logged the response, take np.exp of the estimates and bounds."
         )
-    found = estimate_adjusted(fit, LinearCoefficients(fit.posterior.scaling, fit.shown))
+    found = estimate(fit, LinearCoefficients(fit.posterior.scaling, fit.shown))
     fitted, in_formula = _coefficient_names(fit)
     table = interval_table(found, found.bounds(level), exponentiate).set_axis(fitted)
     return table if len(in_formula) == len(fitted) else table.reindex(in_formula)
@@ -116,7 +115,7 @@ def coefficient_covariance(fit: GamFit) -> pd.DataFrame:
     quantity = LinearCoefficients(posterior.scaling, fit.shown)
     slopes = next(quantity.gradients(posterior.predictor)).dense
     own = own_covariance(posterior, np.hstack(list(slopes)))
-    errors = estimate_adjusted(fit, quantity).se.ravel()
+    errors = estimate(fit, quantity).se.ravel()
     factors = errors / np.sqrt(np.maximum(own.diagonal(), 1e-300))
     fitted, in_formula = _coefficient_names(fit)
     table = pd.DataFrame((own + own.T) / 2 * np.outer(factors, factors), fitted, fitted)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 from ..._base.arrays import Floats, Positions
@@ -25,10 +26,16 @@ class SplineForm(NamedTuple):
     has_extra_penalty: bool = False  # For the uncertainty of that direction.
 
 
+class ComputedForm(NamedTuple):
+    """They multiply some fixed functions of x."""
+
+    compute: Callable[[Floats], Floats]
+
+
 class AbsorbedForm(NamedTuple):
     """Each is the effect of a level, and they are too many for dense matrices."""
 
     column: int  # It numbers the levels.
 
 
-Form = ColumnsForm | SplineForm | AbsorbedForm
+Form = ColumnsForm | SplineForm | ComputedForm | AbsorbedForm

@@ -34,6 +34,7 @@ class Index(Ridge, kind="index"):
     _: KW_ONLY
     signs: tuple[int, ...] = ()  # For each index coefficient: 1, -1, or 0 if it is free.
     shape: int = 0  # 1 for increasing, -1 for decreasing.
+    may_grow: bool = False  # Whether its k was left to the fit.
 
     has_even_knots = True
 
@@ -46,6 +47,7 @@ class Index(Ridge, kind="index"):
         signs = tuple(named.signs[named.columns.index(column)] for column in space.columns)
         blank = cls.blank(space, spec.k or TUNING.ridge_knots, context.nlp)
         is_free = not context.only_predicts
+        blank = replace(blank, may_grow=spec.k is None)
         return replace(
             blank, name=spec.name, signs=signs, shape=spec.shape, has_free_null_space=is_free
         )

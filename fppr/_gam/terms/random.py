@@ -40,7 +40,7 @@ class RandomIntercept(Term, kind="random"):
         name = named.spec.name
         (column,) = named.columns
         sample = context.sample
-        has_no_repeats = np.unique(sample.x[column]).size == sample.observed.nobs
+        has_no_repeats = np.unique(sample.x[column]).size == sample.observed.copies.sum()
         if context.family.has_scale and has_no_repeats and not context.only_predicts:
             raise ValueError(
                 f"each level of {name} has one row, so its random intercept cannot be told from "

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import KW_ONLY, dataclass, replace
+from dataclasses import KW_ONLY, dataclass, field, replace
+from typing import Self
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from ..._display.panels import CURVE_POINTS, Panel
 from ..._storage.checks import require_that
 from ..._storage.records import register
 from ..data.formula_terms import NamedTerm
+from ..data.sample import Sample
 from ..tuning import TUNING
 from .basis import Basis
 from .forms import SplineForm
@@ -20,11 +22,10 @@ from .linear import PlainSlopes
 from .penalty import UNPENALISED, PenaltyGroup
 from .reporting import Report, SummaryTable
 from .spline_term import SplineTerm
-from .splines import basis_with_ramps
+from .splines import basis_with_ramps, coarse_basis
 from .term import Context, Term
 
 _RAMP_SMOOTHING = 0.01  # It lets an outlying row go its own way, but not to infinity.
-_DAYS_IN_A_YEAR = 366
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +43,9 @@ class SmoothTerm(SplineTerm, kind="smooth"):
     _: KW_ONLY
     shape: int = 0  # 1 for increasing, -1 for decreasing.
     ramps: int = 0
-    doubt: str = ""  # Of whether its ends are the same point.
+    k: int = 0
+    values_for_knots: Floats = field(default_factory=lambda: np.empty(0))
+    may_grow: bool = False  # Whether its k was left to the fit.
 
     @classmethod
     def from_formula(cls, named: NamedTerm, context: Context) -> Term:
@@ -51,20 +54,29 @@ class SmoothTerm(SplineTerm, kind="smooth"):
         u = context.sample.x[column]
         if context.only_predicts and np.unique(u).size < 4:  # A fold may lack some values.
             return PlainSlopes.at_zero([column], context.nlp).with_smoothing(1.0)
-
         values = _values_for_knots(named, context)
-        basis, ramps = basis_with_ramps(values, spec.k or TUNING.smooth_knots, spec.is_cyclic)
-        zeros = np.zeros((context.nlp, basis.size))
-        term = cls(zeros, column, spec.name, basis, spec.is_cyclic, shape=spec.shape, ramps=ramps)
-        basis.table[:, 0] -= basis.means(term.within_range(u), context.sample.shares)
+        _check_period(named, context)
+        zeros = np.zeros((context.nlp, 0))
+        blank = cls(zeros, column, spec.name, coarse_basis(), spec.is_cyclic, shape=spec.shape)
+        blank = replace(blank, values_for_knots=values, may_grow=spec.k is None)
+        return blank.with_knots(context.sample, spec.k or TUNING.smooth_knots)
 
+    def with_knots(self, sample: Sample, k: int) -> Self:
+        """Return the term at 0, in a basis of k knots."""
+        basis, ramps = basis_with_ramps(self.values_for_knots, k, self.is_cyclic)
+        zeros = np.zeros((self.nlp, basis.size))
         smoothing = np.ones(zeros.shape)
-        if not spec.is_cyclic:
+        if not self.is_cyclic:
             smoothing[:, 0] = UNPENALISED
         smoothing[:, basis.size - ramps :] = _RAMP_SMOOTHING
-        if doubt := _doubt_of_period(named, context):
-            warn(doubt)
-        return replace(term, smoothing=smoothing.ravel(), doubt=doubt)
+        term = replace(self, coefficients=zeros, basis=basis, ramps=ramps, k=k)
+        basis.table[:, 0] -= basis.means(term.within_range(term.project(sample.x)), sample.shares)
+        return replace(term, smoothing=smoothing.ravel())
+
+    def for_one_response(self) -> Self:
+        """Return a term that has yet to be fitted, for a model of something else."""
+        smoothing = self.smoothing[: self.basis.size]
+        return replace(self, coefficients=self.coefficients[:1], smoothing=smoothing, shape=0)
 
     @property
     def extent(self) -> Floats:
@@ -145,20 +157,20 @@ def _in_one_period(values: Floats, period: float) -> Floats:
     return values[0] + period * np.append(turns, 1)
 
 
-def _doubt_of_period(named: NamedTerm, context: Context) -> str:
+def _check_period(named: NamedTerm, context: Context) -> None:
     """The ends of equally spaced values may be the same point, or else a step apart."""
     spec = named.spec
     (column,) = named.columns
     if not spec.is_cyclic or spec.period is not None:
-        return ""
+        return
     steps = context.scaling.scale[column] * np.diff(np.unique(context.sample.x[column]))
-    if not (1 < steps.size < _DAYS_IN_A_YEAR and np.allclose(steps, steps[0], atol=0)):
-        return ""
-    return (
-        f"{spec.name} has no period, so its least and greatest values are taken for the same "
-        f"point. If they are a step apart, pass period={steps[0] * (steps.size + 1):g}; if not, "
-        f"{steps[0] * steps.size:g}."
-    )
+    if np.allclose(steps, steps[0], atol=0):
+        raise ValueError(
+            f"{spec.name} needs its period, since its values are equally spaced. If the greatest "
+            "is a step before the least, as December is before January, pass "
+            f"period={steps[0] * (steps.size + 1):g}. If those two are the same point, pass "
+            f"period={steps[0] * steps.size:g}."
+        )
 
 
 register("smooth", SmoothTerm)

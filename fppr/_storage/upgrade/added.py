@@ -25,6 +25,8 @@ ADDED: dict[str, Fields] = {
         "r_platform": "x86-64",
     },
     "findings": {"rows": None, "left_out": None, "formula": None, "remarks": ()},
+    "gam-fit": {"is_earlier": True},
+    "variance-components": {"sd_variances": None, "sd_covariances": None},
     "gam-member": {"limits": np.array([-math.inf, math.inf])},
     "gam-options": {
         "resamples": None,

@@ -16,7 +16,8 @@ from ..._gam.fit.hessian import Cholesky
 from ..._gam.inference import anova
 from ..._gam.inference.quantities import Combinations, CurveValues, Quantity
 from ..._gam.inference.rows import training_fit
-from ..._gam.inference.standard_errors import error_df, estimate
+from ..._gam.inference.standard_errors import estimate
+from ..._gam.inference.variances import error_df
 from ..._gam.records import PENDING, FitStatistics, GamFit
 from ..._gam.report import statistics
 from ..._gam.saving import check_fit
@@ -43,6 +44,7 @@ def gam_fit(fields: Fields) -> GamFit:
     lacking = dict.fromkeys(("groups", "resampling", "usual_offset", "unshrunk", "undersmoothed"))
     free = np.zeros(len(fields["data"].predictors.names))  # No interval ended at a constraint.
     lacking |= {"signs": free, "shapes": free, "mean_weight": 1.0, "is_sandwich": False}
+    lacking |= ADDED["gam-fit"]
     fit = build("gam-fit", lacking | fields | {"remarks": remarks, "statistics": PENDING})
     check_fit(fit)  # Kernels are about to read it.
     fit = _with_its_arguments(fit)
