@@ -20,7 +20,13 @@ class Lazy(Generic[_Value]):
 
     @classmethod
     def known(cls, value: _Value) -> Lazy[_Value]:
-        return cls(lambda: value)
+        lazy = cls(lambda: value)
+        lazy.get()
+        return lazy
+
+    @property
+    def is_ready(self) -> bool:
+        return self._work_out is None
 
     def get(self) -> _Value:
         with self._lock:

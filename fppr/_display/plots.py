@@ -42,6 +42,7 @@ class TermView(NamedTuple):
     direction: Floats | None = None
     band: tuple[Floats, Floats] | None = None
     whiskers: Floats | None = None
+    doubt: str = ""  # To follow its title.
 
 
 def plot_terms(
@@ -59,7 +60,7 @@ def plot_terms(
     axes = canvas.grid(len(terms), columns, (8 + across, down * len(terms)))
     for number, (row, term) in enumerate(zip(axes, terms, strict=True), 1):
         lines = draw_term(row[0], term, canvas)
-        row[0].set(title=f"term {number}", xlabel="projection", ylabel=as_text(scale))
+        row[0].set(title=f"term {number}{term.doubt}", xlabel="projection", ylabel=as_text(scale))
         if has_classes and number == 1:
             legend(row[-1], lines, classes)
         if columns == 2 and term.direction is not None:

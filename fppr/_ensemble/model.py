@@ -332,7 +332,7 @@ class PPREnsemble(Result):
     def _read(self, new: NewRows | None) -> Table:
         if new is None:
             raise TypeError("an ensemble does not keep its training rows: pass the rows to predict")
-        return self._predictors.read(new)
+        return self._predictors.read(new, unseen_are_missing=True)
 
     def _mean(self, new: NewRows | None) -> tuple[Floats, pd.Index | None]:
         table = self._read(new)

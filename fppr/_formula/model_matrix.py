@@ -173,9 +173,12 @@ class Design(NamedTuple):
     def _width(self, term: Term) -> int:
         return math.prod([len(self.variables[v].endings(contrasted)) for v, contrasted in term])
 
-    def read(self, new: Any) -> Table:
+    def read(self, new: Any, unseen_are_missing: bool = False) -> Table:
+        """R predicts for a level that was declared but in no training row, so `ppr` does too."""
         evaluator = self.evaluator(new)
         values = evaluator.variables([parse(v.evaluated or v.expression) for v in self.variables])
+        pairs = zip(self.variables, values, strict=True)
+        values = [_checked_for_unseen(*pair, unseen_are_missing) for pair in pairs]
         labels = evaluator.source.frame.index if is_pandas(new) else None
         return Table(self.matrix(values), self.names, labels, False)
 
@@ -230,13 +233,21 @@ def _conform(variable: Variable, value: Value) -> Value:
                 f"{name} had {len(variable.suffixes)} columns in training, but not now"
             )
         return value
-    factor = conformed(as_factor(value), variable.levels, name)
-    if variable.unused and (unseen := [v for v in factor.used_levels() if v in variable.unused]):
-        warn(
-            f"no training row had level {listing(unseen)} of {name}, so predictions for it rest "
-            "on no data. Do not rely on them."
-        )
-    return factor
+    return conformed(as_factor(value), variable.levels, name)
+
+
+def _checked_for_unseen(variable: Variable, value: Value, are_missing: bool) -> Value:
+    if not (variable.unused and variable.levels) or variable.is_grouping:
+        return value
+    factor = conformed(as_factor(value), variable.levels, variable.expression)
+    if not (unseen := [level for level in factor.used_levels() if level in variable.unused]):
+        return value
+    outcome = "are NaN" if are_missing else "rest on no data. Do not rely on them"
+    warn(
+        f"no training row had level {listing(unseen)} of {variable.expression}, so predictions "
+        f"for it {outcome}."
+    )
+    return factor.recoded([v for v in variable.levels if v not in unseen]) if are_missing else value
 
 
 def total_offset(evaluator: Evaluator, offsets: Iterable[Node]) -> Floats:

@@ -14,9 +14,10 @@ from numpy.typing import NDArray
 from .._base.arguments import check_flag, check_level, either
 from .._base.arrays import Floats, Labelled
 from .._base.hints import ContrastScale, Data, Decision, NewRows, TermPair
+from .._base.warnings import warn
 from .._display.canvas import Canvas
 from .._display.effects import Effect
-from .._display.summaries import Summary
+from .._display.summaries import Section, Summary
 from .._inputs.background import Background
 from .._inputs.class_labels import Classes, check_decision
 from .._inputs.model_data import ModelData
@@ -225,8 +226,8 @@ class PPRGam(TermResult):
         --------
         >>> import fppr, numpy as np
         >>> np.round(fppr.ppr_gam(range(6), [1, 3, 2, 2, 3, 1]).confidence_interval([2]), 1)
-        array([[1.],
-               [3.]])
+        array([[0.9],
+               [3.1]])
         """
         link = self._fit.family.link
         rows = self._rows_for_interval(either(new, newdata), offset)
@@ -344,6 +345,11 @@ class PPRGam(TermResult):
         >>> (fit.anova().p_value < 0.01).to_dict()
         {'area': True, 's(peri)': True}
         """
+        if not self._fit.posterior.predictor.tested:
+            warn(
+                "anova has nothing to test: it tests the terms that a formula names with linear(), "
+                "s() or index(), and this model has none. For a plain term's effect, use contrast."
+            )
         return anova(self._fit)
 
     def contrast(
@@ -413,6 +419,25 @@ class PPRGam(TermResult):
         Term 1, edf ..., recurrence ...; index coefficients (...), with 95% intervals:
         ...
         """
+        return self._summary_with(summary.sections(self._fit))
+
+    def __repr__(self) -> str:
+        return repr(self._ready_summary())
+
+    def __str__(self) -> str:
+        return str(self.summary())
+
+    def _repr_html_(self) -> str:
+        return self._ready_summary()._repr_html_()
+
+    def _ready_summary(self) -> Summary:
+        """A debugger or a notebook asks for this unbidden, so it must not wait for the halves."""
+        halves = self._fit.lazy_half_samples
+        if halves is None or halves.is_ready:
+            return self.summary()
+        return self._summary_with(summary.sections_without_errors(self._fit))
+
+    def _summary_with(self, sections: list[Section]) -> Summary:
         fit = self._fit
         given = {"weights": ...} if self._data.is_weighted else {}
         groups = None if fit.options.groups is None else ...
@@ -421,7 +446,10 @@ class PPRGam(TermResult):
         if fit.classes:
             arguments += response_arguments(self._data, fit.classes)
         follows = follows_r([DEFAULT_R], has_ppr=False)
-        sections = summary.sections(fit) + training_sections(self._data, self._scores(), follows)
+        scores = self._scores()
+        sections = sections + training_sections(self._data, scores, follows)
+        if fit.formula_terms.named and scores.confusion is not None:
+            sections.pop()  # A study is not read for its confusion matrix.
         return Summary(describe_call("ppr_gam", self._data, arguments), sections)
 
     @property

@@ -20,6 +20,8 @@ from .families import FAMILIES, Family, Observations, ResidualSummary
 from .fit.linear_columns import Aliases
 from .terms.predictor import LinearPredictor
 
+_RARE = 0.5  # A term's recurrence.
+
 
 class VarianceComponents(NamedTuple):
     """How well the variances of the random intercepts, and then phi, are known."""
@@ -150,6 +152,13 @@ class GamFit(NamedTuple):
     def half_samples(self) -> HalfSamples | None:
         """The first use fits them."""
         return self.lazy_half_samples.get() if self.lazy_half_samples else None
+
+    @property
+    def unstable(self) -> list[int]:
+        """The places of the pursuit's terms that most halves do not find."""
+        found = self.half_samples
+        pursuit = self.posterior.predictor.pursuit
+        return [place for place in pursuit if found and found.recurrence[place] < _RARE]
 
     @property
     def is_robust(self) -> bool:

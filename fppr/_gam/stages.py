@@ -21,7 +21,7 @@ from .data.sample import Sample
 from .data.weights import differ, is_counted, mean_weight
 from .families import FAMILIES, Family, Observations
 from .fit.marginal import integrate
-from .fit.result import Model
+from .fit.result import FitResult, Model
 from .fit.setup import Request, Setup, set_up
 from .inference.half_samples import FullFit, fit_half_samples
 from .inference.posterior import finished, posterior_of
@@ -32,6 +32,7 @@ from .pursuit.search import Found, find_model
 from .records import PENDING, GamFit, GamOptions, HalfSamples
 from .report.diagnostics import diagnose
 from .report.statistics import fit_statistics
+from .terms.linear import PlainSlopes
 from .terms.treatment_curves import TreatmentCurves
 from .tuning import TUNING
 
@@ -77,7 +78,7 @@ def _fit(given: GamData, options: GamOptions, n_jobs: int | None, progress: bool
     with_free_slopes = unshrunk(sample, result, setup, robust)
     result = finished(sample, with_slopes_in_curves(result, setup.space))
     half_samples = None
-    if count := _number_of_halves(options.resamples, bool(result.predictor.pursuit), sample):
+    if count := _number_of_halves(options.resamples, _has_searched(result), sample):
         running = count, options.random_state, n_jobs, progress
         half_samples = Lazy(partial(_resampled, prepared, result.model, *running))
 
@@ -138,6 +139,13 @@ def _with_single_trials(raw: Sample, family: Family) -> Sample:
     counts = np.ravel(observed.y * observed.weights)
     trials = Observations(np.eye(2).repeat(raw.size, axis=1), counts, np.ones(counts.size))
     return raw.at(np.tile(np.arange(raw.size), 2))._replace(observed=trials)
+
+
+def _has_searched(result: FitResult) -> bool:
+    """Tell whether a search of the plain terms found a curve, for y or for a treatment."""
+    predictor = result.predictor
+    is_adjusted = all(map(predictor.of_kind, (PlainSlopes, TreatmentCurves)))
+    return bool(predictor.pursuit or is_adjusted)
 
 
 def _number_of_halves(given: int | None, has_ridge_terms: bool, sample: Sample) -> int:

@@ -24,6 +24,7 @@ class Tuning(NamedTuple):
     smooth_knots: int = 10
     max_smooth_knots: int = 289  # Five doublings.
     rows_per_knot: int = 5  # The fewest, for a named curve to get more knots.
+    smoothing_of_new_knots: float = 0.01  # The most with which it then starts.
     ridge_knots: int = 15
     max_ridge_knots: int = 57
     additive_knots: int = 8
@@ -65,9 +66,12 @@ class Tuning(NamedTuple):
 
     # The treatments' models.
     treatment_terms: int = 4
-    treatment_start: float = 2.5  # Standard deviations above noise. Most columns stop here.
+    weakest_start: float = 1.0  # Standard deviations above noise, for a start to be tried.
+    lenient_skewness: float = 2.5  # With more, REML alone finds too many curves in noise.
     missed_share: float = 0.01  # Of a treatment's residual variance. Less cannot bias it by much,
-    missed_chi_square: float = 6.0  # and nor can what chance would give.
+    missed_chi_square: float = 3.0  # and nor can what chance would give.
+    smoothing_bias: float = 0.2  # In standard errors. Less raises a level of 5% to under 5.5%.
+    most_free_shapes: int = 3  # In one curve.
 
     # The basis check.
     full_basis: float = 0.85  # The share of its dimension that a curve's edf must reach.

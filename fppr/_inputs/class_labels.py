@@ -105,6 +105,12 @@ def encode(labels: pd.Series, name: str, loss: object, weighting: str) -> tuple[
         codes, found = pd.factorize(labels)
     except TypeError as error:
         raise ValueError(f"{name} must hold one hashable label for each row") from error
+    blank = [k for k, label in enumerate(found) if isinstance(label, str) and not label.strip()]
+    if blank:
+        raise ValueError(
+            f"{name} is blank in {np.isin(codes, blank).sum()} rows, and a blank is no class. Make "
+            "those cells missing, as with fppr.read_csv(na_values=''), or give them a label."
+        )
     order = sorting(found)
     k = len(found)
     if k < 2:

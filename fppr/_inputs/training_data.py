@@ -44,7 +44,7 @@ class Predictors(Protocol):
     def groups(self) -> list[tuple[Hashable, list[int]]]:
         """Each variable, with the columns of the matrix that it makes."""
 
-    def read(self, new: NewRows) -> Table: ...
+    def read(self, new: NewRows, unseen_are_missing: bool = False) -> Table: ...
 
 
 class Columns(NamedTuple):
@@ -57,7 +57,7 @@ class Columns(NamedTuple):
     def groups(self) -> list[tuple[Hashable, list[int]]]:
         return [(name, [k]) for k, name in enumerate(self.names)]
 
-    def read(self, new: NewRows) -> Table:
+    def read(self, new: NewRows, unseen_are_missing: bool = False) -> Table:
         p = len(self.names)
         if isinstance(new, Mapping):
             new = as_frame(new, "new")

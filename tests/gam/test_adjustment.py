@@ -31,7 +31,9 @@ def treatment(formula, data, **options):
 @adjusting
 @pytest.mark.parametrize("seed", range(4))
 def test_a_weak_confounder_is_adjusted_for_as_by_least_squares(terms, seed):
+    """The dose is straight in the columns, so nothing is left for a curve to adjust."""
     d = confounded(seed)
+    d["t"] = d.x0 + d.x1 + d.x2 + np.random.default_rng(seed + 100).normal(size=len(d))
     linear = treatment(f"y ~ linear(t + {PLAIN})", d)
     assert abs(treatment(f"y ~ linear(t) + {terms}", d).estimate - linear.estimate) < linear.se / 3
 
@@ -85,10 +87,13 @@ class TestAPursuitThatFindsNothing:
         assert fit.mu == 0
         return fit
 
-    def test_a_contrast_reaches_as_far_as_least_squares(self, d, fit):
+    def test_a_contrast_is_the_linear_models(self, d, fit):
         slope = gam(f"y ~ linear({PLAIN})", d).coefficients().loc["x0"]
-        expected = np.hypot(slope.estimate, slope.se)
-        assert_allclose(fit.contrast({"x0": (0, 1)}).se, expected, rtol=0.05)
+        assert_allclose(fit.contrast({"x0": (0, 1)}).iloc[0], slope, rtol=1e-5)
+
+    def test_anova_says_why_it_has_no_test(self, fit):
+        with pytest.warns(fppr.PPRWarning, match="nothing to test"):
+            assert fit.anova().empty
 
     def test_a_band_is_wider_far_out(self, d, fit):
         rows = pd.DataFrame(np.outer([0, 2], np.ones(8)), columns=COLUMNS)
@@ -120,11 +125,19 @@ def test_a_saved_study_keeps_its_errors(tmp_path):
     pd.testing.assert_frame_equal(fppr.load(tmp_path / "fit").coefficients(), fit.coefficients())
 
 
-@adjusting
-def test_a_treatments_interval_holds_that_of_the_undersmoothed_fit(terms):
-    fit = gam(f"y ~ linear(t) + {terms}", confounded(5, lambda u: np.tanh(2 * u) / 2))
-    freer = fppr.PPRGam(fit._fit._replace(posterior=fit._fit.undersmoothed, undersmoothed=None))
-    ours, theirs = (model.coefficients().loc["t"] for model in (fit, freer))
-    assert abs(ours.estimate - theirs.estimate) > ours.se / 20
-    assert ours.lower < theirs.lower + 1e-3
-    assert ours.upper > theirs.upper - 1e-3
+def test_a_slope_that_the_terms_miss_is_not_reported_as_nothing():
+    d = confounded(0, lambda u: 0 * u, n=2000)
+    d["y"] += 3 * d.x0**2 + 0.08 * d.x7
+    row = gam(f"y ~ {PLAIN}", d, nterms=1).contrast({"x7": (0, 1)}).iloc[0]
+    assert row.lower < 0.08 < row.upper
+    assert row.p_value < 0.05
+
+
+@pytest.mark.parametrize("seed", [122, 23])
+def test_a_fit_to_skewed_columns_with_zeros_is_no_worse_than_the_linear_model(seed):
+    rng = np.random.default_rng(seed)
+    x = rng.lognormal(size=(300, 4)) * (rng.random((300, 4)) < 0.6)
+    d = pd.DataFrame(x, columns=list("abcd")).assign(t=rng.integers(0, 2, 300))
+    d["y"] = np.log1p(d.a + d.b) + rng.exponential(size=300)
+    linear = gam("y ~ linear(t + a + b + c + d)", d)
+    assert gam("y ~ linear(t) + a + b + c + d", d).deviance <= linear.deviance * (1 + 1e-6)

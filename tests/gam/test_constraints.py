@@ -61,14 +61,11 @@ class TestACyclicSmooth:
         fit = gam("y ~ s(month, bs='cc', period=12)", d)
         assert_allclose(fit.predict(d.assign(month=d.month + 12)), fit.predict(d))
 
-    def test_without_a_period_ends_that_differ_are_refused(self, d):
-        with pytest.raises(ValueError, match=r"period=12.*differs there"):
-            fppr.ppr_gam("y ~ s(month, bs='cc')", d)
-
-    def test_ends_that_may_be_the_same_point_are_cautioned(self, d, rng):
-        joined = d.assign(y=rng.normal(np.cos(2 * np.pi * (d.month - 1) / 11)))
-        with pytest.warns(fppr.PPRWarning, match="period=12; if not, 11"):
-            fppr.ppr_gam("y ~ s(month, bs='cc')", joined)
+    @pytest.mark.parametrize("count", [12, 400])
+    def test_equally_spaced_values_need_a_period(self, rng, count):
+        d = {"time": np.tile(np.arange(count), 3), "y": rng.normal(size=3 * count)}
+        with pytest.raises(ValueError, match=f"period={count}.*period={count - 1}"):
+            fppr.ppr_gam("y ~ s(time, bs='cc')", d)
 
 
 @pytest.mark.parametrize("part", ["s(x)", "s(x, shape='increasing')", "x"])

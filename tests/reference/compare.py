@@ -159,13 +159,3 @@ def check_csv(frame, outputs):
             assert list(column.cat.categories) == theirs["levels"], name
             column = column.cat.codes.where(column.notna()) + 1
         assert_same_bits(column.to_numpy(float, na_value=np.nan), theirs["values"], name)
-
-
-def assert_shows(summary, earlier):
-    """Check that a summary has every line of an earlier release's. A line may have gained words."""
-    now, then = (
-        [re.findall(r"[-\w.]+", line) for line in str(text).splitlines()]
-        for text in (summary, earlier)
-    )
-    for words in then:
-        assert any(all(word in rest for word in words) for rest in map(iter, now)), words

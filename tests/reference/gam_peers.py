@@ -33,7 +33,7 @@ PEERS = {
     "gam mcycle": ("MASS::mcycle", 'gam(accel ~ s(times, bs = "cr", k = 20), data = d, method = "REML")', "accel ~ s(times, k=20)", {}),
     "gam airquality": ("airquality", f'gam(log(Ozone) ~ {_OZONE}, data = d, method = "REML")', f"log(Ozone) ~ {_OZONE}", {}),
     "gam airquality gamma": ("airquality", f'gam(Ozone ~ {_OZONE}, Gamma("log"), d, method = "REML")', f"Ozone ~ {_OZONE}", {"family": "gamma"}),
-    "gam nottem": (_NOTTINGHAM, 'gam(temp ~ s(month, bs = "cc", k = 8) + s(year, bs = "cr"), data = d, method = "REML")', "temp ~ s(month, bs='cc', k=8) + s(year)", {}),
+    "gam nottem": (_NOTTINGHAM, 'gam(temp ~ s(month, bs = "cc", k = 8) + s(year, bs = "cr"), data = d, method = "REML")', "temp ~ s(month, bs='cc', k=8, period=11) + s(year)", {}),
     "gam quakes": ("quakes", 'gam(stations ~ s(mag, bs = "cr") + s(depth, bs = "cr") + long, poisson, d, method = "REML")', "stations ~ s(mag) + s(depth) + linear(long)", {"family": "poisson"}),
     "gam Pima": ("MASS::Pima.te", 'gam(type ~ s(glu, bs = "cr") + s(age, bs = "cr") + s(bmi, bs = "cr"), binomial, d, method = "REML")', "type ~ s(glu) + s(age) + s(bmi)", {}),
     "tw quine": ("MASS::quine", 'gam(Days ~ Sex + Age + Eth, tw(), d, method = "REML")', "Days ~ linear(Sex + Age + Eth)", {"family": "tweedie"}),

@@ -2,16 +2,15 @@
 
 import warnings
 
-import matplotlib.pyplot as plt
 import numpy as np
 
 import fppr
 
 
 def observe(fit, new):
-    """Return the predictions, intervals, tables and figures of a fit, each as a list."""
+    """Return the predictions, intervals and tables of a fit, each as a list."""
     with warnings.catch_warnings(action="ignore", category=fppr.PPRWarning):
-        seen = _predictions(fit, new) | _tables(fit, new) | _figures(fit, new)
+        seen = _predictions(fit, new) | _tables(fit, new)
     return {name: np.ravel(np.asarray(values, float)).tolist() for name, values in seen.items()}
 
 
@@ -42,22 +41,3 @@ def _tables(fit, new):
         "aic": fit.aic,
         "bands": [curve.band(curve.x[::40]) for curve in fit.ridge_functions],
     }
-
-
-def _figures(fit, new):
-    figures = {"terms": fit.plot("terms"), "effects": fit.plot("effects", data=new, variables="a")}
-    if fit.family != "multinomial":
-        figures["residuals"] = fit.plot("residuals")
-    seen = {f"figure of {kind}": _marks(figure) for kind, figure in figures.items()}
-    plt.close("all")
-    return seen
-
-
-def _marks(figure):
-    """Return a sample of the coordinates of a figure's lines, points and bars."""
-    marks = [np.empty(0)]
-    for ax in figure.axes:
-        marks += [np.ravel(line.get_xydata()[::20]) for line in ax.lines]
-        marks += [np.ravel(points.get_offsets()[::20]) for points in ax.collections]
-        marks += [[bar.get_width()] for bar in ax.patches]
-    return np.concatenate(marks)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from typing import NamedTuple
 
 from ..._base.blocks import LONG_BLOCK
@@ -20,6 +19,8 @@ from ..terms.term import KINDS, Context, Term
 from ..tuning import TUNING
 from .linear_columns import LinearColumns, prepare_linear_columns
 
+_MOST_DENSE_LEVELS = 2000  # Time grows with their cube.
+
 
 class Request(NamedTuple):
     """What the caller asks of the model, beyond its formula."""
@@ -28,7 +29,7 @@ class Request(NamedTuple):
     max_terms: int
     only_predicts: bool = False  # Then a slope may be penalised, as in an ensemble's member.
     is_additive: bool = False  # Whether each plain column gets a ridge term, with no search.
-    min_strength: float = -math.inf  # Of a start that is worth trying: see `directions.Start`.
+    is_lenient: bool = False  # Whether ridge terms are kept without the leave-one-out test.
 
 
 class Setup(NamedTuple):
@@ -104,11 +105,19 @@ def _check_size(sample: Sample, formula_terms: FormulaTerms, nlp: int, request: 
     ridges = request.max_terms if request.nterms is None else request.nterms
     absorbed = formula_terms.largest_random if nlp == 1 else None
     dense = nlp * (1 + plain) + ridges * (plain + nlp * TUNING.ridge_knots)
+    levels = 0
     for term in formula_terms.named:
         if term.spec.kind != "random":
             dense += nlp * (len(term.columns) + (term.spec.k or 0))
         elif term is not absorbed:
-            dense += nlp * len(term.levels)
+            levels += nlp * len(term.levels)
+    if levels > _MOST_DENSE_LEVELS:
+        raise ValueError(
+            f"the random intercepts have {levels:,} levels that need dense matrices, and the limit "
+            f"is {_MOST_DENSE_LEVELS:,}. Only the factor with the most levels is exempt, and with "
+            "several classes none is. Merge levels, or pass that factor as groups= instead."
+        )
+    dense += levels
     for_rows = n * (3 * p + nlp * nlp + 8 * nlp + 8)
     for_matrices = 10 * dense**2 + (LONG_BLOCK + 8 * p) * p
     for_levels = 4 * dense * len(absorbed.levels) if absorbed else 0

@@ -34,7 +34,7 @@ class AskedRows(NamedTuple):
 def rows_without_offset(fit: GamFit, new: NewRows | None) -> AskedRows:
     """Read new rows, or take the training rows if `new` is None."""
     data = fit.data
-    table = None if new is None else data.predictors.read(new)
+    table = None if new is None else data.predictors.read(new, unseen_are_missing=True)
     values = data.training.x if table is None else table.values
     x = fit.posterior.standardised(values)
     gaps = np.where(np.isfinite(values).all(axis=1), 0.0, np.nan)

@@ -43,14 +43,23 @@ class Pursuit:
             best = self._grow(latest, max_failures=1, min_strength=TUNING.strong_start)[-1]
             return self._with_enough_knots(best, True) if best is latest else self._converged(best)
 
-        grown = self._grow(base, min_strength=self._setup.request.min_strength)
-        promising = [fit for fit in grown if _gain(fit, base) > TUNING.gain_to_continue]
+        promising = [fit for fit in self._grow(base) if _gain(fit, base) > TUNING.gain_to_continue]
         for fit in reversed(promising):
             if self._is_exact(fit) or predicts_better(self._sample, fit, base):
                 best = self._converged(fit)
                 return best if _gain(best, base) > TUNING.gain_to_keep else base
         self.was_refused = any(_gain(fit, base) > TUNING.gain_to_keep for fit in promising)
         return base
+
+    def run_briefly(self, base: FitResult) -> FitResult:
+        """Stop at the first term that fails, and at once if no start is promising."""
+        best = self._grow(base, max_failures=1, min_strength=TUNING.weakest_start)[-1]
+        if best is base:
+            return base
+        is_kept = self._setup.request.is_lenient or (
+            _gain(best, base) > TUNING.gain_to_keep and predicts_better(self._sample, best, base)
+        )
+        return self._converged(best) if is_kept else base
 
     def _from_subsample(self, base: FitResult) -> FitResult:
         """Add the terms that every few rows reveal."""

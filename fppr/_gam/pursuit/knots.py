@@ -43,7 +43,11 @@ def with_more_knots(sample: Sample, model: Model, places: Collection[int]) -> Mo
     smooths = model.predictor.of_kind(SmoothTerm).items()
     finer = {j: term.with_knots(sample, 2 * term.k - 1) for j, term in smooths if j in places}
     model = model._replace(predictor=model.predictor.with_terms(finer))
-    return with_new_knots(sample, model, places)
+    model = with_new_knots(sample, model, places)
+    curves = model.predictor.of_kind(SplineTerm)
+    # A curve that was smoothed flat would stay so, since REML has an optimum there too.
+    loose = {place: curves[place].loosened(TUNING.smoothing_of_new_knots) for place in places}
+    return model._replace(predictor=model.predictor.with_terms(loose))
 
 
 def named_curves(fit: FitResult) -> dict[int, SmoothTerm | Index]:

@@ -26,7 +26,8 @@ def find_model(sample: Sample, setup: Setup, tick: Callable[[], object] = lambda
     found = _search(sample, setup, tick)
     if setup.request.only_predicts:
         return found
-    return found._replace(result=with_treatment_curves(sample, setup, found.result, _quick_search))
+    adjusted = with_treatment_curves(sample, setup, found.result, _search_for_treatment)
+    return found._replace(result=adjusted)
 
 
 def _search(sample: Sample, setup: Setup, tick: Callable[[], object]) -> Found:
@@ -52,7 +53,8 @@ def _no_worse(new: FitResult, old: FitResult) -> FitResult:
     return old if has_failed else new
 
 
-def _quick_search(sample: Sample, setup: Setup) -> FitResult:
-    """Leave out the last stages, which refine a fit for its readers."""
+def _search_for_treatment(sample: Sample, setup: Setup) -> FitResult:
     base = fit_named_terms(sample, setup)
-    return Pursuit(sample, setup, lambda: None).run(base) if setup.space.columns.size else base
+    if setup.space.columns.size == 0:
+        return base
+    return Pursuit(sample, setup, lambda: None).run_briefly(base)

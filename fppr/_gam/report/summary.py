@@ -13,8 +13,6 @@ from ..records import GamFit
 from ..terms.linear import PlainSlopes
 from .term_report import term_reports
 
-_RARE = 0.5  # A term's recurrence.
-
 
 def scale(fit: GamFit) -> float:
     """Take the weights at the size in which they were given, as R does."""
@@ -27,6 +25,13 @@ def sections(fit: GamFit) -> list[Section]:
     remarks = [*_of_errors(fit), *_of_pursuit(fit), *fit.remarks]
     remarks += [f"Caution: {message}" for message in fit.diagnostics]
     return [Section(_facts(fit)), *_tables(fit), *map(Section, remarks)]
+
+
+def sections_without_errors(fit: GamFit) -> list[Section]:
+    terms = len(fit.posterior.predictor.pursuit)
+    pending = f"Ridge terms: {terms}. For the tables, call summary(), which fits the half-samples."
+    cautions = [f"Caution: {message}" for message in fit.diagnostics]
+    return list(map(Section, [_facts(fit), pending, *cautions]))
 
 
 def _facts(fit: GamFit) -> str:
@@ -93,6 +98,6 @@ def _of_pursuit(fit: GamFit) -> list[str]:
             "Intervals are conditional on the number of terms. They do not allow for the search:\n"
             "before you report them, fit with resamples=20."
         ]
-    recurrence = fit.half_samples.recurrence[list(predictor.pursuit)]
-    rare = [number for number, share in enumerate(recurrence, 1) if share < _RARE]
-    return [f"Most halves do not find term {listing(rare)}: do not interpret it."] * bool(rare)
+    rare = [number for number, place in enumerate(predictor.pursuit, 1) if place in fit.unstable]
+    remark = f"Most halves do not find term {listing(rare)}, so its direction is not shown here."
+    return [f"{remark} Do not interpret it."] * bool(rare)

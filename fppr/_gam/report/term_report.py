@@ -17,6 +17,7 @@ from ..inference.rows import training_fit
 from ..inference.standard_errors import estimate, interval_table
 from ..records import GamFit
 from ..terms.reporting import SummaryTable, TableOrder
+from ..terms.treatment_curves import TreatmentCurves
 from . import tables
 from .curves import Curve
 
@@ -40,7 +41,8 @@ class TermReport:
         self.level = level
         self.formula_terms = fit.formula_terms
         self.scaling = fit.posterior.scaling
-        self.has_ridge_terms = bool(predictor.pursuit)
+        self.has_plain_curves = bool(predictor.pursuit or predictor.of_kind(TreatmentCurves))
+        self.doubt = " (unstable)" * (place in fit.unstable)  # For the titles of its panels.
         self.edf = float(fit.posterior.edf[place])
 
     def column_range(self, column: int) -> Floats:
@@ -96,7 +98,9 @@ class TermReport:
             projections = (posterior.directions[number] @ x + shift[number]) * stretch[number]
             points = projections, curve(projections) + residuals
         direction, upper = self.index_coefficients()[["estimate", "upper"]].to_numpy().T
-        return TermView(curve, points, direction, curve.band(level=self.level), upper - direction)
+        return TermView(
+            curve, points, direction, curve.band(level=self.level), upper - direction, self.doubt
+        )
 
     @property
     def _ridge_number(self) -> int:

@@ -112,7 +112,7 @@ class PlainSlopes(Slopes):
         return "other lines" if pursuit else "plain terms"
 
     def tables(self, report: Report) -> list[SummaryTable]:
-        if report.has_ridge_terms:  # Then these are only what those leave.
+        if report.has_plain_curves:  # Then these are only what those leave.
             return []
         in_own_units = np.diag(1 / report.scaling.scale[self.columns])
         rows = report.interval_table(in_own_units, self._names(report))

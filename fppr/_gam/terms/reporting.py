@@ -41,7 +41,8 @@ class Report(Protocol):
     level: float
     formula_terms: FormulaTerms
     scaling: Scaling  # Of x.
-    has_ridge_terms: bool  # Whether the pursuit found any.
+    doubt: str  # A note for its titles, if most halves do not find it.
+    has_plain_curves: bool  # Whether the plain terms have any, of their own or of a treatment.
     edf: float
 
     def column_range(self, column: int) -> Floats:

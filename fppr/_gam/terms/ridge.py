@@ -51,6 +51,7 @@ class Ridge(SplineTerm):
     is_sparse: bool = False  # Whether small index coefficients are shrunk harder, if most are.
     has_extra_penalty: bool = True  # Whether a steep curve pays for an uncertain direction.
     has_free_null_space: bool = False
+    free_shapes: int = 0
 
     order = 5
     n_constraints = 1  # The direction's length is fixed.
@@ -163,12 +164,12 @@ class Ridge(SplineTerm):
 
     @property
     def null_space(self) -> Positions:
-        """Where its coefficients stand in beta; and so for the next."""
+        """Where its coefficients stand in beta."""
         return self._curve_parameters[:, 0]
 
     @property
-    def penalised_space(self) -> Positions:
-        return self._curve_parameters[:, 1 : self.k - 1].ravel()
+    def wiggly_columns(self) -> slice:
+        return slice(1 + self.free_shapes, self.k - 1)
 
     @property
     def _curve_parameters(self) -> Positions:
@@ -181,7 +182,7 @@ class Ridge(SplineTerm):
 
     def penalty_groups(self) -> list[PenaltyGroup]:
         curve = self._curve_parameters
-        groups = [*self._direction_groups(), PenaltyGroup(curve[:, 1 : self.k - 1])]
+        groups = [*self._direction_groups(), PenaltyGroup(curve[:, self.wiggly_columns])]
         if not self.has_free_null_space:
             groups.append(PenaltyGroup(curve[:, 0]))
         if self.has_ramps:
@@ -255,6 +256,8 @@ class Ridge(SplineTerm):
         return term_names(pursuit.index(self) + 1)[-1]
 
     def tables(self, report: Report) -> list[SummaryTable]:
+        if report.doubt:  # The summary says so. `tidy` still has the direction.
+            return []
         return [self._direction_table(report, TableOrder.PURSUIT, report.label.capitalize())]
 
     def _direction_table(self, report: Report, order: TableOrder, heading: str) -> SummaryTable:
@@ -274,7 +277,7 @@ class Ridge(SplineTerm):
         names = [formula_terms.names[column] for column in self.shown_columns(formula_terms)]
         title = f"direction of {report.label}"
         bars = DirectionPanel(title, bars_note(report.level), names, view.direction, view.whiskers)
-        return [CurvePanel(report.label, "projection", view), bars]
+        return [CurvePanel(report.label + report.doubt, "projection", view), bars]
 
 
 def bars_note(level: float) -> str:

@@ -8,7 +8,7 @@ from typing import Self
 
 import numpy as np
 
-from ..._base.arrays import Floats, Positions
+from ..._base.arrays import Floats
 from ..._base.warnings import warn
 from ..._display.panels import CURVE_POINTS, Panel
 from ..._storage.checks import require_that
@@ -43,6 +43,7 @@ class SmoothTerm(SplineTerm, kind="smooth"):
     _: KW_ONLY
     shape: int = 0  # 1 for increasing, -1 for decreasing.
     ramps: int = 0
+    free_shapes: int = 0
     k: int = 0
     values_for_knots: Floats = field(default_factory=lambda: np.empty(0))
     may_grow: bool = False  # Whether its k was left to the fit.
@@ -95,13 +96,13 @@ class SmoothTerm(SplineTerm, kind="smooth"):
         return SplineForm(self.basis, np.array([self.column]), self.is_cyclic)
 
     @property
-    def _penalised_space(self) -> Positions:
+    def wiggly_columns(self) -> slice:
         first = 0 if self.is_cyclic else 1
-        parameters = np.arange(self.size).reshape(self.coefficients.shape)
-        return parameters[:, first : self.basis.size - self.ramps].ravel()
+        return slice(first + self.free_shapes, self.basis.size - self.ramps)
 
     def penalty_groups(self) -> list[PenaltyGroup]:
-        return [PenaltyGroup(self._penalised_space)]
+        parameters = np.arange(self.size).reshape(self.coefficients.shape)
+        return [PenaltyGroup(parameters[:, self.wiggly_columns].ravel())]
 
     @property
     def has_inequalities(self) -> bool:

@@ -10,7 +10,9 @@ import numpy as np
 
 from ..._base.arrays import Floats
 from ..._storage.checks import require_finite, require_that
+from ..tuning import TUNING
 from .basis import Basis
+from .penalty import UNPENALISED
 from .term import Term
 
 
@@ -19,6 +21,12 @@ class SplineTerm(Term):
 
     basis: Basis
     name: str | None  # The pursuit's terms have none.
+    free_shapes: int  # So many columns at the start of the penalised space have lost their penalty.
+
+    @property
+    @abstractmethod
+    def wiggly_columns(self) -> slice:
+        """Those of the basis that the penalty on curvature covers."""
 
     @abstractmethod
     def project(self, x: Floats) -> Floats:
@@ -41,6 +49,29 @@ class SplineTerm(Term):
 
     def values(self, x: Floats) -> Floats:
         return self.basis.combined(self.coefficients).values(self.within_range(self.project(x)))
+
+    def loosened(self, most: float, count: int | None = None) -> Self:
+        """Cap the smoothing parameters of the wiggly columns, or of so many of the first."""
+        smoothing = self.smoothing.copy()
+        of_curve = smoothing[-self.coefficients.size :].reshape(self.coefficients.shape)
+        capped = of_curve[:, self.wiggly_columns][:, :count]
+        np.minimum(capped, most, out=capped)
+        return replace(self, smoothing=smoothing)
+
+    def with_free_shapes(self, shapes: Floats) -> Self:
+        """Return the same curve, in a basis that has these shapes first and without a penalty.
+
+        `shapes` are coefficients, (count, size). Rotating the penalised space changes no penalty.
+        """
+        wiggly = self.wiggly_columns
+        rotation = np.linalg.svd(shapes[:, wiggly])[2].T
+        table = self.basis.table.copy()
+        table[:, :, wiggly] = table[:, :, wiggly] @ rotation
+        coefficients = self.coefficients.copy()
+        coefficients[:, wiggly] = coefficients[:, wiggly] @ rotation
+        count = min(len(shapes), len(rotation), TUNING.most_free_shapes)
+        changes = {"basis": Basis(self.basis.knots, table), "free_shapes": count}
+        return replace(self.loosened(UNPENALISED, count), coefficients=coefficients, **changes)
 
     def collapsed(self) -> Self:
         curves = self.basis.combined(self.coefficients)
