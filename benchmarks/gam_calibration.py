@@ -29,6 +29,7 @@ TARGETS = {
     "did not converge": 0,
     "was refused": 0,
 }
+_RANK_ONE = ("index", "multinomial")  # One direction does not contain their linear model.
 _SMALLEST_CELL = 400
 _WIDTH_EVERY = 10  # Runs. Only these pay for the halves whatever the quick fit says.
 
@@ -44,7 +45,8 @@ def errors(fit, study):
     if design.terms == "smooth" or (design.terms, design.curve) == ("index", "absent"):
         name = "mix" if design.terms == "index" else "s(a)" if design.curve == "absent" else "s(b)"
         found["rejects a null curve"] = fit.anova().p_value[name] < 0.05
-    changes = {"the treatment's": ("t", 0, 1), "a confounder's": ("a", 0.5, 1.5)}
+    seen = study.data.a.quantile([0.45, 0.9], interpolation="nearest")
+    changes = {"the treatment's": ("t", 0, 1), "a confounder's": ("a", *seen)}
     for whose, (name, *pair) in changes.items():
         row = fit.contrast({name: pair}).iloc[-1]
         found[f"misses {whose} contrast"] = misses(row, study.true_contrast(name, *pair))
@@ -86,7 +88,7 @@ def measured(study, needs_width):
         found = errors(fit, study)
     if needs_width:
         found["width"] = width_over_oracle(fit, study)
-    if study.design.terms != "linear":
+    if study.design.terms != "linear" and (study.design.terms, study.design.family) != _RANK_ONE:
         linear = gam(study.formula("linear(t + a + b + c + d)"), **study.options)
         found["is worse than linear"] = is_worse(fit, linear, study)
     found["did not converge"] = any("converge" in text for text in fit._fit.diagnostics)

@@ -68,7 +68,7 @@ _DEFERRED = {
     "PPRGam": "._gam.model",
     "RandomEffect": "._gam.report.tables",
 }
-_defer("fppr._ensemble.model", "fppr._gam.model", "fppr._r.compare.comparison")
+_defer("fppr._ensemble.model", "fppr._gam.model", "fppr._gam.upgrade", "fppr._r.compare.comparison")
 _old_modules.install()
 
 # So are these: scikit-learn is optional, and slow to import.

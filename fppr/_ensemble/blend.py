@@ -13,6 +13,7 @@ from .._base.arrays import Floats, Positions
 from .._gam.families import FAMILIES
 from .._gam.terms.predictor import LinearPredictor
 from .._inputs.class_labels import probabilities
+from .._numerics.blurring import blurred
 from .._numerics.standardising import Scaling
 from .._numerics.sum_of_ridges import RidgeSum
 from .._storage.checks import require_doubles, require_finite, require_positions, require_that
@@ -40,6 +41,7 @@ class NormalScores(NamedTuple):
             below = ordered.searchsorted(values[j], "left")
             up_to = ordered.searchsorted(values[j], "right")
             scores[j] = scipy.special.ndtri((below + up_to) / (2 * n))  # Ties share a rank.
+            values[j] = blurred(values[j])
         return cls(np.array(columns, np.intp), values, scores)
 
     def apply(self, x: Floats) -> Floats:

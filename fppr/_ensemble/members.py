@@ -70,7 +70,7 @@ class PprMembers(NamedTuple):
         sample = sample._replace(weights=relative / relative.mean())
         scaling = Scaling.learn(sample.x, sample.weights)  # The same for all members of a split.
         fit = _fit_shrunken if kind.shrink else _fit
-        return _extended(fit(sample, kind.options, scaling).thinned(_KNOTS), kind.extrapolate)
+        return _extended(fit(sample, kind.options, scaling).pooled(_KNOTS), kind.extrapolate)
 
     def combined(self, members: Sequence[RidgeSum], shares: Floats) -> RidgeSum:
         """Add up the members of one split, which share their scaling and mean, into one model."""

@@ -72,6 +72,8 @@ class PPREnsemble(Result):
     _data = None
     _predictors: Predictors = None  # type: ignore[assignment]  # Not a property here.
 
+    _has_a_point_for_each_row = False
+
     def __init__(
         self,
         call: str,

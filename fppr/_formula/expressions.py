@@ -15,6 +15,7 @@ from .._base.arrays import Mask
 from .._numerics.r_build import RBuild
 from .carried_contrasts import with_carried_contrasts
 from .functions import find_function
+from .functions.earlier import EARLIER_FUNCTIONS
 from .functions.operators import chosen_positions
 from .functions.table import FUNCTIONS, Learnt, Site
 from .source import Source
@@ -193,7 +194,8 @@ class Evaluator:
                 named = {key: to_python(value) for key, value in pairs if key}
                 return from_python(own(*plain, **named), node.text)
         with _blaming(node):
-            function = find_function(node.value)
+            earlier = None if self._is_training else EARLIER_FUNCTIONS.get(node.value)
+            function = earlier or find_function(node.value)
             plain, named = function.match(node)
         arguments = list(map(self.evaluate, plain))
         options = {k: n if k in function.quoted else self.evaluate(n) for k, n in named.items()}

@@ -6,6 +6,7 @@ import copy
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from .._base.arguments import check_flag, check_whole
 from .._base.arrays import Floats, Positions
@@ -53,7 +54,7 @@ def read_options(
         offset=copy.deepcopy(from_other_library(offset)),
         resamples=None if resamples is None else int(resamples),
         robust=None if robust is None else check_flag(robust, "robust"),
-        groups=copy.deepcopy(from_other_library(groups)),
+        groups=_without_unused(copy.deepcopy(from_other_library(groups))),
         counted=None if counted is None else check_flag(counted, "counted"),
         random_state=int(random_state if is_seed else rng.integers(2**31)),  # type: ignore[arg-type]
     )
@@ -135,3 +136,10 @@ def _total_offset(task: Task, given: Floats | None, family: str) -> Floats:
     if total.any() and not FAMILIES[family].takes_numbers:
         raise ValueError(f"family={family!r} takes no offset, as it would cancel among classes")
     return total
+
+
+def _without_unused(groups: PerRow | None) -> PerRow | None:
+    """Categories outlast a filter, and may name people who were left out."""
+    categories = getattr(groups, "cat", groups)
+    is_categorical = isinstance(getattr(groups, "dtype", None), pd.CategoricalDtype)
+    return categories.remove_unused_categories() if is_categorical else groups  # type: ignore[union-attr]

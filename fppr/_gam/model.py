@@ -74,6 +74,8 @@ class PPRGam(TermResult):
     ('gaussian', 1)
     """
 
+    _has_a_point_for_each_row = False
+
     def __init__(self, fit: GamFit) -> None:
         self._fit = fit
 

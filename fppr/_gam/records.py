@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 import numpy as np
 
@@ -123,9 +123,6 @@ class FitStatistics(NamedTuple):
     tests: Floats | None = None  # The rows of `anova`. They need the halves, so only saving does.
 
 
-PENDING = cast(FitStatistics, None)  # Until the last stage of a fit.
-
-
 class GamFit(NamedTuple):
     data: ModelData
     classes: Classes | None
@@ -135,7 +132,7 @@ class GamFit(NamedTuple):
     groups: Positions | None  # The number of each fitted row's group.
     counted: bool  # Whether a weight is a frequency, and not relative.
     mean_weight: float  # By which relative weights were divided.
-    is_sandwich: bool  # Whether the weights made it so; `robust` and `groups` also do.
+    has_survey_weights: bool  # Whether relative weights alone asked for the sandwich.
     signs: Floats  # For each column, the sign to which intervals keep its index coefficient, or 0.
     shapes: Floats  # Likewise, that of the slope of its curve.
     posterior: Posterior
@@ -162,7 +159,7 @@ class GamFit(NamedTuple):
 
     @property
     def is_robust(self) -> bool:
-        return self.is_sandwich or bool(self.options.robust or self.posterior.groups)
+        return self.has_survey_weights or bool(self.options.robust or self.posterior.groups)
 
     @property
     def family(self) -> Family:

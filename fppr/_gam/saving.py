@@ -11,6 +11,7 @@ from .._base.arguments import is_per_row
 from .._base.arrays import Floats
 from .._base.lazy import Lazy
 from .._inputs.fitted_only import fitted_only
+from .._numerics.blurring import rounded_outwards
 from .._storage.checks import require_doubles, require_finite, require_positions, require_that
 from .._storage.records import register
 from .families import ResidualSummary
@@ -37,7 +38,7 @@ def without_rows(fit: GamFit) -> GamFit:
         options=fit.options._replace(**emptied),  # type: ignore[arg-type]
         offset=np.empty(0),
         groups=None,
-        statistics=fit.statistics._replace(ranges=_rounded_outwards(fit.statistics.ranges)),
+        statistics=fit.statistics._replace(ranges=rounded_outwards(fit.statistics.ranges)),
     )
 
 
@@ -60,13 +61,6 @@ def _emptied(fit: GamFit) -> dict[str, Floats]:
     """Return, without their values, the arguments that were given row by row."""
     given = {"offset": fit.options.offset, "groups": fit.options.groups}
     return {name: np.empty(0) for name, argument in given.items() if is_per_row(argument)}
-
-
-def _rounded_outwards(ranges: Floats) -> Floats:
-    """A least or a greatest value is one row's own. Move each by up to 1% of their distance."""
-    low, high = ranges
-    step = 2.0 ** (np.frexp(high / 2 - low / 2)[1] - 7)
-    return np.array([np.floor(low / step), np.ceil(high / step)]) * step
 
 
 def _loaded(half_samples: HalfSamples | None, **fields: Any) -> GamFit:
@@ -97,7 +91,8 @@ def _check_with_statistics(fit: GamFit) -> None:
     check_fit(fit)
     p = len(fit.data.predictors.names)
     require_finite(fit.statistics, ranges=(2, p))
-    require_doubles(fit.statistics, tests=(len(fit.posterior.predictor.tested), 3))
+    if fit.statistics.tests is not None:  # Version 1 stored none.
+        require_doubles(fit.statistics, tests=(len(fit.posterior.predictor.tested), 3))
     require_that(fit.statistics.are_binary.shape == (p,), "its statistics are invalid")
 
 
@@ -127,7 +122,11 @@ def _check_posterior(posterior: Posterior, nlp: int, p: int) -> None:
 register(
     "gam-fit",
     GamFit,
-    renamed={"resampling": "half_samples", "cautions": "diagnostics"},
+    renamed={
+        "resampling": "half_samples",
+        "cautions": "diagnostics",
+        "is_sandwich": "has_survey_weights",
+    },
     make=_loaded,
     check=_check_with_statistics,
     for_file=_for_file,

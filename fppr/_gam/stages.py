@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable
-from functools import cache, partial
+from functools import partial
 
 import numpy as np
 
@@ -25,11 +25,11 @@ from .fit.result import FitResult, Model
 from .fit.setup import Request, Setup, set_up
 from .inference.half_samples import FullFit, fit_half_samples
 from .inference.posterior import finished, posterior_of
-from .inference.rows import training_fit
+from .inference.rows import fitted_rows
 from .inference.shrinkage import unshrunk
 from .pursuit.plain_slopes import with_slopes_in_curves
 from .pursuit.search import Found, find_model
-from .records import PENDING, GamFit, GamOptions, HalfSamples
+from .records import GamFit, GamOptions, HalfSamples
 from .report.diagnostics import diagnose
 from .report.statistics import fit_statistics
 from .terms.linear import PlainSlopes
@@ -82,6 +82,11 @@ def _fit(given: GamData, options: GamOptions, n_jobs: int | None, progress: bool
         running = count, options.random_state, n_jobs, progress
         half_samples = Lazy(partial(_resampled, prepared, result.model, *running))
 
+    # What the training rows show of it.
+    posterior = posterior_of(sample, result, setup, robust)
+    family = FAMILIES[given.family](posterior.scale, posterior.theta)
+    observed = family.observe(data.y, data.weights, counted)
+    fitted = fitted_rows(posterior, data.x, observed, given.offset)
     signs, shapes = FormulaTerms.of(data.predictors).constraints
     fit = GamFit(
         data=ModelData.of(data),
@@ -92,19 +97,17 @@ def _fit(given: GamData, options: GamOptions, n_jobs: int | None, progress: bool
         groups=given.groups,
         counted=counted,
         mean_weight=1.0 if counted else mean_weight(data.weights),
-        is_sandwich=by_weights,
+        has_survey_weights=by_weights,
         signs=signs,
         shapes=shapes,
-        posterior=posterior_of(sample, result, setup, robust),
+        posterior=posterior,
         unshrunk=with_free_slopes,
         lazy_half_samples=half_samples,
-        statistics=PENDING,
+        statistics=fit_statistics(data, given.classes, family, posterior, fitted),
         remarks=_remarks(found, setup, data.predictors.names),
         diagnostics=[],
     )
-    fitted = cache(partial(training_fit, fit))
-    diagnostics = about_input + diagnose(fit, fitted, sample, setup, result)
-    return fit._replace(statistics=fit_statistics(fit, fitted()), diagnostics=diagnostics)
+    return fit._replace(diagnostics=about_input + diagnose(fit, fitted, sample, setup, result))
 
 
 def _prepare(
@@ -120,7 +123,8 @@ def _prepare(
     if robust and not counted and formula_terms.has_curves(options.nterms):
         raw = raw._replace(observed=raw.observed.at_effective_size())
     if raw.groups is not None and _is_of_groups(raw.x[formula_terms.columns("index")], raw.groups):
-        raw = raw._replace(observed=raw.observed.as_clustered([raw.groups]))
+        share = raw.observed.as_clustered([raw.groups]).nobs / raw.observed.nobs
+        raw = raw.with_frequencies(share * raw.observed.frequencies)
     return set_up(raw, formula_terms, family, Request(options.nterms, options.max_terms))
 
 
@@ -144,8 +148,8 @@ def _with_single_trials(raw: Sample, family: Family) -> Sample:
 def _has_searched(result: FitResult) -> bool:
     """Tell whether a search of the plain terms found a curve, for y or for a treatment."""
     predictor = result.predictor
-    is_adjusted = all(map(predictor.of_kind, (PlainSlopes, TreatmentCurves)))
-    return bool(predictor.pursuit or is_adjusted)
+    is_adjusted = {PlainSlopes, TreatmentCurves} <= set(map(type, predictor.terms))
+    return bool(predictor.pursuit) or is_adjusted
 
 
 def _number_of_halves(given: int | None, has_ridge_terms: bool, sample: Sample) -> int:

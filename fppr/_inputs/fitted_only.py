@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable
 
 import pandas as pd
 
+from .._formula.carried_contrasts import KEY
 from .._formula.model_matrix import Design
 from .._formula.syntax import Node, parse
 from .._formula.terms import sides
@@ -35,11 +36,18 @@ def fitted_only(data: ModelData, named: Collection[str] = ()) -> ModelData:
         return data.without_frame()
 
     needed = used.union(*(tree.names for tree in _response_and_weights(call)))
+    labelling = {*grouping_columns(design), *named, *_factors_without_unused(design)}
     if _is_unchanged_by_cutting(call, needed, data.nobs):
-        return data._replace(call=_with_columns(call, needed))
-    fitted = _only(variables, used, {*grouping_columns(design), *named})
+        return data._replace(call=_with_columns(call, needed, labelling))
+    fitted = _only(variables, used, labelling)
     call = call._replace(fitted=fitted.reset_index(drop=True))
     return data._replace(call=call).without_frame()
+
+
+def _factors_without_unused(design: Design) -> list[str]:
+    """List the columns of which the model has only the levels that were fitted."""
+    nodes = [parse(each.expression) for each in design.variables if each.levels and not each.unused]
+    return [node.value for node in nodes if node.kind == "name"]
 
 
 def _columns_read(design: Design, variables: pd.DataFrame) -> Iterable[str]:
@@ -65,18 +73,19 @@ def _is_unchanged_by_cutting(call: FormulaCall, needed: set[str], nobs: int) -> 
     return has_every_row and not source.tables and not only_mentioned  # As id is in ". - id".
 
 
-def _with_columns(call: FormulaCall, needed: set[str]) -> FormulaCall:
+def _with_columns(call: FormulaCall, needed: set[str], labelling: set[str]) -> FormulaCall:
     trees = [sides(call.formula)[1], *_response_and_weights(call)]
     mentioned = {name for tree in trees for name in (*tree.names, *tree.calls)}
     outside = {name: value for name, value in call.outside.items() if name in mentioned}
-    frame = _only(call.frame, needed, ())
+    frame = _only(call.frame, needed, labelling)
     return call._replace(data=frame.set_axis(_without_unused(frame.index)), outside=outside)
 
 
 def _only(frame: pd.DataFrame, names: Collection[str], labelling: Collection[str]) -> pd.DataFrame:
     """The columns in `labelling` may name people, so they also lose the levels of other rows."""
     kept = frame.loc[:, [str(label) in names for label in frame.columns]].copy()
-    kept.attrs = {}
+    contrasts = {name: each for name, each in kept.attrs.get(KEY, {}).items() if name in names}
+    kept.attrs = {KEY: contrasts} if contrasts else {}
     for position, (label, column) in enumerate(kept.items()):
         if str(label) in labelling and isinstance(column.dtype, pd.CategoricalDtype):
             kept.isetitem(position, column.cat.remove_unused_categories())

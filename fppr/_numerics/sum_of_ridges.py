@@ -8,11 +8,13 @@ import numpy as np
 
 from .._base.arrays import Floats
 from .._jit.fusing import fused_if
+from .blurring import blurred, rounded_outwards
 from .evaluation import combine, index_knots, interpolate, project
 from .standardising import Scaling, original_axes
 
 _PROJECTED_VALUES = 1 << 15  # A block of x this large stays in cache while each term reads it.
 _INTERPOLATED_ROWS = 1 << 16  # Enough to repay bringing a term's knots into the cache.
+_LEAST_POOL = 3  # Rows.
 
 
 class RidgeSum(NamedTuple):
@@ -70,14 +72,14 @@ class RidgeSum(NamedTuple):
     def original_axes(self) -> tuple[Floats, Floats, Floats]:
         return original_axes(self.directions, self.scaling)
 
-    def thinned(self, size: int) -> RidgeSum:
-        """Return the model with at most `size` knots a term: half by rank, half evenly spaced."""
-        if self.knots.shape[1] <= size:
-            return self
-        ranks = np.linspace(0, self.knots.shape[1] - 1, size // 2).round().astype(int)
-        even = np.linspace(self.knots[:, 0], self.knots[:, -1], size // 2, axis=1)
-        knots = np.sort(np.hstack([self.knots[:, ranks], even]), axis=1)
-        values = np.array(list(map(np.interp, knots, self.knots, self.values)))
+    def pooled(self, most: int) -> RidgeSum:
+        """Return the model with at most so many knots a term, none of them a row's projection.
+
+        Each is the mean of several neighbours, but for the two ends, which are rounded outwards.
+        """
+        count = max(min(most - 2, self.knots.shape[1] // _LEAST_POOL), 1)
+        curves = [_pooled(*curve, count) for curve in zip(self.knots, self.values, strict=True)]
+        knots, values = map(np.array, zip(*curves, strict=True))
         return self._replace(knots=knots, values=values)
 
     def owned(self) -> RidgeSum:
@@ -86,3 +88,15 @@ class RidgeSum(NamedTuple):
             a if a.flags.carray else np.array(a, order="C") for a in self[:5]
         )
         return RidgeSum(directions, loadings, knots, values, yb, float(self.ys), *self[6:])
+
+
+def _pooled(knots: Floats, values: Floats, count: int) -> tuple[Floats, Floats]:
+    starts = np.arange(count) * knots.size // count
+    sizes = np.diff(starts, append=knots.size)
+    ends = rounded_outwards(knots[[0, -1]])
+    slope = (values[-1] - values[0]) / ((knots[-1] - knots[0]) or 1.0)
+    end_values = values[[0, -1]] + slope * (ends - knots[[0, -1]])  # So that a line stays one.
+    exact = np.sort(np.append(np.add.reduceat(knots, starts) / sizes, ends))
+    heights = np.insert(end_values, 1, np.add.reduceat(values, starts) / sizes)
+    rounded = np.insert(ends, 1, blurred(exact)[1:-1].clip(*ends))
+    return rounded, np.interp(rounded, exact, heights)

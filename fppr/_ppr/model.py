@@ -30,7 +30,6 @@ from .._inputs.training_data import Training, check_evaluated
 from .._numerics.fit_options import Options
 from .._numerics.r_build import RBuild
 from .._numerics.standardising import Scaling
-from .._r.to_r.fit import write_fit
 from .._results.calls import describe_call, response_arguments
 from .._results.effects import Outcomes
 from .._results.scores import Scores, follows_r, score, training_sections
@@ -42,6 +41,7 @@ from ..smart import SmartFit
 from ..supsmu import Smooth
 from .fitting import fit_one
 from .sensitivity import Sensitivity, measure_sensitivity
+from .to_r.fit import write_fit
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

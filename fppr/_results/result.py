@@ -7,7 +7,7 @@ import copy
 import os
 from collections.abc import Callable, Hashable, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Any, NoReturn, Self
+from typing import TYPE_CHECKING, Any, ClassVar, NoReturn, Self
 
 import numpy as np
 import pandas as pd
@@ -41,6 +41,7 @@ Variables = Hashable | Sequence[Hashable]
 
 class Result(Stored, abc.ABC):
     _data: Any  # Its `ModelData`; None in an ensemble.
+    _has_a_point_for_each_row: ClassVar[bool] = True
 
     @property
     def nobs(self) -> int | None:
@@ -196,23 +197,28 @@ class Result(Stored, abc.ABC):
     def _repr_html_(self) -> str:
         return self.summary()._repr_html_()
 
-    def save(self, path: str | os.PathLike[str], data: bool = False) -> None:
+    def save(self, path: str | os.PathLike[str], data: bool | None = None) -> None:
         """Write the model to one file that `fppr.load` reads.
 
         The file holds arrays and JSON, no pickle, and appears whole or not at all.
+
+        A model from `ppr`, `ppr_classify` or `ppr_cv` is as confidential as its data, since its
+        curves have a point for each row, from which the rows can be found again. To publish a
+        model, use `ppr_gam` or `ppr_ensemble`.
 
         Parameters
         ----------
         path : str or path-like
             Where to write. An existing file is replaced.
-        data : bool, default False
-            Whether to keep the training rows. Without them the model predicts as before, with
-            its intervals and tables. The manual's page on files says what then remains.
+        data : bool, optional
+            By default the file keeps what predictions, intervals and tables need. True also keeps
+            the training rows. False insists that no row is in the file.
 
         Raises
         ------
         ValueError
-            If the formula uses a function of your own, or a label cannot be stored.
+            If the formula uses a function of your own, or a label cannot be stored; or if `data`
+            is False for a model that cannot predict without its rows' projections.
 
         Examples
         --------
@@ -223,14 +229,21 @@ class Result(Stored, abc.ABC):
         ...     fppr.load(pathlib.Path(folder, "line.fppr")).predict([2.5]).round(6)
         array([5.])
         """
-        save_model(self if check_flag(data, "data") else self._without_rows(), path)
+        if data is not None and not check_flag(data, "data") and self._has_a_point_for_each_row:
+            raise ValueError(
+                "data=False cannot be honoured: the curves of a ppr fit have a point for each row, "
+                "from which the rows can be found again. Leave data out, and keep the file as "
+                "confidential as the data. To publish, use ppr_gam or ppr_ensemble."
+            )
+        save_model(self if data else self._without_rows(), path)
 
     def to_r(self, path: str | os.PathLike[str]) -> None:
         """Write a `ppr` fit as R source. In R, ``source(path)$value`` is then a ``ppr`` object.
 
         R's ``print``, ``summary``, ``plot`` and ``predict`` work on it, and ``predict`` gives this
         model's bits. A classifier gives its regression on the class indicators, and a
-        cross-validation its chosen model. The file appears whole or not at all.
+        cross-validation its chosen model. The file appears whole or not at all. It has a point for
+        each training row, so it is as confidential as the data.
 
         Parameters
         ----------

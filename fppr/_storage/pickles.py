@@ -6,6 +6,9 @@ import copy
 from collections.abc import Callable
 from typing import Any, Self
 
+import pandas as pd
+
+from .._formula.carried_contrasts import KEY
 from . import records
 from .schema import VERSION
 from .upgrade import rebuilt
@@ -52,7 +55,16 @@ def _encode(value: object) -> object:
         return type(value)(map(_encode, value))
     if type(value) is dict:
         return {"type": "dict", "items": {key: _encode(part) for key, part in value.items()}}
+    if isinstance(value, (pd.Series, pd.DataFrame)) and value.attrs.keys() - {KEY}:
+        return _without_notes(value)
     return value
+
+
+def _without_notes(table: pd.Series | pd.DataFrame) -> pd.Series | pd.DataFrame:
+    """pandas hands a frame's attrs on to every part of it, and they may hold anything."""
+    bare = table.copy(deep=False)
+    bare.attrs = {key: value for key, value in table.attrs.items() if key == KEY}
+    return bare
 
 
 def _decode(version: int, item: Any) -> Any:

@@ -60,6 +60,11 @@ def defer(*modules: str) -> None:
     _DEFERRED.extend(modules)
 
 
+def import_deferred() -> None:
+    for module in _DEFERRED:
+        import_module(module)
+
+
 def tag_of(value: object) -> str | None:
     return _TAGS.get(type(value))
 
@@ -78,8 +83,7 @@ def build(tag: str, fields: Fields) -> Any:
     if unknown := fields.keys() - FIELDS[tag]:
         raise FromNewerRelease(f"a field that this fppr does not know, {listing(unknown)}")
     if tag not in _KINDS:
-        for module in _DEFERRED:
-            import_module(module)
+        import_deferred()
     kind = _KINDS[tag]
     return kind.make(**{name: fields[field] for field, name in kind.names.items()})
 

@@ -63,7 +63,7 @@ _TABLE = {
     "linear": "coefficients columns name",
     "plain-lines": "coefficients columns",
     "smooth": "coefficients column name basis is_cyclic",
-    "ridge": "coefficients columns direction basis extent centres name",
+    "ridge": "coefficients columns direction basis extent centres name margin",
     "treatment-curves": "coefficients columns curves",
     "random": "coefficients column name deviation absorbed",
     "basis": "knots table",

@@ -13,6 +13,11 @@ from .family import Family
 from .links import Identity
 from .observations import Fitted, Forecast, Observations, ResidualSummary
 
+# Where most rows are outliers, or most are fitted exactly, these averages of psi can reach 0.
+# The floors keep the errors finite there, and are far below the values for ordinary data.
+_LEAST_MOMENT = 0.1
+_LEAST_SLOPE = 0.01
+_LEAST_SHARE = 0.5
 _T_DF = 4.0
 _HUBER_C = 1.345
 _MAD_TO_SD = 1.4826  # For the absolute values of normal errors.
@@ -83,14 +88,15 @@ class _Robust(Gaussian):
         power = np.average(
             self._irls_weights(observed, fitted.eta) ** 2 * z, weights=observed.frequencies
         )
-        efficiency = max(slope, 0.1) ** 2 / max(power, 0.1)
+        efficiency = max(slope, _LEAST_MOMENT) ** 2 / max(power, _LEAST_MOMENT)
         return (observed.weights * efficiency / self.scale)[None, None]
 
     def leave_out_weight(self, observed: Observations, eta: Floats) -> Floats:
         """A weight cannot be negative, so the rows where psi falls lower all the others."""
         psi_slopes = self._psi_slopes(self._squares(observed, eta))
-        upward = np.maximum(psi_slopes, 0.01)
-        share = max(float(observed.frequencies @ psi_slopes / (observed.frequencies @ upward)), 0.5)
+        upward = np.maximum(psi_slopes, _LEAST_SLOPE)
+        share = float(observed.frequencies @ psi_slopes / (observed.frequencies @ upward))
+        share = max(share, _LEAST_SHARE)
         return (observed.weights * upward * share / self.scale)[None, None]
 
     def residual_summary(self, fitted: Fitted) -> ResidualSummary:

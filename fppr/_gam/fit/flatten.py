@@ -70,7 +70,7 @@ def _as_columns(x: Floats, form: Form) -> tuple[Floats, Form]:
     """Append computed columns to x, so that the step need not know of them."""
     if not isinstance(form, ComputedForm):
         return x, form
-    computed = form.compute(x)
+    computed = form.design(x)
     columns = len(x) + np.arange(len(computed))
     return np.vstack([x, computed]), ColumnsForm(columns, np.full(columns.size, -1))
 

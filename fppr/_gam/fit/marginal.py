@@ -25,6 +25,16 @@ from .solver import Solver
 _MIN_SD = 1e-3
 _MAX_SD = 30.0
 _MAX_ROUNDS = 8
+_MAX_STEPS = 30
+# A level's posterior that is narrower than this is nearly normal, and needs few nodes. It is judged
+# as if sd were at least the second, since sd is still to be found.
+_NARROW, _LEAST_JUDGED_SD = 0.4, 0.3
+# The search for sd starts away from 0, where the slope vanishes, and doubles its steps in log sd.
+_LEAST_START, _FIRST_STEP = 0.1, 0.2
+# Changes below these are far inside any standard error.
+_SETTLED_LOG = 2e-3  # In log sd.
+_SETTLED_EDF = 0.05
+_SETTLED_LIKELIHOOD = 1e-3
 
 
 class MarginalErrors(NamedTuple):
@@ -108,8 +118,8 @@ class _MarginalFit:
         sd = max(sd or random.smoothing[0] ** -0.5, _MIN_SD)
         codes = random.codes(sample.x)
         weight = np.einsum("aan->n", joint.derivatives(sample)[1]) / random.nlp
-        widest = (np.bincount(codes, weight)[codes].min() + max(sd, 0.3) ** -2) ** -0.5
-        order = 9 if widest < 0.4 else 25  # A narrow posterior is nearly normal.
+        widest = (np.bincount(codes, weight)[codes].min() + max(sd, _LEAST_JUDGED_SD) ** -2) ** -0.5
+        order = 9 if widest < _NARROW else 25
         likelihood = Integrated(joint.family, codes, sd, order, random.coefficients.copy())
         others = [term for term in joint.terms if term is not random]
         self.solver = Solver(sample, Model.of(others, cast(Family, likelihood), MIN_DAMPING))
@@ -139,7 +149,7 @@ class _MarginalFit:
     def converge(self) -> Louis:
         """Return the last expansion, from which the last step gained next to nothing."""
         tolerance = 1e-2 if self.solver.start.ridges else 1e-5  # Directions converge slowly.
-        for _ in range(30):
+        for _ in range(_MAX_STEPS):
             louis = self.approximate()
             self.gain = self.solver.step()
             if self.gain < tolerance:
@@ -160,13 +170,13 @@ class _MarginalFit:
             return slopes[log_sd]
 
         least, most = math.log(_MIN_SD), math.log(_MAX_SD)
-        here = math.log(max(self.likelihood.sd, 0.1))
-        step = math.copysign(0.2, slope(here))
+        here = math.log(max(self.likelihood.sd, _LEAST_START))
+        step = math.copysign(_FIRST_STEP, slope(here))
         while slope(there := min(max(here + step, least), most)) * step > 0 and there != here:
             here = there
             step *= 2
         if there != here:
-            there = scipy.optimize.brentq(slope, here, there, xtol=2e-3)
+            there = scipy.optimize.brentq(slope, here, there, xtol=_SETTLED_LOG)
         self._change(sd=math.exp(there))
         self.converge()
 
@@ -178,7 +188,7 @@ class _MarginalFit:
             self.approximate()
             before = solver.edf()
             solver.iterate_smoothing(40)
-            has_moved |= bool(np.abs(solver.edf() - before).sum() > 0.05)
+            has_moved |= bool(np.abs(solver.edf() - before).sum() > _SETTLED_EDF)
             self.converge()
         return has_moved
 
@@ -198,7 +208,7 @@ class _MarginalFit:
         best = scipy.optimize.minimize_scalar(nll, bounds=LOG_THETAS, options={"xatol": 1e-3})
         gain = nll(math.log(family.theta)) - best.fun
         self._change(family=replace(family, theta=math.exp(best.x)))
-        return bool(gain > 1e-3)
+        return bool(gain > _SETTLED_LIKELIHOOD)
 
     def with_levels(self) -> Model:
         """Return the whole model, with each level at its mode."""

@@ -52,10 +52,10 @@ def wald_test(fit: GamFit, place: int, term: Tested) -> list[float]:
     # A curve's penalised coefficients would hide that its column varies only between levels.
     df = joint_df(fit, slopes if isinstance(term, Linear) else slopes[:, :1])
 
-    return [edf, *statistic_and_p_value(fit, chi_square, rank, df)]
+    return [edf, *_statistic_and_p_value(fit, chi_square, rank, df)]
 
 
-def statistic_and_p_value(
+def _statistic_and_p_value(
     fit: GamFit, chi_square: float, rank: float, df: float
 ) -> tuple[float, float]:
     ratio = chi_square / rank
@@ -116,8 +116,8 @@ def _by_halves(fit: GamFit, place: int, term: Tested) -> float:
     """Return how much the halves add to the variance of a term, on average."""
     if isinstance(term, Linear) or not fit.half_samples:
         return search_inflation(fit)
-    return variance_ratio(estimate(fit, CurveValues(place, term.basis.knots, fit.shown)))
+    return _variance_ratio(estimate(fit, CurveValues(place, term.basis.knots, fit.shown)))
 
 
-def variance_ratio(found: Estimate) -> float:
+def _variance_ratio(found: Estimate) -> float:
     return float(np.mean(((found.se + 1e-150) / (found.own_se + 1e-150)) ** 2))

@@ -19,8 +19,8 @@ from ..._formula.model_matrix import Design, total_offset
 from ..._formula.syntax import Node, parse
 from ..._inputs.background import Background
 from ..._inputs.training_data import check_evaluated
-from ..families import Fitted
-from ..records import GamFit
+from ..families import Fitted, Observations
+from ..records import GamFit, Posterior
 
 
 class AskedRows(NamedTuple):
@@ -88,14 +88,16 @@ def read_rows(fit: GamFit, new: NewRows | None, offset: Data | float | None) -> 
 
 
 def training_fit(fit: GamFit) -> Fitted:
-    posterior = fit.posterior
-    x = fit.data.training.x
+    return fitted_rows(fit.posterior, fit.data.training.x, fit.observed, fit.offset)
+
+
+def fitted_rows(posterior: Posterior, x: Floats, observed: Observations, offset: Floats) -> Fitted:
     with np.errstate(all="ignore"):  # A row of weight 0 may lie anywhere.
         by_block = [
             posterior.predictor.eta(posterior.standardised(x[rows]))
             for rows in blocks(len(x), LONG_BLOCK)
         ]
-    return Fitted(fit.observed, np.hstack(by_block) + fit.offset, posterior.residual_df)
+    return Fitted(observed, np.hstack(by_block) + offset, posterior.residual_df)
 
 
 def _new_offset(fit: GamFit, new: NewRows, offset: Data | float | None, n: int) -> Floats:

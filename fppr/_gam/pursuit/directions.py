@@ -17,8 +17,13 @@ from ..terms.space import Space
 from ..terms.splines import coarse_basis
 from ..tuning import TUNING
 
+# From nearly least squares to nearly the covariances, since collinearity decides which is best.
 _REGRESSION_PENALTIES = np.array([[1e-4], [0.01], [1.0]])
 _HESSIAN_PENALTIES = np.array([[[0.01]], [[1.0]]])
+_SAME = 0.999  # The correlation above which a start has been tried already.
+_REPEAT_DISCOUNT = 10  # Such a start wins again only if nothing else shows much.
+_CONSTANT = 1e-8  # The variance of a projection along which the columns cancel.
+_JITTER = 1e-4  # Keeps a basis solvable where a projection has only a few values.
 _SIGNS = np.array([[1.0], [-1.0]])
 
 
@@ -46,8 +51,8 @@ def best_start(
     gains = _gains(x, candidates, weights, score)
 
     correlations = candidates @ space.covariance @ np.reshape(tried, (-1, len(x))).T
-    is_repeat = (np.abs(correlations) > 0.999).any(axis=1)
-    gains[is_repeat] /= 10
+    is_repeat = (np.abs(correlations) > _SAME).any(axis=1)
+    gains[is_repeat] /= _REPEAT_DISCOUNT
     best = np.argmax(gains >= (1 - 1e-9) * gains.max())  # Rounding breaks no ties.
 
     variances = (score**2 / sample.observed.copies).sum(axis=1) + 1e-150
@@ -82,7 +87,7 @@ def _candidates(x: Floats, space: Space, residual: Floats) -> Floats:
         ]
     )
     variances = space.variances(directions)
-    varies = variances > 1e-8 * (directions**2).sum(axis=1)
+    varies = variances > _CONSTANT * (directions**2).sum(axis=1)
     return directions[varies] / np.sqrt(variances[varies, None])
 
 
@@ -125,5 +130,5 @@ def _gains(x: Floats, candidates: Floats, weights: Floats, score: Floats) -> Flo
     means = sums[:, 0]
     overlaps = sums[:, 1:].swapaxes(1, 2)
     grams = basis.products(moments[:, 0]) - means[:, :, None] * means[:, None, :]
-    grams += 1e-4 * np.eye(basis.size)
+    grams += _JITTER * np.eye(basis.size)
     return (overlaps * np.linalg.solve(grams, overlaps)).sum(axis=(1, 2))

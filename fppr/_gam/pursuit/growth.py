@@ -15,8 +15,8 @@ from ..fit.solver import Solver
 from ..terms.ridge import Ridge
 from ..tuning import TUNING
 from .directions import Start, best_start
+from .held_out import held_out_gains, predicts_better
 from .knots import needing_knots, with_new_knots
-from .leave_one_out_test import held_out_gains, predicts_better
 from .named_terms import curve_variance
 from .plain_slopes import slope_directions
 

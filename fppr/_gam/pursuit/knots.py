@@ -122,7 +122,8 @@ def _checks(sample: Sample, fit: FitResult, places: Iterable[int]) -> Iterator[_
             df = max(bins - edf, 1)
             tests.append((statistic - df, math.sqrt(2 * df)))
         excess, sd = max(tests, key=lambda test: test[0] / test[1])
-        is_testable = sample.groups is None or (is_smooth and distinct > 2 * sample.n_units)
+        varies_within_groups = is_smooth and distinct > 2 * sample.n_units  # As time does.
+        is_testable = sample.groups is None or varies_within_groups
         yield _BasisCheck(place, is_full, excess, sd, is_testable)
 
 

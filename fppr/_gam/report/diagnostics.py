@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-
 import numpy as np
 
 from ..._base.text import listing
@@ -25,9 +23,9 @@ _UNSORTED = 0.05  # The least share of steps up, and of steps down, in a y that 
 
 
 def diagnose(
-    fit: GamFit, given: Callable[[], Fitted], sample: Sample, setup: Setup, result: FitResult
+    fit: GamFit, given: Fitted, sample: Sample, setup: Setup, result: FitResult
 ) -> list[str]:
-    """`given` returns the rows in the table's order, and `sample` has them as they were fitted."""
+    """`given` has the rows in the table's order, and `sample` has them as they were fitted."""
     if fit.posterior.is_saturated:
         return [
             "the model has as many coefficients as rows, so nothing shows the size of the noise, "
@@ -36,7 +34,7 @@ def diagnose(
     is_exact = result.family.is_exact(result.fitted(sample))
     of_directions = _of_directions(sample, setup.space, fit.posterior)
     of_bases = _of_bases(sample, result)
-    as_given = given().with_weight()  # After those two, which take most memory.
+    as_given = given.with_weight()
     # Along a sorted column, a curve that is too smooth looks like correlation.
     is_explained = is_exact or bool(of_bases and result.predictor.pursuit)
     return [

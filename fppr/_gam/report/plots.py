@@ -9,7 +9,7 @@ from ..._display.panels import plot_calibration, plot_panels
 from ..._display.plots import plot_remark, plot_residuals, plot_terms
 from ..inference.rows import training_fit
 from ..records import GamFit
-from ..terms.ridge import bars_note
+from ..terms.ridge_reports import bars_note
 from .term_report import term_reports
 
 if TYPE_CHECKING:

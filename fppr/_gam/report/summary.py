@@ -67,7 +67,7 @@ def _cell(value: object) -> object:
 def _of_errors(fit: GamFit) -> list[str]:
     if fit.posterior.groups:
         own = f"sandwich estimates, by {fit.posterior.groups} groups"
-    elif fit.is_sandwich:
+    elif fit.has_survey_weights:
         own = "sandwich estimates, since the weights are relative and differ"
     elif fit.options.robust:
         own = "sandwich estimates"

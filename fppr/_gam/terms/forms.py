@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import NamedTuple
 
+import numpy as np
+
 from ..._base.arrays import Floats, Positions
 from .basis import Basis
 
@@ -14,6 +16,10 @@ class ColumnsForm(NamedTuple):
 
     columns: Positions  # -1 for the constant.
     levels: Positions  # The value that each indicates, or -1 for the column as it is.
+
+    def design(self, x: Floats) -> Floats:
+        values = np.where(self.columns[:, None] < 0, 1.0, x[self.columns])
+        return np.where(self.levels[:, None] < 0, values, values == self.levels[:, None])
 
 
 class SplineForm(NamedTuple):
@@ -29,7 +35,7 @@ class SplineForm(NamedTuple):
 class ComputedForm(NamedTuple):
     """They multiply some fixed functions of x."""
 
-    compute: Callable[[Floats], Floats]
+    design: Callable[[Floats], Floats]
 
 
 class AbsorbedForm(NamedTuple):

@@ -17,6 +17,7 @@ from .basis import Basis
 from .penalty import SHARED_BY_DIRECTION, PenaltyGroup
 from .reporting import Report, SummaryTable, TableOrder
 from .ridge import Ridge
+from .ridge_reports import direction_table
 from .space import Space
 from .term import Context, Term
 
@@ -104,7 +105,7 @@ class Index(Ridge, kind="index"):
 
     def tables(self, report: Report) -> list[SummaryTable]:
         heading = f"Index {printable(self.name)}"
-        return [report.test(), self._direction_table(report, TableOrder.INDICES, heading)]
+        return [report.test(), direction_table(report, TableOrder.INDICES, heading)]
 
 
 def _stored(name: str | None, **fields: Floats | Positions | Basis) -> Ridge:

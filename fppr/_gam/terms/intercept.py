@@ -24,9 +24,6 @@ class Intercept(Term):
     def mean(self) -> Floats:
         return self.coefficients[:, 0]
 
-    def design(self, x: Floats) -> Floats:
-        return np.ones((1, x.shape[1]))
-
     def form(self) -> ColumnsForm:
         return _CONSTANT
 

@@ -24,9 +24,6 @@ class Slopes(Term):
 
     columns: Positions
 
-    def design(self, x: Floats) -> Floats:
-        return x[self.columns]
-
     def form(self) -> ColumnsForm:
         return ColumnsForm(self.columns, np.full(self.columns.size, -1))
 

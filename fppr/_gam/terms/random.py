@@ -64,9 +64,6 @@ class RandomIntercept(Term, kind="random"):
     def scaled(self, factor: float) -> Self:
         return replace(super().scaled(factor), sd=self.sd * factor)
 
-    def design(self, x: Floats) -> Floats:
-        return (np.arange(self.levels)[:, None] == self.codes(x)).astype(np.float64)
-
     def form(self) -> Form:
         if self.absorbed:
             return AbsorbedForm(self.column)

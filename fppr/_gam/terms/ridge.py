@@ -10,7 +10,8 @@ from typing import ClassVar, Self
 import numpy as np
 
 from ..._base.arrays import Floats, Positions
-from ..._display.panels import CurvePanel, DirectionPanel, Panel
+from ..._display.panels import Panel
+from ..._numerics.blurring import rounded_outwards
 from ..._results.with_terms import term_names
 from ..._storage.checks import require_finite, require_positions
 from ..._storage.records import register
@@ -22,6 +23,7 @@ from .forms import SplineForm
 from .jacobian import TermDerivatives
 from .penalty import MAX_SMOOTHING, MIN_SMOOTHING, SEPARATE, SPARSE, UNPENALISED, PenaltyGroup
 from .reporting import Report, SummaryTable, TableOrder
+from .ridge_reports import direction_table, ridge_panels
 from .space import NO_SPACE, Space
 from .spline_term import SplineTerm
 from .splines import coarse_basis, ridge_basis
@@ -41,9 +43,10 @@ class Ridge(SplineTerm):
     columns: Positions
     direction: Floats
     basis: Basis
-    extent: Floats  # The least and the greatest training projection.
+    extent: Floats  # The least and the greatest training projection, rounded outwards.
     centres: Floats  # The mean of B over the training rows.
     name: str | None = None
+    margin: float = TUNING.extrapolation_margin  # Stored, so tuning moves no saved model.
     _: KW_ONLY
     space: Space = NO_SPACE
     k: int = 0  # The number of knots, without those of ramps.
@@ -112,7 +115,7 @@ class Ridge(SplineTerm):
         low, high = self.extent.tolist()
         if high == math.inf:  # It is still being fitted.
             return u
-        margin = TUNING.extrapolation_margin * (high - low)
+        margin = self.margin * (high - low)
         return np.minimum(np.maximum(u, low - margin), high + margin)
 
     def centred_basis(self, u: Floats) -> Floats:
@@ -204,7 +207,7 @@ class Ridge(SplineTerm):
     def finished(self, fitted: Sample, whole: Sample) -> Self:
         ridge = self._oriented()
         u = ridge.project(fitted.x)
-        ridge = replace(ridge, extent=np.array([u.min(), u.max()]))
+        ridge = replace(ridge, extent=rounded_outwards(np.array([u.min(), u.max()])))
         height = float(np.linalg.norm(np.ptp(ridge.values(fitted.x), axis=1)))
         max_rise = TUNING.max_extrapolated_rise * height
         basis = ridge.basis
@@ -258,30 +261,10 @@ class Ridge(SplineTerm):
     def tables(self, report: Report) -> list[SummaryTable]:
         if report.doubt:  # The summary says so. `tidy` still has the direction.
             return []
-        return [self._direction_table(report, TableOrder.PURSUIT, report.label.capitalize())]
-
-    def _direction_table(self, report: Report, order: TableOrder, heading: str) -> SummaryTable:
-        table = report.index_coefficients().set_index("variable")
-        facts = [heading, f"edf {report.edf:.2f}"]
-        if "recurrence" in table:
-            facts.append(f"recurrence {table['recurrence'].iloc[0]:.2f}")
-        contents = "index coefficients (entries per standard deviation), with 95% intervals"
-        title = f"{', '.join(facts)}; {contents}"
-        rows = table[["estimate", "se", "lower", "upper"]].map("{:6.3f}".format)
-        return SummaryTable(order, title, rows)
+        return [direction_table(report, TableOrder.PURSUIT, report.label.capitalize())]
 
     def panels(self, report: Report) -> list[Panel]:
-        view = report.ridge_view()
-        assert view.direction is not None and view.whiskers is not None
-        formula_terms = report.formula_terms
-        names = [formula_terms.names[column] for column in self.shown_columns(formula_terms)]
-        title = f"direction of {report.label}"
-        bars = DirectionPanel(title, bars_note(report.level), names, view.direction, view.whiskers)
-        return [CurvePanel(report.label + report.doubt, "projection", view), bars]
-
-
-def bars_note(level: float) -> str:
-    return f"per standard deviation, with {100 * level:g}% intervals"
+        return ridge_panels(report, self.shown_columns(report.formula_terms))
 
 
 def _tightest_smoothing(coefficients: Floats) -> float:

@@ -70,8 +70,9 @@ class SplineTerm(Term):
         coefficients = self.coefficients.copy()
         coefficients[:, wiggly] = coefficients[:, wiggly] @ rotation
         count = min(len(shapes), len(rotation), TUNING.most_free_shapes)
-        changes = {"basis": Basis(self.basis.knots, table), "free_shapes": count}
-        return replace(self.loosened(UNPENALISED, count), coefficients=coefficients, **changes)
+        freed = self.loosened(UNPENALISED, count)
+        basis = Basis(self.basis.knots, table)
+        return replace(freed, coefficients=coefficients, basis=basis, free_shapes=count)  # type: ignore[call-arg]
 
     def collapsed(self) -> Self:
         curves = self.basis.combined(self.coefficients)

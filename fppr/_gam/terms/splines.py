@@ -9,6 +9,7 @@ import numpy as np
 import scipy
 
 from ..._base.arrays import Floats
+from ..._numerics.blurring import blurred, rounded_outwards
 from ..tuning import TUNING
 from .basis import Basis
 from .spline_tables import integrated, natural_splines
@@ -39,7 +40,7 @@ def ridge_basis(u: Floats, k: int, is_even: bool = False) -> RidgeBasis:
 
     scores = (_even_scores if is_even else _normal_scores)(max(bulk.size, 2), k)
     ranks = scipy.special.ndtr(scores) * bulk.size - 0.5
-    knots = np.interp(ranks, np.arange(bulk.size), bulk) + _APART * scores
+    knots = blurred(np.interp(ranks, np.arange(bulk.size), bulk) + _APART * scores)
     basis = _ridge_spline(knots, scores)
     if above.size + below.size == 0:
         return RidgeBasis(basis, 0, knots)
@@ -82,7 +83,10 @@ def _outliers(scores: Floats) -> Floats:
 def smooth_basis(values: Floats, k: int, is_cyclic: bool) -> Basis:
     """Return mgcv's "cr" or "cc". The first column of "cr" is the line."""
     k = min(k, values.size)
-    knots = np.quantile(values, np.linspace(0, 1, k))
+    quantiles = np.quantile(values, np.linspace(0, 1, k))
+    knots = blurred(quantiles)
+    if is_cyclic:  # The period stays exact.
+        knots[-1] = knots[0] + (quantiles[-1] - quantiles[0])
     widths = np.diff(knots)
 
     # The second derivative is a broken line. Its square has this integral, by its knots' values.
@@ -145,7 +149,7 @@ def _some_of(far: Floats) -> Floats:
     for value in far[::-1]:
         if len(kept) < _MAX_RAMPS and abs(value) < abs(kept[-1]) / 2:
             kept.append(value)
-    return np.array(kept[::-1])
+    return rounded_outwards(np.array([np.zeros(len(kept)), kept[::-1]]))[1]
 
 
 def _reaching(basis: Basis, far: Floats) -> Basis:

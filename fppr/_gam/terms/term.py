@@ -15,7 +15,7 @@ from ..._numerics.standardising import Scaling
 from ..data.formula_terms import FormulaTerms, NamedTerm
 from ..data.sample import Sample
 from ..families import Family
-from .forms import Form
+from .forms import ColumnsForm, ComputedForm, Form
 from .jacobian import TermDerivatives
 from .penalty import UNPENALISED, PenaltyGroup
 from .reporting import Report, SummaryTable
@@ -92,12 +92,14 @@ class Term(ABC):
     # Basis and derivatives
 
     @abstractmethod
-    def design(self, x: Floats) -> Floats:
-        """Return what the coefficients multiply: (size, n)."""
-
-    @abstractmethod
     def form(self) -> Form:
-        """Say the same to the compiled step."""
+        """Say what the coefficients multiply, in a way that the compiled step can take too."""
+
+    def design(self, x: Floats) -> Floats:
+        """Return that at some rows: (size, n)."""
+        form = self.form()
+        assert isinstance(form, (ColumnsForm, ComputedForm))  # A spline has its own.
+        return form.design(x)
 
     def values(self, x: Floats) -> Floats:
         """Return what it adds to eta: (nlp, n), or (nlp, 1) if that is the same for every row."""

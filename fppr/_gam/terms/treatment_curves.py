@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..._base.arrays import Floats, Positions
+from ..._base.arrays import Positions
 from ..._display.panels import Panel
 from ..._storage.checks import require_finite, require_positions
 from ..._storage.records import register
@@ -24,11 +24,8 @@ class TreatmentCurves(Term):
     columns: Positions  # The columns of linear() that depend on the confounders along a curve.
     curves: Sequence[LinearPredictor]  # For each, what the other terms lack of that curve.
 
-    def design(self, x: Floats) -> Floats:
-        return np.vstack([curve.eta(x) for curve in self.curves])
-
     def form(self) -> ComputedForm:
-        return ComputedForm(self.design)
+        return ComputedForm(lambda x: np.vstack([curve.eta(x) for curve in self.curves]))
 
     def check(self, nlp: int, p: int) -> None:
         require_positions(self.columns, (len(self.curves),), p, "columns")

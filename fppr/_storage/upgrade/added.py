@@ -25,6 +25,7 @@ ADDED: dict[str, Fields] = {
         "r_platform": "x86-64",
     },
     "findings": {"rows": None, "left_out": None, "formula": None, "remarks": ()},
+    "ridge": {"margin": 0.1},
     "gam-fit": {"is_earlier": True},
     "variance-components": {"sd_variances": None, "sd_covariances": None},
     "gam-member": {"limits": np.array([-math.inf, math.inf])},

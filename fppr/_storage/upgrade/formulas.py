@@ -4,22 +4,11 @@ from __future__ import annotations
 
 from typing import Any
 
-import numpy as np
-
 from ..._formula.expressions import CONSTANTS
-from ..._formula.functions.operators import choose, is_in
-from ..._formula.functions.table import FUNCTIONS, RFunction, elementwise, logical
+from ..._formula.functions.earlier import REPLACED
 from ..._formula.model_matrix import Variable
 from ..._formula.syntax import Node, parse
-from ..._formula.values import is_missing
 from ..records import Fields, build
-
-# Where that release differed from R, its designs call these instead.
-_REPLACED = {"%%": ".mod", "%/%": ".floor.divide", "%in%": ".is.in", "ifelse": ".ifelse"}
-FUNCTIONS[".mod"] = RFunction(lambda x, y: elementwise(np.mod, x, y))
-FUNCTIONS[".floor.divide"] = RFunction(lambda x, y: elementwise(np.floor_divide, x, y))
-FUNCTIONS[".is.in"] = RFunction(lambda x, y: logical((is_in(x, y).values == 1) & ~is_missing(x)))
-FUNCTIONS[".ifelse"] = RFunction(choose)
 
 
 def design(fields: Fields) -> Any:
@@ -55,6 +44,6 @@ def _by_first_rules(node: Node) -> Node:
     if node.kind == "number":  # It read them as Python does.
         return Node("number", float(node.text))
     arguments = tuple(map(_by_first_rules, node.arguments))
-    if node.kind in ("call", "operator") and node.value in _REPLACED:
-        return Node("call", _REPLACED[node.value], arguments, node.keywords or ("", ""))
+    if node.kind in ("call", "operator") and node.value in REPLACED:
+        return Node("call", REPLACED[node.value], arguments, node.keywords or ("", ""))
     return node.with_arguments(arguments)

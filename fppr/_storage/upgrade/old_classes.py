@@ -86,13 +86,15 @@ def find(module: str, name: str) -> object:
         return type(name, (_Summand,), {})
     public = getattr(sys.modules["fppr"], name)
     if name in _RESULTS:  # pickle makes an empty one, and hands it the old attributes.
-        public.__setstate__ = _take_old_state
+        return type(name, (public,), {"__setstate__": _take_old_state})
     return public
 
 
 def _take_old_state(result: object, state: dict[str, Any]) -> None:
     fields = {name.removeprefix("_"): _live(value) for name, value in state.items()}
-    vars(result).update(vars(rebuilt(1, _RESULTS[type(result).__name__], fields)))
+    live = rebuilt(1, _RESULTS[type(result).__name__], fields)
+    vars(result).update(vars(live))
+    result.__class__ = type(live)
 
 
 def _live(value: Any) -> Any:

@@ -8,41 +8,22 @@ from importlib import import_module
 from importlib.machinery import ModuleSpec
 from types import ModuleType
 
-# These, and any below them, are gone. No live module may take one of their names.
-GONE = [
-    "_classes",
-    "_classify",
-    "_compare",
-    "_conformal",
-    "_cv",
-    "_data",
-    "_ensemble_model",
-    "_from_r",
-    "_insight",
-    "_model",
-    "_models",
-    "_options",
-    "_report",
-    "_ridge_sum",
-    "_rock",
-    "_warnings",
-    "_display.summary",
-    "_formula.call",
-    "_formula.design",
-    "_formula.parts",
-    "_gam.curves",
-    "_gam.tables",
-    "_inputs.classes",
-    "_inputs.csv",
-    "_inputs.formula_call",
-    "_inputs.training",
-    "_inputs.withheld",
-    "_numerics.options",
-    "_numerics.ridge_sum",
-    "_numerics.scaling",
-    "_storage.models",
-    "_storage.rds",
-]
+# These are gone, and held something that a pickle can name. No live module may take their names.
+GONE = """
+    _classes _classify _compare _compare.columns _conformal _cv _data _display.summary
+    _ensemble_model _formula.call _formula.design _formula.parts _from_r _from_r.rds
+    _from_r.tables _gam.curves _gam.tables _inputs.classes _inputs.csv _inputs.formula_call
+    _inputs.training _inputs.withheld _insight _model _models _models.classification
+    _models.cross_validation _models.cross_validation.fit _models.cross_validation.model
+    _models.ensemble _models.ensemble.blend _models.ensemble.conformal _models.ensemble.fit
+    _models.ensemble.insight _models.ensemble.model _models.gam _models.gam.basis
+    _models.gam.call _models.gam.columns _models.gam.curves _models.gam.families
+    _models.gam.families.observations _models.gam.fit _models.gam.inference _models.gam.model
+    _models.gam.stored _models.gam.stored.predictor _models.gam.stored.records
+    _models.gam.stored.summands _models.gam.terms _models.ppr _models.regression _models.scores
+    _models.sensitivity _numerics.options _numerics.ridge_sum _numerics.scaling _options _report
+    _ridge_sum _rock _storage.models _storage.rds _warnings
+""".split()  # noqa: SIM905
 _LOST = {
     "_ensemble": "ppr_ensemble",
     "_ppr": "ppr",
@@ -61,7 +42,7 @@ class _Finder:
     """Makes a module of an old name when the import system finds no file for it."""
 
     def find_spec(self, name: str, path: object, target: object = None) -> ModuleSpec | None:
-        is_gone = any(f"{name}.".startswith(f"fppr.{gone}.") for gone in GONE)
+        is_gone = name.startswith("fppr.") and name.removeprefix("fppr.") in GONE
         return ModuleSpec(name, self, is_package=True) if is_gone else None  # type: ignore[arg-type]
 
     def create_module(self, spec: ModuleSpec) -> None:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -59,11 +58,7 @@ def _findings(fields: Fields) -> Any:
     return build("findings", fields)
 
 
-def _of_gams(name: str) -> Callable[[Fields], Any]:
-    """Import the step when it is needed, since that imports `ppr_gam`."""
-    return lambda fields: getattr(import_module(".gams", __package__), name)(fields)
-
-
+# `_gam/upgrade.py` adds its own.
 STEPS: dict[str, Callable[[Fields], Any]] = {
     "training": _training,
     "withheld": lambda fields: build("data", fields | {"rows": None}),
@@ -73,8 +68,4 @@ STEPS: dict[str, Callable[[Fields], Any]] = {
     "classification": _with_statistics("classification", "scores"),
     "cross-validation": _cross_validation,
     "findings": _findings,
-    "gam-fit": _of_gams("gam_fit"),
-    "posterior": _of_gams("shared_basis_posterior"),
-    "gam-digest": dict,  # These two go whole into the record that holds them.
-    "terms": dict,
 }
