@@ -12,6 +12,7 @@ from .._formula.carried_contrasts import KEY
 from . import records
 from .schema import VERSION
 from .upgrade import rebuilt
+from .upgrade.old_classes import take_old_state
 
 Reduced = tuple[Callable[[int, Any], Any], tuple[int, object]]
 
@@ -21,6 +22,10 @@ class Stored:
 
     def __reduce__(self) -> Reduced:
         return reduced(self)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """Only a pickle from before version 2 has a state."""
+        take_old_state(self, state)
 
     def __copy__(self) -> Self:
         other = object.__new__(type(self))

@@ -30,10 +30,13 @@ def _predictions(fit, new):
 
 def _tables(fit, new):
     effect = fit.partial_dependence("a", new, points=4)
+    contrasted = [name for name in "ab" if name in fit.xnames]
     return {
         "tidy": fit.tidy()[["alpha", "estimate", "se", "lower", "upper"]],
         "effect": effect[["prediction", "lower", "upper"]],
         "coefficients": fit.coefficients(),
+        "contrasts": [fit.contrast({name: (0, 1)}, data=new) for name in contrasted],
+        "vcov": fit.vcov(),
         "anova": fit.anova(),
         "levels": [v for e in fit.random_effects.values() for v in e.levels.to_numpy().ravel()],
         "edf": fit.edf,

@@ -1,5 +1,6 @@
 """Pickles that a released fppr made open, and predict what they did."""
 
+import importlib
 import json
 import pickle
 from pathlib import Path
@@ -98,3 +99,15 @@ def test_no_live_module_has_the_name_of_a_released_one():
     assert [
         p for p in places if p.with_suffix(".py").exists() or (p / "__init__.py").exists()
     ] == []
+
+
+def test_opening_old_pickles_leaves_the_package_as_it_was():
+    classes = [getattr(fppr, name) for name in fppr.__all__ if name[0].isupper()]
+    before = [set(vars(each)) - {"__slotnames__"} for each in classes]
+    for name in [*EXPECTED, "pickles-93efb67/others"]:
+        unpickled(name)
+    assert [set(vars(each)) - {"__slotnames__"} for each in classes] == before
+    with pytest.raises(ValueError, match=r"no function '\.mod'"):
+        fppr.evaluate(".mod(a, 2)", {"a": [1]})
+    with pytest.raises(ModuleNotFoundError):
+        importlib.import_module("fppr._data.anything")

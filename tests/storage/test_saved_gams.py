@@ -17,6 +17,7 @@ from .observations import observe
 SAVED = Path(__file__).parent.parent / "saved"
 NEW = pd.DataFrame(json.loads((SAVED / "new.json").read_text()))
 PATHS = sorted([*SAVED.glob("gam-*/*.fppr"), *SAVED.glob("gam-*/*.pickle")])
+VERSION_1 = ("gam-61136d7", "gam-db2feaf", "gam-93efb67")  # They stored no AIC and no tests.
 
 each_saved_fit = pytest.mark.parametrize("path", PATHS, ids=lambda p: f"{p.parent.name}/{p.name}")
 
@@ -32,7 +33,8 @@ def expected(path):
 def assert_as_it_was(fit, path):
     seen = observe(fit, NEW)
     earlier = expected(path)["seen"]
-    for name in (name for name in earlier if not name.startswith("figure")):
+    worked_out_anew = ("figure", *(("aic", "anova") if path.parent.name in VERSION_1 else ()))
+    for name in (name for name in earlier if not name.startswith(worked_out_anew)):
         assert_allclose(seen[name], earlier[name], rtol=1e-7, atol=1e-9, err_msg=name)
 
 

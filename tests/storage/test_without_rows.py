@@ -115,7 +115,7 @@ def test_its_default_figure_is_drawn(models, name):
 
 
 @pytest.mark.parametrize("name", FITS)
-@pytest.mark.parametrize("data", [True, False])
+@pytest.mark.parametrize("data", [True, None])
 def test_it_can_be_pickled_and_saved_again(models, name, data, tmp_path):
     fit, bare, _ = models[name]
     pickle.loads(pickle.dumps(bare)).save(tmp_path / "again.fppr", data=data)

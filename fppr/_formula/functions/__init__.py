@@ -15,6 +15,7 @@ from . import (  # noqa: F401  # They fill the table.
     operators,
     summaries,
 )
+from .earlier import EARLIER_FUNCTIONS
 from .table import FUNCTIONS, RFunction
 
 DOCUMENTED = [name for name in FUNCTIONS if name[0].isalpha()]
@@ -44,7 +45,8 @@ def plain_name(name: str) -> str:
 
 
 def unknown_functions(node: Node) -> list[str]:
-    return [name for name in node.calls if plain_name(name) not in FUNCTIONS]
+    known = FUNCTIONS.keys() | EARLIER_FUNCTIONS.keys()
+    return [name for name in node.calls if plain_name(name) not in known]
 
 
 def find_function(name: str) -> RFunction:

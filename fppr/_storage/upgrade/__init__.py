@@ -1,7 +1,7 @@
 """Turns what any release saved into today's form.
 
 added           the value of each field that an older record may lack
-version_1       the records of version 1 that changed; `formulas` and `_gam/upgrade.py` have long steps
+version_1       the records of version 1 that changed; `formulas` has the long step
 old_modules     the hook by which pickles from before version 2 find `old_classes`
 """
 

@@ -10,19 +10,20 @@ from types import ModuleType
 
 # These are gone, and held something that a pickle can name. No live module may take their names.
 GONE = """
-    _classes _classify _compare _compare.columns _conformal _cv _data _display.summary
-    _ensemble_model _formula.call _formula.design _formula.parts _from_r _from_r.rds
-    _from_r.tables _gam.curves _gam.tables _inputs.classes _inputs.csv _inputs.formula_call
-    _inputs.training _inputs.withheld _insight _model _models _models.classification
-    _models.cross_validation _models.cross_validation.fit _models.cross_validation.model
-    _models.ensemble _models.ensemble.blend _models.ensemble.conformal _models.ensemble.fit
-    _models.ensemble.insight _models.ensemble.model _models.gam _models.gam.basis
-    _models.gam.call _models.gam.columns _models.gam.curves _models.gam.families
-    _models.gam.families.observations _models.gam.fit _models.gam.inference _models.gam.model
-    _models.gam.stored _models.gam.stored.predictor _models.gam.stored.records
-    _models.gam.stored.summands _models.gam.terms _models.ppr _models.regression _models.scores
-    _models.sensitivity _numerics.options _numerics.ridge_sum _numerics.scaling _options _report
-    _ridge_sum _rock _storage.models _storage.rds _warnings
+    _classes _classify _compare _compare.call _compare.columns _conformal _cv _data
+    _display.summary _ensemble_model _formula.call _formula.design _formula.parts _from_r
+    _from_r.rds _from_r.tables _gam.curves _gam.tables _inputs.classes _inputs.csv
+    _inputs.formula_call _inputs.training _inputs.withheld _insight _model _models
+    _models.classification _models.cross_validation _models.cross_validation.fit
+    _models.cross_validation.model _models.ensemble _models.ensemble.blend
+    _models.ensemble.conformal _models.ensemble.fit _models.ensemble.insight
+    _models.ensemble.model _models.gam _models.gam.basis _models.gam.call _models.gam.columns
+    _models.gam.curves _models.gam.families _models.gam.families.observations _models.gam.fit
+    _models.gam.inference _models.gam.model _models.gam.stored _models.gam.stored.predictor
+    _models.gam.stored.records _models.gam.stored.summands _models.gam.tables _models.gam.terms
+    _models.ppr _models.regression _models.scores _models.sensitivity _numerics.options
+    _numerics.ridge_sum _numerics.scaling _options _report _ridge_sum _rock _storage.models
+    _storage.rds _warnings
 """.split()  # noqa: SIM905
 _LOST = {
     "_ensemble": "ppr_ensemble",
