@@ -135,7 +135,8 @@ class Evaluator:
         if name in CONSTANTS and name not in self.source and name not in self.memory.columns:
             return CONSTANTS[name]
         self.memory.columns[name] = None
-        return self._from_column(self.source.column(name), name)
+        numbers = self.source.plain_numbers(name)
+        return self._from_column(self.source.column(name), name) if numbers is None else numbers
 
     def _from_column(self, column: pd.Series, name: str) -> Value:
         value = from_column(column, name)

@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Collection, Hashable, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from .._base.tables import as_frame
 from .._base.text import listing
+from .values import Value, from_numbers
+
+_FEW_CELLS = 3000  # Converting so many takes about as long as making one Series.
 
 
 class Source:
@@ -28,6 +31,7 @@ class Source:
         self.vectors = vectors
         self.tables = tables
         self._columns: dict[str, pd.Series] = {}  # pandas is slow to hand one over.
+        self._names_read: dict[str, None] = {}
 
     @classmethod
     def read(cls, new: Any, table_names: Collection[str], name: str = "new") -> Source:
@@ -47,15 +51,31 @@ class Source:
         return len(self.frame.index)
 
     def __contains__(self, name: str) -> bool:
-        return name in self.vectors or bool(self._labels(name))
+        return name in self.vectors or name in self._positions
 
     def names(self) -> Iterator[str]:
         yield from map(str, self.frame.columns.tolist())
 
     def names_read(self) -> list[str]:
-        return list(self._columns)
+        return list(self._names_read)
+
+    def plain_numbers(self, name: str) -> Value | None:
+        """Return a column of numpy's numbers from a small frame, without the cost of a Series."""
+        position = None if name in self.vectors else self._positions.get(name)
+        if position is None or len(self) * len(self._positions) > _FEW_CELLS:
+            return None
+        cells, dtypes = self._cells
+        if not (isinstance(dtype := dtypes[position], np.dtype) and dtype.kind in "fiub"):
+            return None
+        self._names_read[name] = None
+        return from_numbers(cells[:, position], cells[:, position].astype(np.float64), dtype.kind)
+
+    @cached_property
+    def _cells(self) -> tuple[NDArray[np.object_], list[object]]:
+        return self.frame.to_numpy(object), self.frame.dtypes.tolist()
 
     def column(self, name: str) -> pd.Series:
+        self._names_read[name] = None
         if name not in self._columns:
             self._columns[name] = self._find(name)
         return self._columns[name]
@@ -63,27 +83,20 @@ class Source:
     def _find(self, name: str) -> pd.Series:
         if name in self.vectors:
             return pd.Series(self.vectors[name], self.frame.index)
-        labels = self._labels(name)
-        if not labels:
+        if name not in self._positions:
             known = listing(self.names())
             raise ValueError(f"the data have no column {name!r}; their columns are {known}")
-        if len(labels) > 1:
+        if (position := self._positions[name]) is None:
             raise ValueError(f"the data have more than one column named {name!r}; rename them")
-        return self.frame[labels[0]]
-
-    def _labels(self, name: str) -> list[Hashable]:
-        """Return the labels that are spelled as `name`. They need not be text, or unique."""
-        columns = self.frame.columns
-        if columns.inferred_type == "string" and columns.is_unique:
-            return [name] if name in columns else []
-        return self._by_spelling.get(name, [])
+        return self.frame.iloc[:, position]
 
     @cached_property
-    def _by_spelling(self) -> dict[str, list[Hashable]]:
-        labels = defaultdict(list)
-        for label in self.frame.columns.tolist():
-            labels[str(label)].append(label)
-        return labels
+    def _positions(self) -> dict[str, int | None]:
+        """By each label's spelling, since labels need not be text. None marks a repeated one."""
+        positions: dict[str, int | None] = {}
+        for position, name in enumerate(self.names()):
+            positions[name] = None if name in positions else position
+        return positions
 
     def table_columns(self, table: str) -> list[str]:
         """Return the names in a table. If there is no such table, the data frame stands for it."""

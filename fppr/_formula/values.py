@@ -121,7 +121,7 @@ def from_texts(texts: NDArray[np.object_]) -> Factor:
 def from_column(column: pd.Series, name: str) -> Value:
     dtype = column.dtype
     if isinstance(dtype, np.dtype) and dtype.kind in "fiub":
-        return _from_numbers(column, column.to_numpy(np.float64), dtype.kind)
+        return from_numbers(column, column.to_numpy(np.float64), dtype.kind)
     column = without_dictionary(column)
     if isinstance(column.dtype, pd.CategoricalDtype):
         categorical = column.array
@@ -138,13 +138,13 @@ def from_column(column: pd.Series, name: str) -> Value:
     if holds_dates(column):
         return Dates(*since_1970(column))
     values = column_values(column, f"column {name!r}")
-    return _from_numbers(column, values, {"boolean": "b", "integer": "i"}.get(kind, "f"))
+    return from_numbers(column, values, {"boolean": "b", "integer": "i"}.get(kind, "f"))
 
 
-def _from_numbers(column: pd.Series, values: Floats, kind: str) -> Value:
+def from_numbers(column: pd.Series | NDArray[np.object_], values: Floats, kind: str) -> Value:
     if kind in "fb":
         return values if kind == "f" else Logical(values)
-    if (np.abs(values) >= 2**53).any():
+    if np.count_nonzero(np.abs(values) >= 2**53):
         return Whole(values, np.array(list(map(str, column.tolist())), object))
     return Whole(values)
 
@@ -219,7 +219,7 @@ def as_factor(value: Value) -> Factor:
     if isinstance(value, Whole) and value.digits is not None:
         texts = from_texts(np.where(missing, None, value.digits))  # type: ignore[call-overload]
         return texts.recoded(sorted(texts.levels, key=int))
-    distinct = np.unique(numbers[~missing])
+    distinct = _distinct(numbers[~missing])
     codes = np.where(missing, -1, distinct.searchsorted(numbers))
     if isinstance(value, Dates):
         labels = list(pd.to_datetime(distinct * value.unit, unit="s").astype(str))
@@ -236,6 +236,14 @@ def as_factor(value: Value) -> Factor:
             "integers or as text"
         )
     return factor
+
+
+def _distinct(numbers: Floats) -> Floats:
+    """Do ``np.unique``, which takes several times as long on a hundred numbers."""
+    ordered = np.sort(numbers)
+    is_new = np.ones(ordered.size, bool)
+    is_new[1:] = ordered[1:] != ordered[:-1]
+    return ordered[is_new]
 
 
 def conformed(factor: Factor, levels: list[str], name: str, allows_new: bool = False) -> Factor:

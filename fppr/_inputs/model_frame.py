@@ -32,7 +32,7 @@ class ModelFrame(NamedTuple):
     design: Design
     response: Value
     response_name: str
-    response_column: pd.Series | None  # As given, if the response is a plain column.
+    response_source: Source | None  # Where the response is, if it is a plain column.
     weights: Floats | None
     offset: Floats | None  # The sum of the formula's offsets.
     rows: Positions  # In the data.
@@ -43,8 +43,9 @@ class ModelFrame(NamedTuple):
     def labels(self) -> pd.Series:
         """Return the response as class labels."""
         response = self.response
-        if self.response_column is not None:
-            return without_dictionary(self.response_column).iloc[self.rows]
+        if self.response_source is not None:
+            column = self.response_source.column(self.response_name)
+            return without_dictionary(column).iloc[self.rows]
         if isinstance(response, Matrix):
             raise ValueError(f"the response {self.response_name} must be one label for each row")
         if isinstance(response, Factor):
@@ -93,7 +94,7 @@ def model_frame(call: FormulaCall) -> ModelFrame:
         design=design,
         response=rows_of(response, rows),
         response_name=_plain_name(left),
-        response_column=source.column(left.value) if is_column else None,
+        response_source=source if is_column else None,
         weights=None if weights is None else weights[rows],
         offset=total_offset(evaluator, offsets)[rows] if offsets else None,
         rows=rows,

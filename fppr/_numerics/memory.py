@@ -10,7 +10,7 @@ import numpy as np
 from .._base.arrays import Floats
 
 _LINE = 8  # Doubles.
-_WORTH_ALIGNING = 512  # For fewer doubles, asking for the address costs more than it saves.
+_WORTH_ALIGNING = 1024  # For fewer doubles, asking for the address costs more than it saves.
 
 
 def aligned(rows: int, columns: int) -> Floats:

@@ -111,8 +111,8 @@ def _mean_weight(data: Training) -> float:
 
 
 def _warn_of_dwarfing_columns(data: Training) -> None:
-    sample = data.x[:: len(data.x) // 1000 + 1]
-    extremes = list(zip(sample.min(axis=0).tolist(), sample.max(axis=0).tolist(), strict=True))
+    columns = data.x[:: len(data.x) // 1000 + 1].T.copy()  # numpy reduces far faster along a row.
+    extremes = list(zip(columns.min(axis=1).tolist(), columns.max(axis=1).tolist(), strict=True))
     ranges = sorted(high - low for low, high in extremes if high > low)
     usual = ranges[(len(ranges) - 1) // 2] if ranges else math.inf
     dwarfs = [max(high, -low) > _DWARFING_RATIO * usual for low, high in extremes]

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from ..._base.arrays import Floats
 from ..._display.panels import CURVE_POINTS
-from ..._storage.pickles import Reduced, reduced
+from ..._storage.pickles import Reduced, Stored, reduced
 from ..._storage.records import register
 from ...supsmu import Smooth
 from ..inference.extrapolation import are_far, warn_of_distance
@@ -40,6 +40,8 @@ class Curve(Smooth):
 
     _fit: GamFit
     _term: int
+
+    __setstate__ = Stored.__setstate__
 
     def __reduce__(self) -> Reduced:
         return reduced(self)

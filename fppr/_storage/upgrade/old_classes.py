@@ -84,18 +84,13 @@ def find(module: str, name: str) -> object:
         return type(name, (_Tuple,), {"layout": layout})
     if name in _SUMMANDS:
         return type(name, (_Summand,), {})
-    public = getattr(sys.modules["fppr"], name)
-    if name in _RESULTS and not hasattr(public, "__setstate__"):
-        return type(name, (public,), {"__setstate__": take_old_state})
-    return public
+    return getattr(sys.modules["fppr"], name)
 
 
 def take_old_state(result: object, state: dict[str, Any]) -> None:
     """pickle has made an empty result, and hands it the old attributes."""
     fields = {name.removeprefix("_"): _live(value) for name, value in state.items()}
-    live = rebuilt(1, _RESULTS[type(result).__name__], fields)
-    vars(result).update(vars(live))
-    object.__setattr__(result, "__class__", type(live))  # Some are frozen.
+    vars(result).update(vars(rebuilt(1, _RESULTS[type(result).__name__], fields)))
 
 
 def _live(value: Any) -> Any:
