@@ -66,7 +66,7 @@ def shares(workload):
 
 def main():
     print(hardware())
-    chosen = [w for w in WORKLOADS if w.n == 10_000 and w.sm_method == "supsmu" and w.p <= 10]
+    chosen = [w for w in WORKLOADS if w.name.startswith("1e4") and w.sm_method == "supsmu"]
     print(pd.DataFrame({w.name: shares(w) for w in chosen}).map("{:.0%}".format).to_string())
 
 

@@ -98,6 +98,7 @@ def _give_up_accelerator(cause: BaseException | None) -> None:
         warn(
             f"fppr's quick compiler does not work with numba {numba.__version__} "
             f"({type(cause).__name__}: {first_line}). The results are the same without it, but "
-            "the first fit compiles for about a minute. Upgrade fppr, or set FPPR_PLAIN_JIT=1 to silence this.",
+            "the first fit compiles for about 45 seconds. Upgrade fppr, or set FPPR_PLAIN_JIT=1 "
+            "to silence this.",
             at_once=True,
         )
