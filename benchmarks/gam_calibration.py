@@ -24,6 +24,7 @@ TARGETS = {
     "misses the coefficient": 0.09,
     "misses the treatment's contrast": 0.09,
     "misses a confounder's contrast": 0.09,
+    "misses an index coefficient": 0.09,
     "width": 1.3,
     "is worse than linear": 0,
     "did not converge": 0,
@@ -50,6 +51,10 @@ def errors(fit, study):
     for whose, (name, *pair) in changes.items():
         row = fit.contrast({name: pair}).iloc[-1]
         found[f"misses {whose} contrast"] = misses(row, study.true_contrast(name, *pair))
+    if (design.terms, design.curve) == ("index", "strong"):
+        columns = study.data[list("abc")]
+        truth = columns.a.std() / columns.sum(axis=1).std()
+        found["misses an index coefficient"] = misses(fit.tidy().iloc[0], truth)
     return found
 
 

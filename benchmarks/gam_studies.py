@@ -1,4 +1,4 @@
-"""Whether adjusted effects are right under the default settings.
+"""Coverage in designs that `gam_calibration` does not draw: weak effects, and few or small groups.
 
 python -m benchmarks.gam_studies [RUNS [WORD]]
 
@@ -26,17 +26,12 @@ RESPONSES = {
     "counts": ("poisson", np.exp, lambda mean, rng: rng.poisson(mean)),
     "binary": ("binomial", expit, lambda mean, rng: rng.binomial(1, mean)),
 }
-CONFOUNDING = {
-    "weak": lambda u: 0.2 * u,
-    "moderate": lambda u: np.tanh(2 * u),
-    "strong": lambda u: np.clip(0.3 * u**3, -4, 4),
-}
 
 
-def fitted(response, formula, data, eta, rng, **options):
+def fitted(response, formula, data, eta, rng):
     family, mean_of, draw = RESPONSES[response]
     data = data.assign(y=draw(mean_of(eta), rng))
-    return gam(formula, data, family=family, resamples=0, **options)
+    return gam(formula, data, family=family, resamples=0)
 
 
 def judged(fit, ask, truth):
@@ -54,36 +49,10 @@ def coefficient(name):
     return lambda fit: fit.coefficients().loc[name]
 
 
-def columns(rng, n):
-    data = pd.DataFrame(rng.normal(size=(n, 8)), columns=COLUMNS)
-    return data, (data.x0 + data.x1 + data.x2) / 3**0.5
-
-
-def confounded(terms, strength, response, seed):
-    """A treatment with no effect depends on three of eight columns."""
-    rng = np.random.default_rng(seed)
-    data, u = columns(rng, 400)
-    data["t"] = rng.binomial(1, expit(2 * u))
-    fit = fitted(response, f"y ~ linear(t) + {terms}", data, CONFOUNDING[strength](u), rng)
-    return judged(fit, coefficient("t"), 0)
-
-
-def confounded_groups(terms, strength, response, seed):
-    """The same for 100 groups of 6, with a random intercept."""
-    rng = np.random.default_rng(seed)
-    data, u = columns(rng, 100)
-    data = data.assign(t=rng.binomial(1, expit(2 * u)), g=range(100))
-    eta = CONFOUNDING[strength](u) + rng.normal(0, 0.7, 100)
-    rows = np.arange(100).repeat(6)
-    formula = f"y ~ linear(t) + {terms} + (1 | g)"
-    fit = fitted(response, formula, data.iloc[rows], eta.to_numpy()[rows], rng)
-    return judged(fit, coefficient("t"), 0)
-
-
 def weak_contrast(formula, changes, response, seed):
     """Three of eight columns have slopes of 0.06, or else one has 0.12."""
     rng = np.random.default_rng(seed)
-    data, _ = columns(rng, 400)
+    data = pd.DataFrame(rng.normal(size=(400, 8)), columns=COLUMNS)
     slopes = np.zeros(8)
     slopes[: 1 if formula == PLAIN else 3] = 0.12 if formula == PLAIN else 0.06
     eta = data.to_numpy() @ slopes
@@ -120,22 +89,9 @@ def small_groups(people, times, slope, sd, response, seed):
     return judged(fit, coefficient("x"), slope) | {"misses sd": not covers}
 
 
-def survey(response, seed):
-    rng = np.random.default_rng(seed)
-    data = pd.DataFrame({"t": rng.integers(0, 2, 500), "w": rng.gamma(3, 1700, 500)})
-    fit = fitted(response, "y ~ linear(t)", data, np.zeros(500), rng, weights="w")
-    return judged(fit, coefficient("t"), 0)
-
-
 THREE = dict.fromkeys(COLUMNS[:3], (0, 1))
 SIGNED = INDEX.replace(")", ", sign='+', shape='increasing')")
 DESIGNS = {
-    **{
-        f"{strength} confounding{whose}, {where}": partial(design, terms, strength)
-        for whose, design in (("", confounded), (" of groups", confounded_groups))
-        for where, terms in (("index", INDEX), ("pursuit", PLAIN))
-        for strength in CONFOUNDING
-    },
     "contrast of a weak column": partial(weak_contrast, PLAIN, {"x0": (0, 1)}),
     "contrast of a weak mixture": partial(weak_contrast, INDEX, THREE),
     "contrast of a weak mixture, with signs": partial(weak_contrast, SIGNED, THREE),
@@ -145,7 +101,6 @@ DESIGNS = {
     "10 clusters": partial(clusters, 10),
     "small groups: 300 of 7": partial(small_groups, 300, [0, 1, 2, 3, 6, 9, 12], -0.4, 4),
     "small groups: 1,500 pairs": partial(small_groups, 1500, [0, 1], 1, 2),
-    "survey weights": survey,
 }
 
 

@@ -23,6 +23,9 @@ class Tuning(NamedTuple):
     # Bases.
     smooth_knots: int = 10
     max_smooth_knots: int = 289  # Five doublings.
+    wide_piece: float = 0.5  # Of a smooth's range. With a wider one, other knots are tried too,
+    bent_edf: float = 2.0  # if the curve has more edf than this,
+    gain_of_tails: float = 0.25  # and are kept if the REML score gains so much.
     rows_per_knot: int = 5  # The fewest, for a named curve to get more knots.
     smoothing_of_new_knots: float = 0.01  # The most with which it then starts.
     ridge_knots: int = 15

@@ -10,7 +10,7 @@ from matplotlib.container import ErrorbarContainer
 from numpy.testing import assert_allclose
 
 import fppr
-from support.confounded_study import study
+from support.random_studies import Design, draw_study
 
 from ..reference.compare import assert_same_bits
 from .helpers import gam, within
@@ -146,9 +146,16 @@ class TestContrast:
 
 
 @pytest.mark.slow
-def test_tests_seldom_reject_a_true_null():
-    runs = pd.DataFrame([study("normal", seed) for seed in range(25)])
-    assert runs.filter(like="rejects").mean().max() <= 0.16
+@pytest.mark.parametrize("terms", ["smooth", "index"])
+def test_tests_seldom_reject_a_true_null(terms):
+    def p_values(seed):
+        rng = np.random.default_rng(seed)
+        design = Design.drawn(rng)._replace(terms=terms, curve="absent", effect="none")
+        study = draw_study(design, rng)
+        return gam(study.formula(), **study.options).anova().p_value.drop("d")
+
+    runs = pd.DataFrame(map(p_values, range(60)))
+    assert (runs < 0.05).mean().max() <= 0.15
 
 
 def test_many_levels_need_no_dense_matrix():

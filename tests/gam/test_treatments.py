@@ -9,6 +9,7 @@ from numpy.testing import assert_allclose
 from scipy.special import expit
 
 import fppr
+from support.random_studies import Design, draw_study
 
 from .helpers import gam
 
@@ -105,6 +106,15 @@ def test_survey_weights_do_not_bend_an_index_to_noise():
     assert np.mean(list(map(edf, range(15)))) < 1.6
 
 
+@pytest.mark.parametrize("seed", [10901, 10923, 11227])
+def test_a_curve_that_is_nearly_straight_settles(seed):
+    """In these studies, bold updates of the smoothing switch a curve on and off at every step."""
+    rng = np.random.default_rng(seed)
+    study = draw_study(Design.drawn(rng), rng)
+    fit = gam(study.formula(), **study.options)
+    assert "did not converge" not in str(fit.summary())
+
+
 class TestAContrastWithRandomIntercepts:
     @staticmethod
     def crossover(seed, people):
@@ -147,6 +157,15 @@ class TestABasis:
             fit = fppr.ppr_gam("y ~ s(day, k=10)", d, family="poisson")
         assert fit.anova().edf.item() <= 9
         assert any("Raise its k" in str(warning.message) for warning in heard)
+
+    def test_follows_a_curve_in_a_skewed_columns_tail(self):
+        """A tenth of the rows lie there, and span two thirds of the range."""
+        rng = np.random.default_rng(0)
+        x = np.minimum(rng.lognormal(0, 0.8, 400), 9)
+        truth = np.sin(1.5 * x)
+        d = {"x": x, "y": rng.normal(truth, 1.0)}
+        grown, kept = (gam(f"y ~ s({term})", d).fitted_values - truth for term in ("x", "x, k=10"))
+        assert np.std(grown) < 0.75 * np.std(kept)
 
     def test_of_an_index_grows_too(self):
         x = np.random.default_rng(0).uniform(-1, 1, (3000, 2))

@@ -11,7 +11,7 @@ from .reml import weight_correction, with_reml_score
 from .result import FitResult, Model
 from .solver import Solver
 
-_MAX_HELD_STEPS = 4
+_BOLD_STEPS = 20  # Later, many updates at once would keep a curve switching on and off.
 _NEAR = 0.005  # A step's gain in log likelihood, for each row.
 _STEADY = 1e-3  # The relative change in a family's theta.
 
@@ -31,7 +31,8 @@ def penalised_irls(
     gain = 0.0
     for number in range(1, control.max_steps + 1):
         correction = weight_correction(solver) if control.is_exact_reml else None
-        solver.iterate_smoothing(control.inner_updates, correction)
+        if number <= _BOLD_STEPS:
+            solver.iterate_smoothing(control.inner_updates, correction)
         edf = solver.edf()
         gain = solver.step()
         solver.update_smoothing(solver.beta, edf, correction)
@@ -48,9 +49,9 @@ def penalised_irls(
     return with_reml_score(solver, gain)
 
 
-def step_with_smoothing_held(solver: Solver, tolerance: float) -> float:
+def step_with_smoothing_held(solver: Solver, tolerance: float, max_steps: int = 4) -> float:
     """Take a few steps from the solver's approximation. Return what the last one gained."""
-    for _ in range(_MAX_HELD_STEPS):
+    for _ in range(max_steps):
         gain = solver.step()
         solver.approximate()
         if gain < tolerance:

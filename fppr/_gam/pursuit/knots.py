@@ -50,6 +50,23 @@ def with_more_knots(sample: Sample, model: Model, places: Collection[int]) -> Mo
     return model._replace(predictor=model.predictor.with_terms(loose))
 
 
+def with_knots_in_tails(sample: Sample, fit: FitResult) -> Model | None:
+    """Give more knots to the bent smooths of skewed columns, if there are any.
+
+    The test of the residuals would miss a poor fit there, since few rows show it.
+    """
+    spans = fit.predictor.spans
+    places = growable(sample, fit)
+    finer = {
+        place: smooth.with_even_knots_too(sample).loosened(TUNING.smoothing_of_new_knots)
+        for place, smooth in fit.predictor.of_kind(SmoothTerm).items()
+        if place in places
+        and smooth.has_wide_piece
+        and smooth.coefficient_edf(fit.edf[spans[place]]) > TUNING.bent_edf * smooth.nlp
+    }
+    return fit.model._replace(predictor=fit.predictor.with_terms(finer)) if finer else None
+
+
 def named_curves(fit: FitResult) -> dict[int, SmoothTerm | Index]:
     return {**fit.predictor.of_kind(SmoothTerm), **fit.predictor.of_kind(Index)}
 

@@ -17,7 +17,7 @@ from ..terms.linear import PlainSlopes
 from ..terms.penalty import UNPENALISED
 from ..tuning import TUNING
 from .directions import best_start
-from .knots import growable, too_smooth, with_more_knots, with_new_knots
+from .knots import growable, too_smooth, with_knots_in_tails, with_more_knots, with_new_knots
 
 _NEARLY_FREE = 1e-4  # A smoothing parameter that still shares an effect among collinear columns.
 
@@ -27,7 +27,7 @@ def fit_named_terms(sample: Sample, setup: Setup) -> FitResult:
     is_unpenalised = (model.predictor.smoothing == UNPENALISED).all()
     is_glm = is_unpenalised and setup.linear_columns.estimable.size > 0
     fit = penalised_irls(sample, model, TUNING.unpenalised if is_glm else TUNING.named_terms)
-    fit = _with_enough_knots(sample, fit)
+    fit = _with_enough_knots(sample, _with_tails_followed(sample, fit))
     for index in setup.indices:
         tries = [_with_index(sample, fit, index, start) for start in _starts(sample, fit, index)]
         best = min(tries, key=lambda tried: round(tried.reml_score, 6))  # Rounding breaks no ties.
@@ -36,6 +36,13 @@ def fit_named_terms(sample: Sample, setup: Setup) -> FitResult:
         fit = penalised_irls(sample, with_new_knots(sample, fit.model), TUNING.named_terms)
         fit = _with_enough_knots(sample, fit)
     return fit
+
+
+def _with_tails_followed(sample: Sample, fit: FitResult) -> FitResult:
+    if not (model := with_knots_in_tails(sample, fit)):
+        return fit
+    finer = penalised_irls(sample, model, TUNING.named_terms)
+    return finer if finer.reml_score < fit.reml_score - TUNING.gain_of_tails else fit
 
 
 def _with_enough_knots(sample: Sample, fit: FitResult) -> FitResult:

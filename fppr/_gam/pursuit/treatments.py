@@ -207,7 +207,8 @@ def _refitted(sample: Sample, model: Model) -> FitResult:
     solver = Solver(sample, model)
     solver.step_with_directions_held()
     solver.approximate()
-    gain = step_with_smoothing_held(solver, TUNING.chosen_terms.tolerance)
+    control = TUNING.chosen_terms
+    gain = step_with_smoothing_held(solver, control.tolerance, control.max_steps)
     solver.family = solver.family.reestimated(solver.fitted(solver.edf()))
     solver.approximate()
     return solver.result(gain)

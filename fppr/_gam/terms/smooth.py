@@ -74,6 +74,21 @@ class SmoothTerm(SplineTerm, kind="smooth"):
         basis.table[:, 0] -= basis.means(term.within_range(term.project(sample.x)), sample.shares)
         return replace(term, smoothing=smoothing.ravel())
 
+    @property
+    def has_wide_piece(self) -> bool:
+        """Knots at quantiles leave a skewed column's tail to one cubic, which may not follow it."""
+        widths = np.diff(self.basis.knots)
+        return (
+            not (self.ramps or self.is_cyclic) and widths.max() > TUNING.wide_piece * widths.sum()
+        )
+
+    def with_even_knots_too(self, sample: Sample) -> Self:
+        """Return the term at 0 with twice the pieces, of which half go by width and not by rows."""
+        values = self.values_for_knots
+        even = np.linspace(values[0], values[-1], values.size)[1:-1]
+        term = replace(self, values_for_knots=np.union1d(values, even))
+        return term.with_knots(sample, 2 * self.k - 1)
+
     def for_one_response(self) -> Self:
         """Return a term that has yet to be fitted, for a model of something else."""
         smoothing = self.smoothing[: self.basis.size]
