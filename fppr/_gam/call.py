@@ -63,8 +63,9 @@ def ppr_gam(
         As for `ppr_classify`. It changes the predicted classes, not the fit.
     resamples : int, optional
         How many halves of the rows are fitted from nothing, so that intervals allow for the
-        search. By default 20 if the pursuit has terms, and otherwise 0, which is the quick fit.
-        They are fitted once, at the first error, summary, file or pickle; predictions need none.
+        search. By default 20 if the pursuit has found a curve, for y or for a column of
+        ``linear()``, and otherwise 0, which is the quick fit. They are fitted once, at the first
+        standard error, summary, file or pickle; predictions need none.
     robust : bool, optional
         Whether errors are sandwich estimates, which do not trust the family's variance. By
         default they are if relative weights differ.

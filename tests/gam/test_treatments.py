@@ -59,6 +59,14 @@ class TestTheTreatmentsCurve:
             assert_allclose(again.confidence_interval(d), fit.confidence_interval(d), rtol=1e-12)
 
 
+@pytest.mark.parametrize(
+    "term", ["s(a, shape='increasing')", "index(a, b, sign='+', shape='increasing')"]
+)
+def test_a_monotone_curve_stays_so_beside_a_treatment_that_bends(term):
+    fit = gam(f"y ~ linear(t) + c + {term}", hidden_bend(0))
+    assert np.diff(fit.partial_dependence("a").prediction).min() > -1e-9
+
+
 def test_a_smooth_with_a_given_k_is_not_adjusted():
     d = hidden_bend(0)
     adjusted, as_asked = (gam(f"y ~ linear(t) + s(a{k})", d) for k in ("", ", k=10"))

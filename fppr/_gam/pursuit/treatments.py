@@ -53,19 +53,17 @@ def with_treatment_curves(
     sample: Sample, setup: Setup, fit: FitResult, search: _Search
 ) -> FitResult:
     """`search` finds a model, as it found y's."""
-    columns = setup.linear_columns
-    if not columns.estimable.size or not (of_treatments := _treatment_setup(sample, setup)):
+    if not (treatments := _treatments(sample, setup, fit, search)):
         return fit
-    values = np.linalg.solve(columns.orthonormalising, sample.x[columns.estimable])
-    pairs = zip(columns.estimable, values, strict=True)
-    treatments = [_modelled(*pair, sample, fit, of_treatments, search) for pair in pairs]
     smoother = _Smoother(sample, fit)
     at_risk = [each for each in treatments if _is_biased(each, smoother) or _missed(each, smoother)]
     if not at_risk:
         return fit
 
     fit = _with_freed_curves(sample, fit, at_risk)
-    smoother = _Smoother(sample, fit)
+    if any(term.has_inequalities for term in fit.terms):
+        at_risk = _treatments(sample, _unconstrained(setup), fit, search)
+    smoother = _Smoother(sample, fit, omits_constrained=True)
     missed = {each.column: curve for each in at_risk if (curve := _missed(each, smoother))}
     terms = list(fit.terms)
     if missed:
@@ -73,6 +71,23 @@ def with_treatment_curves(
         term = TreatmentCurves(zeros, np.array(list(missed)), list(missed.values()))
         terms.append(term.with_smoothing(_NEARLY_FREE))
     return _refitted(sample, Model.of(terms, fit.family, MIN_DAMPING))
+
+
+def _treatments(sample: Sample, setup: Setup, of_y: FitResult, search: _Search) -> list[_Treatment]:
+    columns = setup.linear_columns
+    if not columns.estimable.size or not (of_treatments := _treatment_setup(sample, setup)):
+        return []
+    values = np.linalg.solve(columns.orthonormalising, sample.x[columns.estimable])
+    pairs = zip(columns.estimable, values, strict=True)
+    return [_modelled(*pair, sample, of_y, of_treatments, search) for pair in pairs]
+
+
+def _unconstrained(setup: Setup) -> Setup:
+    """Leave out the terms with a sign or a shape, which a second curve of theirs would break."""
+    return setup._replace(
+        linear_terms=[term for term in setup.linear_terms if not term.has_inequalities],
+        indices=[index for index in setup.indices if not index.has_inequalities],
+    )
 
 
 def _treatment_setup(sample: Sample, setup: Setup) -> Setup | None:
@@ -128,10 +143,20 @@ def _clusterings(values: Floats, sample: Sample, of_y: FitResult) -> list[Positi
 class _Smoother:
     """Fits y's curves and plain slopes to other values, with their directions and penalties."""
 
-    def __init__(self, sample: Sample, fit: FitResult, most_smoothing: float = math.inf) -> None:
+    def __init__(
+        self,
+        sample: Sample,
+        fit: FitResult,
+        most_smoothing: float = math.inf,
+        omits_constrained: bool = False,
+    ) -> None:
         self.sample = sample
         kinds = (Intercept, PlainSlopes, SplineTerm)
-        self.terms = {j: term for j, term in enumerate(fit.terms) if isinstance(term, kinds)}
+        self.terms = {
+            place: term
+            for place, term in enumerate(fit.terms)
+            if isinstance(term, kinds) and not (omits_constrained and term.has_inequalities)
+        }
         self.score, weight = fit.derivatives(sample)
         self.weight = np.einsum("aan->n", weight) / fit.predictor.nlp
         penalties = [term.smoothing[-term.coefficients.shape[1] :] for term in self.terms.values()]

@@ -78,9 +78,8 @@ class SmoothTerm(SplineTerm, kind="smooth"):
     def has_wide_piece(self) -> bool:
         """Knots at quantiles leave a skewed column's tail to one cubic, which may not follow it."""
         widths = np.diff(self.basis.knots)
-        return (
-            not (self.ramps or self.is_cyclic) and widths.max() > TUNING.wide_piece * widths.sum()
-        )
+        is_wide = bool(widths.max() > TUNING.wide_piece * widths.sum())
+        return is_wide and not (self.ramps or self.is_cyclic)
 
     def with_even_knots_too(self, sample: Sample) -> Self:
         """Return the term at 0 with twice the pieces, of which half go by width and not by rows."""
