@@ -22,7 +22,7 @@ from ._storage.records import defer as _defer
 from ._storage.upgrade import old_modules as _old_modules
 from .supsmu import Smooth, supsmu
 
-__version__ = "0.4.0"
+__version__ = "0.5.0"
 
 __all__ = [
     "Comparison",

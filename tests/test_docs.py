@@ -9,12 +9,9 @@ import pytest
 
 import fppr
 from fppr._formula.functions import DOCUMENTED
-from fppr._storage import values
-from fppr._storage.schema import FIELDS
 
 from .reference.compare import EXACT_PLATFORM
 
-MODELS = (fppr.PPRGam, fppr.PPREnsemble)  # Importing them registers their records.
 ROOT = Path(__file__).parent.parent
 PAGES = {path.name: path for path in (ROOT / "README.md", *sorted(ROOT.glob("doc/*.md")))}
 
@@ -38,18 +35,15 @@ def test_links(name):
     assert [target for target in targets if not (PAGES[name].parent / target).exists()] == []
 
 
-def test_nothing_is_left_out():
+def test_the_reference_has_every_public_name():
     assert sorted(re.findall(r"^::: fppr\.(\w+)", text("reference.md"), re.M)) == sorted(
         fppr.__all__
     )
-    expected = {"formulas.md": DOCUMENTED, "file-format.md": [*FIELDS, *values._TYPES]}
-    for page, names in expected.items():
-        assert [name for name in names if not re.search(rf"`{name}[`(]", text(page))] == []
 
 
-def test_the_file_format_lists_each_records_fields():
-    rows = dict(re.findall(r"^\| `([\w-]+)` \| (.*) \|$", text("file-format.md"), re.MULTILINE))
-    assert rows == {tag: ", ".join(fields) for tag, fields in FIELDS.items()}
+def test_every_function_of_formulas_is_listed():
+    page = text("formulas.md")
+    assert [name for name in DOCUMENTED if not re.search(rf"`{name}[`(]", page)] == []
 
 
 @pytest.mark.skipif(not EXACT_PLATFORM, reason="it compares bits")

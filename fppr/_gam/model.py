@@ -134,7 +134,10 @@ class PPRGam(TermResult):
 
     @property
     def aic(self) -> float:
-        """Akaike's criterion, with all effective degrees of freedom. NaN for "quasipoisson"."""
+        """Akaike's criterion, with all effective degrees of freedom. NaN for "quasipoisson".
+
+        It is conditional on any random intercepts, and so cannot be compared with lme4's.
+        """
         return self._fit.statistics.aic
 
     @property
