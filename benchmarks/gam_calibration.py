@@ -51,7 +51,7 @@ def errors(fit, study):
     for whose, (name, *pair) in changes.items():
         row = fit.contrast({name: pair}).iloc[-1]
         found[f"misses {whose} contrast"] = misses(row, study.true_contrast(name, *pair))
-    if (design.terms, design.curve) == ("index", "strong"):
+    if design.terms == "index" and design.curve != "absent":
         columns = study.data[list("abc")]
         truth = columns.a.std() / columns.sum(axis=1).std()
         found["misses an index coefficient"] = misses(fit.tidy().iloc[0], truth)

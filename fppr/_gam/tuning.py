@@ -83,6 +83,8 @@ class Tuning(NamedTuple):
     # Standard errors.
     half_samples: int = 20
     min_half_information: float = 0.02  # About a slope, over the full fit's. It is usually 0.5.
+    weak_index_level: float = 0.002  # With a larger p-value, an index's coefficients have errors
+    most_widening: float = 3.0  # so many times their usual size.
     clear_chi_square: float = 25.0  # Of a constrained curve that is surely not flat.
 
     # Diagnostics.

@@ -114,6 +114,19 @@ def test_survey_weights_do_not_bend_an_index_to_noise():
     assert np.mean(list(map(edf, range(15)))) < 1.6
 
 
+def test_the_direction_of_a_weak_index_is_covered():
+    """The errors from the curvature alone cover it 84% of the time."""
+
+    def is_covered(seed):
+        rng = np.random.default_rng(seed)
+        d = pd.DataFrame(rng.normal(size=(300, 3)), columns=list("abc"))
+        d["y"] = rng.normal(0.3 * np.sin(2 * d.sum(axis=1) / 3**0.5))
+        table = gam("y ~ index(a, b, c)", d).tidy()
+        return np.mean((table.lower < 3**-0.5) & (table.upper > 3**-0.5))
+
+    assert np.mean(list(map(is_covered, range(60)))) > 0.9
+
+
 @pytest.mark.parametrize("seed", [10901, 10923, 11227])
 def test_a_curve_that_is_nearly_straight_settles(seed):
     """In these studies, bold updates of the smoothing switch a curve on and off at every step."""

@@ -6,7 +6,7 @@ import itertools
 import math
 from collections.abc import Collection, Hashable, Mapping, Sequence
 from dataclasses import replace
-from typing import NamedTuple, get_args
+from typing import get_args
 
 import numpy as np
 import pandas as pd
@@ -24,8 +24,8 @@ from ..terms.random import RandomIntercept
 from ..terms.smooth import SmoothTerm
 from ..terms.spline_term import SplineTerm
 from . import indices
-from .anova import wald_test
 from .extrapolation import warn_if_far
+from .index_strength import IndexStrength
 from .quantities import Average, Contrast
 from .rows import background_offset, read_rows, why_not_estimable
 from .standard_errors import Estimate, estimate, interval_table, within_sign
@@ -53,14 +53,14 @@ def contrast(
     if scale == "ratio" and min(before.value(predictor).min(), after.value(predictor).min()) <= 0:
         raise ValueError("a ratio needs two positive means. Use scale='difference'.")
 
-    found = estimate(fit, Contrast(over_levels(fit, before), over_levels(fit, after), scale))
-    doubts = [_DoubtOfDirection.of(fit, place) for place in of_indices.values()]
-    bounds = _bounds(found, doubts, 1 - check_level(level))
+    change = estimate(fit, Contrast(over_levels(fit, before), over_levels(fit, after), scale))
+    strengths = [IndexStrength.of(fit, place) for place in of_indices.values()]
+    bounds = _bounds(change, strengths, 1 - check_level(level))
     if fit.family.takes_numbers:
         bounds[:, -1] = within_sign(bounds[:, -1], _known_sign(fit, before.x, after.x, of_indices))
-    table = interval_table(found, bounds, scale != "difference")
-    if doubts:
-        table["p_value"] = [_p_value(found, doubts, row) for row in range(len(table))]
+    table = interval_table(change, bounds, scale != "difference")
+    if strengths:
+        table["p_value"] = [_p_value(change, strengths, row) for row in range(len(table))]
     if not fit.family.takes_numbers:
         return table.set_axis(pd.Index(fit.data.responses.names, name="class"))
     label = ", ".join(_label(name, pairs[name]) for name in pairs)
@@ -93,11 +93,11 @@ def _pair(
     fit: GamFit,
     background: Background,
     name: Hashable,
-    given: Sequence[object],
+    spec: Sequence[object],
     of_indices: Mapping[Hashable, int],
 ) -> Sequence[object]:
-    if not isinstance(given, str):
-        return list(given)
+    if not isinstance(spec, str):
+        return list(spec)
     if name in of_indices:
         place = of_indices[name]
         u = fit.posterior.predictor.ridges[place].project(average_at(fit, background, {}).x)
@@ -188,48 +188,22 @@ def _refuse_unseen(fit: GamFit, before: Floats, after: Floats) -> None:
         )
 
 
-class _DoubtOfDirection(NamedTuple):
-    """A direction that is fitted to noise makes an index's curve rise along it."""
-
-    p_value: float  # Of the index's own test.
-    df: int
-    has_a_top: bool  # Whether a sign or a shape tells which end is which.
-
-    @classmethod
-    def of(cls, fit: GamFit, place: int) -> _DoubtOfDirection:
-        ridge = fit.posterior.predictor.ridges[place]
-        named = fit.formula_terms.called(str(ridge.name))
-        p_value = float(np.nan_to_num(wald_test(fit, place, ridge)[2], nan=1.0))
-        return cls(p_value, ridge.direction.size, any(named.signs) or bool(named.spec.shape))
-
-    def kept(self, alpha: float) -> float:
-        """Return the share of a contrast from which its bound nearer 0 is measured.
-
-        With no effect, that bound then passes 0 as often as the index's own test rejects.
-        """
-        if self.p_value > alpha and not self.has_a_top:
-            return -1.0
-        chi_square = max(scipy.special.chdtri(self.df, self.p_value), 1e-300)
-        by_chance = scipy.special.chdtri(self.df, alpha) - scipy.special.chdtri(1, alpha)
-        return math.sqrt(max(1 - by_chance / chi_square, 0))
-
-
-def _bounds(found: Estimate, doubts: list[_DoubtOfDirection], alpha: float) -> Floats:
-    margin = -scipy.special.stdtrit(found.df, alpha / 2) * found.se
-    inwards = sum(doubt.kept(alpha) - 1 for doubt in doubts) * found.value
-    return found.value + np.array(
+def _bounds(change: Estimate, strengths: list[IndexStrength], alpha: float) -> Floats:
+    margin = -scipy.special.stdtrit(change.df, alpha / 2) * change.se
+    inwards = sum(strength.kept(alpha) - 1 for strength in strengths) * change.value
+    return change.value + np.array(
         [np.minimum(inwards, 0) - margin, np.maximum(inwards, 0) + margin]
     )
 
 
-def _p_value(found: Estimate, doubts: list[_DoubtOfDirection], row: int) -> float:
+def _p_value(change: Estimate, strengths: list[IndexStrength], row: int) -> float:
     """Return the least alpha at which the interval leaves out 0."""
 
     def clearance(log_alpha: float) -> float:
-        lower, upper = _bounds(found, doubts, math.exp(log_alpha))[:, row, 0]
+        lower, upper = _bounds(change, strengths, math.exp(log_alpha))[:, row, 0]
         return float(max(lower, -upper))
 
-    least = math.log(found.p_values[row, 0])
+    least = math.log(change.p_values[row, 0])
     if not clearance(0.0) > 0:
         return 1.0 if np.isfinite(least) else math.nan
     if clearance(least) >= 0:

@@ -12,8 +12,8 @@ import pandas as pd
 from ..._storage.pickles import Reduced, reduced
 from ..._storage.records import register
 from ..families.links import Identity
+from ..inference.index_strength import direction_estimate
 from ..inference.quantities import (
-    IndexCoefficients,
     LinearCoefficients,
     TermCoefficients,
 )
@@ -69,9 +69,9 @@ def index_coefficients(fit: GamFit, number: int, level: float) -> pd.DataFrame:
     """Return the rows of `tidy` for one ridge, counted from 0."""
     posterior = fit.posterior
     place, ridge = list(posterior.predictor.ridges.items())[number]
-    found = estimate(fit, IndexCoefficients(place, posterior.x_covariance))
+    estimated = direction_estimate(fit, place)
     values = np.zeros((4, posterior.scaling.scale.size))
-    values[:, ridge.columns] = np.vstack([found.value, found.se, *found.bounds(level)])
+    values[:, ridge.columns] = np.vstack([estimated.value, estimated.se, *estimated.bounds(level)])
     columns = ridge.shown_columns(fit.formula_terms)
     values[2:] = within_sign(values[2:], fit.signs)
     names = fit.data.predictors.names
@@ -103,22 +103,24 @@ def coefficients(fit: GamFit, level: float, exponentiate: bool) -> pd.DataFrame:
             f"family={fit.options.family!r} has no log link, so its coefficients are not logs of "
             "ratios. If you logged the response, take np.exp of the estimates and bounds."
         )
-    found = estimate(fit, LinearCoefficients(fit.posterior.scaling, fit.shown))
+    estimated = estimate(fit, LinearCoefficients(fit.posterior.scaling, fit.shown))
     fitted, in_formula = _coefficient_names(fit)
-    table = interval_table(found, found.bounds(level), exponentiate).set_axis(fitted)
+    table = interval_table(estimated, estimated.bounds(level), exponentiate).set_axis(fitted)
     return table if len(in_formula) == len(fitted) else table.reindex(in_formula)
 
 
 def coefficient_covariance(fit: GamFit) -> pd.DataFrame:
-    """Halves change the errors, and leave the correlations as the fit has them."""
+    """Return the covariance of the linear coefficients, as the halves have inflated it."""
     posterior = fit.posterior
     quantity = LinearCoefficients(posterior.scaling, fit.shown)
     slopes = next(quantity.gradients(posterior.predictor)).dense
-    own = own_covariance(posterior, np.hstack(list(slopes)))
+    covariance = own_covariance(posterior, np.hstack(list(slopes)))
     errors = estimate(fit, quantity).se.ravel()
-    factors = errors / np.sqrt(np.maximum(own.diagonal(), 1e-300))
+    factors = errors / np.sqrt(np.maximum(covariance.diagonal(), 1e-300))
     fitted, in_formula = _coefficient_names(fit)
-    table = pd.DataFrame((own + own.T) / 2 * np.outer(factors, factors), fitted, fitted)
+    table = pd.DataFrame(
+        (covariance + covariance.T) / 2 * np.outer(factors, factors), fitted, fitted
+    )
     if len(in_formula) == len(fitted):
         return table
     return table.reindex(in_formula, columns=in_formula)
@@ -127,7 +129,9 @@ def coefficient_covariance(fit: GamFit) -> pd.DataFrame:
 def _coefficient_names(fit: GamFit) -> tuple[pd.Index, pd.Index]:
     """Return those that were fitted, and those with the aliased ones among them."""
     names = fit.data.predictors.names
-    fitted = [c for own in fit.posterior.predictor.of_kind(Linear).values() for c in own.columns]
+    fitted = [
+        c for linear in fit.posterior.predictor.of_kind(Linear).values() for c in linear.columns
+    ]
     in_formula = fit.formula_terms.columns("linear")
 
     def labelled(columns: list[int]) -> pd.Index:
@@ -139,9 +143,11 @@ def _coefficient_names(fit: GamFit) -> tuple[pd.Index, pd.Index]:
 def random_effects(fit: GamFit) -> dict[str, RandomEffect]:
     effects = {}
     for place, random in fit.posterior.predictor.of_kind(RandomIntercept).items():
-        found = estimate(fit, TermCoefficients(place, fit.shown))
+        estimated = estimate(fit, TermCoefficients(place, fit.shown))
         levels = by_class(fit, fit.formula_terms.called(random.name).levels)
-        table = pd.DataFrame({"estimate": found.value.ravel(), "se": found.se.ravel()}, levels)
+        table = pd.DataFrame(
+            {"estimate": estimated.value.ravel(), "se": estimated.se.ravel()}, levels
+        )
         effects[random.name] = RandomEffect(random.sd, table, *sd_bounds(fit, place))
     return effects
 
