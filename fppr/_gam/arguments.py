@@ -67,7 +67,7 @@ def read_data(
     offset: PerRow | None,
     **about_data: Any,
 ) -> GamData:
-    """`about_data` goes to `read_task`."""
+    """Read and check the rows of a call. `about_data` goes to `read_task`."""
     task = read_task(
         x,
         y,
@@ -80,32 +80,32 @@ def read_data(
         **about_data,
     )
     family = checked_family(task, family)
-    given = None if offset is None else as_vector(task.per_row(offset, "offset"), "offset")
-    total = _total_offset(task, given, family)
+    offset_values = None if offset is None else as_vector(task.per_row(offset, "offset"), "offset")
+    total = _total_offset(task, offset_values, family)
     usual = None
-    if given is not None and not isinstance(offset, str):
-        usual = float(np.average(given, weights=near_one(task.data.weights)))
+    if offset_values is not None and not isinstance(offset, str):
+        usual = float(np.average(offset_values, weights=near_one(task.data.weights)))
     return GamData(task.data, task.classes, family, total, task.groups, usual)
 
 
-def checked_family(task: Task, given: str | None) -> str:
+def checked_family(task: Task, named_family: str | None) -> str:
     if task.classes:
-        return _family_of_labels(task.data, given)
-    family = given or natural_family(0)
+        return _family_of_labels(task.data, named_family)
+    family = named_family or natural_family(0)
     _check_numbers(task.data, family)
     return family
 
 
-def _family_of_labels(data: Training, given: str | None) -> str:
+def _family_of_labels(data: Training, named_family: str | None) -> str:
     natural = natural_family(len(data.y))
-    if given is None or given == natural:
+    if named_family is None or named_family == natural:
         return natural
-    if FAMILIES[given].takes_numbers:
+    if (family := FAMILIES[named_family]).takes_numbers:
         raise ValueError(
-            f"family={given!r} takes {FAMILIES[given].support}, but the response has the "
+            f"family={named_family!r} takes {family.support}, but the response has the "
             f"labels {listing(data.responses.names)}. Use family={natural!r}."
         )
-    return given
+    return named_family
 
 
 def _check_numbers(data: Training, name: str) -> None:
@@ -128,10 +128,10 @@ def _check_numbers(data: Training, name: str) -> None:
         raise ValueError(f"{response} is 0 in every row, so family={name!r} has nothing to fit")
 
 
-def _total_offset(task: Task, given: Floats | None, family: str) -> Floats:
+def _total_offset(task: Task, argument: Floats | None, family: str) -> Floats:
     total = np.zeros(len(task.data.x)) if task.offset is None else task.offset
-    if given is not None:
-        total = total + given
+    if argument is not None:
+        total = total + argument
     check_finite(Table(total[:, None], None, task.data.fitted_labels, True), "the offset")
     if total.any() and not FAMILIES[family].takes_numbers:
         raise ValueError(f"family={family!r} takes no offset, as it would cancel among classes")
@@ -139,7 +139,7 @@ def _total_offset(task: Task, given: Floats | None, family: str) -> Floats:
 
 
 def _without_unused(groups: PerRow | None) -> PerRow | None:
-    """Categories outlast a filter, and may name people who were left out."""
+    """Drop unused categories, which may name people who were left out."""
     categories = getattr(groups, "cat", groups)
     is_categorical = isinstance(getattr(groups, "dtype", None), pd.CategoricalDtype)
     return categories.remove_unused_categories() if is_categorical else groups  # type: ignore[union-attr]

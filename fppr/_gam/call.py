@@ -105,7 +105,7 @@ def ppr_gam(
     >>> fit.mu, (fit.alpha[0] / fit.alpha[1]).round().item()
     (1, 2.0)
     """
-    given = read_data(
+    gam_data = read_data(
         given_x(x, formula),
         y,
         family,
@@ -119,6 +119,6 @@ def ppr_gam(
         contrasts=contrasts,
     )
     options = read_options(
-        given.family, nterms, max_terms, offset, resamples, robust, groups, counted, random_state
+        gam_data.family, nterms, max_terms, offset, resamples, robust, groups, counted, random_state
     )
-    return PPRGam(fit_gam(given, options, n_jobs, progress))
+    return PPRGam(fit_gam(gam_data, options, n_jobs, progress))

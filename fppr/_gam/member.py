@@ -47,7 +47,7 @@ class MemberRows(NamedTuple):
         return self._replace(sample=self.sample._replace(x=x.T))
 
     def reweighted(self, factors: Floats) -> MemberRows:
-        """Rows whose factor is 0 are left out."""
+        """Multiply the weights by factors, and leave out the rows whose factor is 0."""
         return self._replace(sample=self.sample.subsample(factors, FAMILIES[self.family]()))
 
     def fit(

@@ -436,7 +436,10 @@ class PPRGam(TermResult):
         return self._ready_summary()._repr_html_()
 
     def _ready_summary(self) -> Summary:
-        """A debugger or a notebook asks for this unbidden, so it must not wait for the halves."""
+        """Return as much of the summary as needs no more fitting.
+
+        A debugger or a notebook asks for this unbidden, so it must not wait for the halves.
+        """
         halves = self._fit.lazy_half_samples
         if halves is None or halves.is_ready:
             return self.summary()
@@ -444,10 +447,10 @@ class PPRGam(TermResult):
 
     def _summary_with(self, sections: list[Section]) -> Summary:
         fit = self._fit
-        given = {"weights": ...} if self._data.is_weighted else {}
+        shown = {"weights": ...} if self._data.is_weighted else {}
         groups = None if fit.options.groups is None else ...
         others = {"offset": fit.options.offset, "groups": groups}
-        arguments = as_arguments(given | self.options | others, GamOptions._field_defaults)
+        arguments = as_arguments(shown | self.options | others, GamOptions._field_defaults)
         if fit.classes:
             arguments += response_arguments(self._data, fit.classes)
         follows = follows_r([DEFAULT_R], has_ppr=False)

@@ -153,9 +153,9 @@ class GamFit(NamedTuple):
     @property
     def unstable(self) -> list[int]:
         """The places of the pursuit's terms that most halves do not find."""
-        found = self.half_samples
+        halves = self.half_samples
         pursuit = self.posterior.predictor.pursuit
-        return [place for place in pursuit if found and found.recurrence[place] < _RARE]
+        return [place for place in pursuit if halves and halves.recurrence[place] < _RARE]
 
     @property
     def is_robust(self) -> bool:

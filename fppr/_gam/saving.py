@@ -48,7 +48,8 @@ def _for_file(fit: GamFit) -> GamFit:
 
 def _for_pickle(fit: GamFit) -> GamFit:
     fit = _for_file(fit)
-    named = [given for given in (fit.options.offset, fit.options.groups) if isinstance(given, str)]
+    arguments = fit.options.offset, fit.options.groups
+    named = [argument for argument in arguments if isinstance(argument, str)]
     data = fitted_only(fit.data, named)
     if data.call is None or data.call.data is not None:  # Then every row was fitted.
         return fit._replace(data=data)
@@ -59,8 +60,8 @@ def _for_pickle(fit: GamFit) -> GamFit:
 
 def _emptied(fit: GamFit) -> dict[str, Floats]:
     """Return, without their values, the arguments that were given row by row."""
-    given = {"offset": fit.options.offset, "groups": fit.options.groups}
-    return {name: np.empty(0) for name, argument in given.items() if is_per_row(argument)}
+    arguments = {"offset": fit.options.offset, "groups": fit.options.groups}
+    return {name: np.empty(0) for name, argument in arguments.items() if is_per_row(argument)}
 
 
 def _loaded(half_samples: HalfSamples | None, **fields: Any) -> GamFit:

@@ -28,7 +28,7 @@ from .inference.posterior import finished, posterior_of
 from .inference.rows import fitted_rows
 from .inference.shrinkage import unshrunk
 from .pursuit.plain_slopes import with_slopes_in_curves
-from .pursuit.search import Found, find_model
+from .pursuit.search import Choice, find_model
 from .records import GamFit, GamOptions, HalfSamples
 from .report.diagnostics import diagnose
 from .report.statistics import fit_statistics
@@ -48,31 +48,33 @@ _ADJUSTED = (
 
 
 def fit_gam(
-    given: GamData, options: GamOptions, n_jobs: int | None = None, progress: bool | None = None
+    gam_data: GamData, options: GamOptions, n_jobs: int | None = None, progress: bool | None = None
 ) -> GamFit:
     check_jobs(n_jobs)
     with one_blas_thread():
-        fit = _fit(given, options, n_jobs, progress)
+        fit = _fit(gam_data, options, n_jobs, progress)
     for message in fit.diagnostics:
         warn(message)
     return fit
 
 
-def _fit(given: GamData, options: GamOptions, n_jobs: int | None, progress: bool | None) -> GamFit:
-    data = given.data
+def _fit(
+    gam_data: GamData, options: GamOptions, n_jobs: int | None, progress: bool | None
+) -> GamFit:
+    data = gam_data.data
     # What the weights mean, and the terms at 0 on standardised rows.
     with collect_warnings() as about_input:
-        counted = is_counted(data, FAMILIES[given.family], options.counted)
+        counted = is_counted(data, FAMILIES[gam_data.family], options.counted)
         by_weights = options.robust is None and not counted and differ(data.weights)
-        robust = by_weights or bool(options.robust) or given.groups is not None
-        prepared = partial(_prepare, given, options, counted, robust)
+        robust = by_weights or bool(options.robust) or gam_data.groups is not None
+        prepared = partial(_prepare, gam_data, options, counted, robust)
         sample, setup = prepared()
 
     # The search, and the fit of what it found.
     max_terms = options.max_terms if options.nterms is None else options.nterms
     with progress_bar(max_terms, "term", progress) as bar:
-        found = find_model(sample, setup, bar.update)
-    result = integrate(sample, found.result)
+        choice = find_model(sample, setup, bar.update)
+    result = integrate(sample, choice.result)
 
     # What standard errors need besides.
     with_free_slopes = unshrunk(sample, result, setup, robust)
@@ -84,17 +86,17 @@ def _fit(given: GamData, options: GamOptions, n_jobs: int | None, progress: bool
 
     # What the training rows show of it.
     posterior = posterior_of(sample, result, setup, robust)
-    family = FAMILIES[given.family](posterior.scale, posterior.theta)
+    family = FAMILIES[gam_data.family](posterior.scale, posterior.theta)
     observed = family.observe(data.y, data.weights, counted)
-    fitted = fitted_rows(posterior, data.x, observed, given.offset)
+    fitted = fitted_rows(posterior, data.x, observed, gam_data.offset)
     signs, shapes = FormulaTerms.of(data.predictors).constraints
     fit = GamFit(
         data=ModelData.of(data),
-        classes=given.classes,
+        classes=gam_data.classes,
         options=options,
-        offset=given.offset,
-        usual_offset=given.usual_offset,
-        groups=given.groups,
+        offset=gam_data.offset,
+        usual_offset=gam_data.usual_offset,
+        groups=gam_data.groups,
         counted=counted,
         mean_weight=1.0 if counted else mean_weight(data.weights),
         has_survey_weights=by_weights,
@@ -103,23 +105,23 @@ def _fit(given: GamData, options: GamOptions, n_jobs: int | None, progress: bool
         posterior=posterior,
         unshrunk=with_free_slopes,
         lazy_half_samples=half_samples,
-        statistics=fit_statistics(data, given.classes, family, posterior, fitted),
-        remarks=_remarks(found, setup, data.predictors.names),
+        statistics=fit_statistics(data, gam_data.classes, family, posterior, fitted),
+        remarks=_remarks(choice, setup, data.predictors.names),
         diagnostics=[],
     )
     return fit._replace(diagnostics=about_input + diagnose(fit, fitted, sample, setup, result))
 
 
 def _prepare(
-    given: GamData, options: GamOptions, counted: bool, robust: bool
+    gam_data: GamData, options: GamOptions, counted: bool, robust: bool
 ) -> tuple[Sample, Setup]:
-    family = FAMILIES[given.family]()
-    raw = Sample.as_given(given.data, family, counted, given.offset, given.groups)
+    family = FAMILIES[gam_data.family]()
+    raw = Sample.as_given(gam_data.data, family, counted, gam_data.offset, gam_data.groups)
     if counted and not robust:
         raw = _with_single_trials(raw, family)
     if raw.groups is not None and np.unique(raw.groups[raw.weights > 0]).size < 2:
         raise ValueError("groups has one group only, so nothing shows how groups differ. Drop it.")
-    formula_terms = FormulaTerms.of(given.data.predictors)
+    formula_terms = FormulaTerms.of(gam_data.data.predictors)
     if robust and not counted and formula_terms.has_curves(options.nterms):
         raw = raw._replace(observed=raw.observed.at_effective_size())
     if raw.groups is not None and _is_of_groups(raw.x[formula_terms.columns("index")], raw.groups):
@@ -129,7 +131,10 @@ def _prepare(
 
 
 def _is_of_groups(index: Floats, groups: Positions) -> bool:
-    """An index whose columns are the same throughout each group would bend to the groups' noise."""
+    """Tell whether an index's columns are constant within each group.
+
+    An index whose columns are the same throughout each group would bend to the groups' noise.
+    """
     _, first_rows, numbers = np.unique(groups, return_index=True, return_inverse=True)
     return index.size > 0 and np.array_equal(index, index[:, first_rows[numbers]])
 
@@ -152,11 +157,13 @@ def _has_searched(result: FitResult) -> bool:
     return bool(predictor.pursuit) or is_adjusted
 
 
-def _number_of_halves(given: int | None, has_ridge_terms: bool, sample: Sample) -> int:
+def _number_of_halves(resamples: int | None, has_ridge_terms: bool, sample: Sample) -> int:
     can_be_halved = sample.n_units >= 4
-    if given and not can_be_halved:
+    if resamples and not can_be_halved:
         raise ValueError("halves need at least four rows, or four groups. Pass resamples=0.")
-    return TUNING.half_samples * (has_ridge_terms and can_be_halved) if given is None else given
+    if resamples is not None:
+        return resamples
+    return TUNING.half_samples if has_ridge_terms and can_be_halved else 0
 
 
 def _resampled(
@@ -173,9 +180,9 @@ def _resampled(
     return fit_half_samples(FullFit(sample, setup, model), count, seed, n_jobs, progress)
 
 
-def _remarks(found: Found, setup: Setup, names: list[Hashable]) -> list[str]:
-    predictor = found.result.predictor
-    remarks = [_REFUSED] * found.was_refused
+def _remarks(choice: Choice, setup: Setup, names: list[Hashable]) -> list[str]:
+    predictor = choice.result.predictor
+    remarks = [_REFUSED] * choice.was_refused
     for curves in predictor.of_kind(TreatmentCurves).values():
         remarks.append(_ADJUSTED.format(listing(names[column] for column in curves.columns)))
     collinear = [names[column] for column in setup.space.collinear]

@@ -56,11 +56,11 @@ def refit(fit: GamFit, changes: dict[str, Any]) -> GamFit:
     if skips_formula:  # And with it, its choice of rows.
         offset = fit.offset
         groups = None if groups is None else fit.groups
-    given = read_data(
+    gam_data = read_data(
         plan.x, plan.y, arguments["family"], offset, weights=plan.weights, groups=groups, loss=loss
     )
     if skips_formula:
-        given = given._replace(usual_offset=fit.usual_offset)
-    arguments["family"] = given.family
+        gam_data = gam_data._replace(usual_offset=fit.usual_offset)
+    arguments["family"] = gam_data.family
     options = read_options(**arguments)
-    return fit_gam(given._replace(data=plan.described(given.data)), options, **running)
+    return fit_gam(gam_data._replace(data=plan.described(gam_data.data)), options, **running)

@@ -59,12 +59,15 @@ def _statistics(fit: GamFit, is_first: bool) -> FitStatistics:
         summary = summary.on_a_grid()
     elif family.has_classes:
         summary = summary._replace(widest_error=math.inf)
-    found = fit_statistics(fit.data.training, fit.classes, family, fit.posterior, fitted)
-    return found._replace(residual_summary=summary)
+    statistics = fit_statistics(fit.data.training, fit.classes, family, fit.posterior, fitted)
+    return statistics._replace(residual_summary=summary)
 
 
 def _shared_basis_posterior(fields: Fields) -> Any:
-    """Release 0.2 had one basis for all terms, and listed all directions before the curves."""
+    """Convert the posterior of release 0.2.
+
+    Release 0.2 had one basis for all terms, and listed all directions before the curves.
+    """
     stored, basis, ranges, centres = map(fields.pop, ("terms", "basis", "ranges", "centres"))
     directions, coefficients = stored["directions"], stored["coefficients"]
     m, p = directions.shape
@@ -76,13 +79,13 @@ def _shared_basis_posterior(fields: Fields) -> Any:
     terms = [build("intercept", {"coefficients": coefficients[:, :1].copy()})]
     order = [places[:, 0]]
     for j, direction in enumerate(directions):
-        own = slice(1 + j * basis.size, 1 + (j + 1) * basis.size)
-        ridge = {"coefficients": coefficients[:, own].copy(), "basis": basis, "name": None}
+        span = slice(1 + j * basis.size, 1 + (j + 1) * basis.size)
+        ridge = {"coefficients": coefficients[:, span].copy(), "basis": basis, "name": None}
         ridge |= {"columns": np.arange(p), "direction": direction}
         terms.append(
             build("ridge", ADDED["ridge"] | ridge | {"extent": ranges[j], "centres": centres[j]})
         )
-        order += [j * p + np.arange(p), places[:, own].ravel()]
+        order += [j * p + np.arange(p), places[:, span].ravel()]
     positions = np.concatenate(order)
     fields["predictor"] = build("predictor", {"summands": terms})
     fields["covariance"] = fields["covariance"][np.ix_(positions, positions)]

@@ -78,11 +78,11 @@ class Sample(NamedTuple):
 
     def _with_half_a_row(self, y: Floats) -> Sample:
         """Spread it over all the rows, so that it tells nothing of where such a y occurs."""
-        own = self.observed
+        rows_observed = self.observed
         both = Observations(
-            y=np.hstack([own.y, y.repeat(self.size, axis=1)]),
-            frequencies=np.append(own.frequencies, np.full(self.size, 0.5 / self.size)),
-            prior_weights=np.tile(own.prior_weights, 2),
+            y=np.hstack([rows_observed.y, y.repeat(self.size, axis=1)]),
+            frequencies=np.append(rows_observed.frequencies, np.full(self.size, 0.5 / self.size)),
+            prior_weights=np.tile(rows_observed.prior_weights, 2),
         )
         return self.at(np.tile(np.arange(self.size), 2))._replace(observed=both)
 

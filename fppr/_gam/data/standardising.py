@@ -32,7 +32,7 @@ class Standardisation(NamedTuple):
 def standardise(
     raw: Sample, formula_terms: FormulaTerms, family: Family
 ) -> tuple[Sample, Standardisation]:
-    """`raw` has the rows as they were given."""
+    """Standardise the rows as they were given, and return how that was done."""
     sample = _merged(raw)
     if not sample.weights.sum() < 1e15:
         raise ValueError("weights is so large that the fit would overflow; rescale it")
@@ -44,9 +44,9 @@ def standardise(
     scaling = Scaling(np.zeros(len(x)), np.ones(len(x)))
     level_numbers = formula_terms.columns("random")
     for column in set(range(len(x))).difference(level_numbers):
-        own = Scaling.learn(x[column, :, None], weights)
-        scaling.centre[column], scaling.scale[column] = np.ravel(own)
-        x[column] = own.apply(x[column])
+        of_column = Scaling.learn(x[column, :, None], weights)
+        scaling.centre[column], scaling.scale[column] = np.ravel(of_column)
+        x[column] = of_column.apply(x[column])
     if not np.isfinite(x).all():
         raise ValueError("x is so large that the fit would overflow; rescale it")
     np.clip(x, -_FARTHEST_X, _FARTHEST_X, out=x)
@@ -69,12 +69,12 @@ def _with_standard_y(
     weights = sample.weights
     if family.is_robust:
         weights = weights * _downweights(list(y), sample.size)
-    own = Scaling.learn(y.T, weights)
-    y = own.apply(y)
+    of_y = Scaling.learn(y.T, weights)
+    y = of_y.apply(y)
     if family.is_robust:
         y = np.clip(y, -_FARTHEST_Y, _FARTHEST_Y)
     sample = sample._replace(observed=replace(sample.observed, y=y), offset=np.zeros(sample.size))
-    return sample, Standardisation(scaling, own.centre.item(), own.scale.item())
+    return sample, Standardisation(scaling, of_y.centre.item(), of_y.scale.item())
 
 
 def _downweights(columns: Sequence[Floats], n: int) -> Floats:
@@ -87,8 +87,8 @@ def _downweights(columns: Sequence[Floats], n: int) -> Floats:
         low, median, high = np.interp(ranks, np.arange(distinct.size), distinct)
         if high > low:
             with np.errstate(over="ignore"):
-                own = np.abs(column / 2 - median) / ((high - low) * _IQR_TO_SD)
-            distances = np.maximum(distances, own)
+                of_column = np.abs(column / 2 - median) / ((high - low) * _IQR_TO_SD)
+            distances = np.maximum(distances, of_column)
     return (limit / distances) ** 2
 
 

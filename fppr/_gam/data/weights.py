@@ -10,12 +10,12 @@ from ..._inputs.training_data import Training
 from ..families import Family
 
 
-def is_counted(data: Training, family: type[Family], given: bool | None) -> bool:
+def is_counted(data: Training, family: type[Family], counted: bool | None) -> bool:
     weights = data.weights
-    if given is not None:
-        if given:
+    if counted is not None:
+        if counted:
             _warn_of_tiny_counts(weights)
-        return given
+        return counted
     if family.has_scale or (weights % 1).any():
         return False
     are_proportions = family.has_classes and (data.y % 1).any()

@@ -115,7 +115,10 @@ class Tweedie(ExponentialFamily):
         scale = min(max(self.scale, pearson.scale / 20), pearson.scale * 5)
 
         def moved(change: Floats) -> Tweedie:
-            """The variance at a typical mean depends only on the first change."""
+            """Return the family with its scale and power changed.
+
+            The variance at a typical mean depends only on the first change.
+            """
             rise = float(change[1]) / 4
             factor = math.exp(change[0]) / typical**rise
             return replace(self, scale=scale * factor, theta=self.theta + rise)

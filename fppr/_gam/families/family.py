@@ -160,7 +160,10 @@ class Family(ABC):
         return 1.0
 
     def _pearson_ratio(self, fitted: Fitted) -> float:
-        """Tiny means make Pearson's statistic erratic, so a ratio of sums must agree."""
+        """Return the overdispersion that Pearson's statistic shows.
+
+        Tiny means make Pearson's statistic erratic, so a ratio of sums must agree.
+        """
         residual_df = max(fitted.residual_df, 1)
         observed = fitted.observed
         score, weight = self._unit_derivatives(fitted)

@@ -140,5 +140,8 @@ class Logit(LogOdds):
 
 @cache
 def _helmert(classes: int) -> Floats:
-    """Each class rises over those before it. SciPy's contrasts have the other sign."""
+    """Return orthonormal Helmert contrasts.
+
+    Each class rises over those before it. SciPy's contrasts have the other sign.
+    """
     return -scipy.linalg.helmert(classes).T

@@ -92,7 +92,10 @@ class _Robust(Gaussian):
         return (observed.weights * efficiency / self.scale)[None, None]
 
     def leave_out_weight(self, observed: Observations, eta: Floats) -> Floats:
-        """A weight cannot be negative, so the rows where psi falls lower all the others."""
+        """Return the W with which rows are left out.
+
+        A weight cannot be negative, so the rows where psi falls lower all the others.
+        """
         psi_slopes = self._psi_slopes(self._squares(observed, eta))
         upward = np.maximum(psi_slopes, _LEAST_SLOPE)
         share = float(observed.frequencies @ psi_slopes / (observed.frequencies @ upward))
@@ -140,7 +143,10 @@ class Huber(_Robust):
         return float(_MAD_TO_SD * max(median, least)) ** 2
 
     def for_comparison(self, observed: Observations, eta: Floats) -> Family:
-        """Huber's own loss on one gross outlier would outweigh all that a model explains."""
+        """Return the family whose deviance judges held-out predictions.
+
+        Huber's own loss on one gross outlier would outweigh all that a model explains.
+        """
         family = StudentT(self.scale)
         for _ in range(6):
             family = family.reestimated(Fitted(observed, eta, observed.nobs))

@@ -77,7 +77,10 @@ class Fitted(NamedTuple):
 
     @classmethod
     def using(cls, observed: Observations, eta: Floats, edf: float, unpenalised: float) -> Fitted:
-        """`edf` is the model's total, and `unpenalised` is that of the parameters that are so."""
+        """Work out the residual degrees of freedom.
+
+        `edf` is the model's total, and `unpenalised` is that of the parameters that are so.
+        """
         n = observed.nobs
         residual_df = max(n - edf, min(0.1 * n, 1))  # A fit that is nearly exact keeps some.
         return cls(observed, eta, residual_df, edf - unpenalised)

@@ -76,7 +76,7 @@ def _as_columns(x: Floats, form: Form) -> tuple[Floats, Form]:
 
 
 def _order_in_design(term: _Placed) -> tuple[bool, bool]:
-    """Plain columns come first, then ridges, and then the other splines."""
+    """Return a key that sorts plain columns first, then ridges, and then other splines."""
     return isinstance(term.form, SplineForm), term.direction.size == 0
 
 

@@ -48,7 +48,7 @@ class Cholesky:
         return cls(factor)
 
     def solve(self, vector: Floats) -> Floats:
-        """It has an entry for each parameter, and for each level."""
+        """Return H^-1 times a vector with an entry for each parameter and each level."""
         if vector.shape != (sum(self.loadings.shape),):
             raise ValueError("the vector does not fit the matrix")
         solution = np.array(vector, np.float64)

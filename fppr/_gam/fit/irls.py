@@ -19,7 +19,10 @@ _STEADY = 1e-3  # The relative change in a family's theta.
 def penalised_irls(
     sample: Sample, model: Model, control: Control, has_new_terms: bool = False
 ) -> FitResult:
-    """New terms are flat, so their directions have no gradient until their curves are fitted."""
+    """Fit a model's coefficients and smoothing parameters.
+
+    New terms are flat, so their directions have no gradient until their curves are fitted.
+    """
     solver = Solver(sample, model)
     if has_new_terms:
         solver.step_with_directions_held()

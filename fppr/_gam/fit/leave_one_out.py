@@ -28,7 +28,10 @@ class LeaveOneOut(NamedTuple):
 
 
 def leave_one_out(sample: Sample, result: FitResult, score: Floats, weight: Floats) -> LeaveOneOut:
-    """The result's Hessian must be that of this W."""
+    """Refit without each row or group, by one Newton step.
+
+    The result's Hessian must be that of this W.
+    """
     predictor = result.predictor
     hessian = result.hessian
     root = hessian.inverse_root()
@@ -39,11 +42,11 @@ def leave_one_out(sample: Sample, result: FitResult, score: Floats, weight: Floa
     whole = cache(partial(quadratic_at, sample, result.model, weight))  # Seldom needed.
     for rows in _batches(sample):
         if _has_many_levels(predictor, sample.x, rows):
-            for own in rows:
-                solver = Solver(sample.at(own), result.model)
-                of_unit = solver.cross_products(score[:, own], weight[..., own])
+            for of_group in rows:
+                solver = Solver(sample.at(of_group), result.model)
+                of_unit = solver.cross_products(score[:, of_group], weight[..., of_group])
                 move = _move_without(of_unit, whole(), predictor.smoothing)
-                eta[:, own] -= _change_of_eta(predictor, sample.x[:, own], move)
+                eta[:, of_group] -= _change_of_eta(predictor, sample.x[:, of_group], move)
                 whitened = hessian.upper @ move[: len(root)]
                 jackknife += np.outer(whitened, whitened)
             continue
@@ -78,13 +81,13 @@ def _has_many_levels(predictor: LinearPredictor, x: Floats, rows: Positions) -> 
     return bool(_numbered_within(codes).max() >= _MAX_DENSE_LEVELS)
 
 
-def _move_without(own: Quadratic, whole: Quadratic, smoothing: Floats) -> Floats:
+def _move_without(of_group: Quadratic, whole: Quadratic, smoothing: Floats) -> Floats:
     rest = whole._replace(
-        information=(1 + _SLACK) * whole.information - own.information,
-        cross=(1 + _SLACK) * whole.cross - own.cross,
-        level_information=(1 + _SLACK) * whole.level_information - own.level_information,
+        information=(1 + _SLACK) * whole.information - of_group.information,
+        cross=(1 + _SLACK) * whole.cross - of_group.cross,
+        level_information=(1 + _SLACK) * whole.level_information - of_group.level_information,
     )
-    return Cholesky.of_hessian(rest, smoothing).solve(own.gradient)
+    return Cholesky.of_hessian(rest, smoothing).solve(of_group.gradient)
 
 
 def _change_of_eta(predictor: LinearPredictor, x: Floats, move: Floats) -> Floats:

@@ -79,7 +79,10 @@ def prepare_linear_columns(
     family: Family,
     is_study: bool,
 ) -> tuple[Sample, Standardisation, LinearColumns]:
-    """Change the sample's x in place. In a study, indices and plain terms have free slopes too."""
+    """Make the linear columns orthonormal, and find the aliased ones.
+
+    This changes the sample's x. In a study, indices and plain terms have free slopes too.
+    """
     smooths = formula_terms.of_kind("smooth")
     in_null_spaces = [term.columns[0] for term in smooths if not term.spec.is_cyclic]
     searched = formula_terms.columns("index") + formula_terms.pursuit if is_study else []
@@ -95,11 +98,12 @@ def prepare_linear_columns(
             "alone."
         )
 
-    own = [j for j in kept if columns[j] in in_linear]
-    estimable = columns[own]
-    matrix = np.eye(len(own))
-    if own:
-        matrix = scipy.linalg.solve_triangular(np.linalg.qr(root[:, own], mode="r"), matrix).T
+    linear_kept = [j for j in kept if columns[j] in in_linear]
+    estimable = columns[linear_kept]
+    matrix = np.eye(len(linear_kept))
+    if linear_kept:
+        triangle = np.linalg.qr(root[:, linear_kept], mode="r")
+        matrix = scipy.linalg.solve_triangular(triangle, matrix).T
         sample.x[estimable] = matrix @ sample.x[estimable]
     plain = np.array([columns[j] for j in kept if columns[j] in formula_terms.pursuit], np.intp)
     aliases = _aliases(columns, relations, in_linear, formula_terms.names)
@@ -148,16 +152,16 @@ def _aliases(
     in_linear: list[int],
     names: Sequence[Hashable],
 ) -> Aliases | None:
-    own = [j for j in relations if columns[j] in in_linear]
-    if not own:
+    aliased = [j for j in relations if columns[j] in in_linear]
+    if not aliased:
         return None
     warn(
-        f"the linear columns {listing(names[c] for c in columns[own])} are aliased: they are "
+        f"the linear columns {listing(names[c] for c in columns[aliased])} are aliased: they are "
         "constant, or follow from other columns, and so get no coefficient. Drop them."
     )
-    matrix = np.zeros((len(own), len(names)))
-    matrix[:, columns] = [relations[j] for j in own]
-    return Aliases(columns[own], matrix)
+    matrix = np.zeros((len(aliased), len(names)))
+    matrix[:, columns] = [relations[j] for j in aliased]
+    return Aliases(columns[aliased], matrix)
 
 
 def _in_residual_scale(

@@ -58,7 +58,10 @@ def integrated_sd(model: Model) -> float | None:
 
 
 def integrate(sample: Sample, result: FitResult, sd: float | None = None) -> FitResult:
-    """Given the standard deviation, hold it and the other smoothing parameters as they are."""
+    """Refit with the largest random intercept integrated out.
+
+    Given the standard deviation, hold it and the other smoothing parameters as they are.
+    """
     place = integrated_place(result.model)
     if place is None:
         return result
@@ -96,7 +99,10 @@ def marginal_errors(sample: Sample, result: FitResult) -> MarginalErrors | None:
 
 
 def _with_dense_levels(of_others: Floats, result: FitResult, place: int) -> Floats:
-    """Given the other parameters, the levels vary as the joint fit says."""
+    """Extend the other parameters' covariance to the levels.
+
+    Given the other parameters, the levels vary as the joint fit says.
+    """
     upper = result.hessian.upper
     hessian = upper.T @ upper
     is_level = np.zeros(len(hessian), bool)

@@ -82,9 +82,9 @@ class Integrated:
         z = self.modes / self.sd + np.einsum("ka,lab->kbl", points, np.linalg.inv(lower))
         log_volumes = -np.log(np.einsum("laa->al", lower)).sum(axis=0)
         logs = log_weights[:, None] + log_volumes - (z**2).sum(axis=1) / 2
-        for own, at_node in zip(logs, z, strict=True):
+        for by_level, at_node in zip(logs, z, strict=True):
             by_row = self.family.half_deviances(observed, eta + self._by_row(self.sd * at_node))
-            own -= np.bincount(self.codes, observed.frequencies * by_row, own.size)
+            by_level -= np.bincount(self.codes, observed.frequencies * by_row, by_level.size)
         totals = scipy.special.logsumexp(logs, axis=0)
         return Nodes(eta.copy(), z, np.exp(logs - totals), -float(totals.sum()))
 

@@ -14,7 +14,7 @@ _MAX_ROWS = 5000  # With more the correction is negligible, unless the parameter
 
 
 def with_reml_score(solver: Solver, gain: float) -> FitResult:
-    """The score is minus the log of the marginal likelihood, by Laplace's approximation."""
+    """Return the result with its score: minus the log marginal likelihood, by Laplace."""
     result = solver.result(gain)
     observed = solver.sample.observed
     family = solver.family.for_comparison(observed, solver.eta)

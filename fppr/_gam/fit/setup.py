@@ -61,7 +61,7 @@ class Setup(NamedTuple):
 def set_up(
     raw: Sample, formula_terms: FormulaTerms, family: Family, request: Request
 ) -> tuple[Sample, Setup]:
-    """`raw` has the rows as they were given."""
+    """Standardise the rows as they were given, and make each term at 0."""
     sample, standardisation = standardise(raw, formula_terms, family)
     nlp = family.link.nlp(len(sample.observed.y))
     _check_size(sample, formula_terms, nlp, request)

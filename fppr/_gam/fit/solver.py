@@ -50,13 +50,19 @@ class Solver:
         return LinearPredictor([term.with_beta(beta[s], smoothing[s]) for term, s in self.spans])
 
     def result(self, gain: float) -> FitResult:
-        """The result shares the solver's factor of the Hessian, so take no more steps."""
+        """Return the fit as it stands.
+
+        The result shares the solver's factor of the Hessian, so take no more steps.
+        """
         edf = self.edf()  # This also factorises the Hessian.
         model = self.predictor(), self.family, self.damping
         return FitResult(*model, self.eta, self._latest_factor, edf, gain)
 
     def fitted(self, edf: Floats) -> Fitted:
-        """Every step needs this, so it does not go back to the terms, as a result does."""
+        """Return what the family needs to know of the fit.
+
+        Every step needs this, so it does not go back to the terms, as a result does.
+        """
         total = float(edf.sum()) - self._n_constraints
         return Fitted.using(self.sample.observed, self.eta, total, edf @ self._is_unpenalised)
 
@@ -80,7 +86,7 @@ class Solver:
         return self.quadratic
 
     def _checked(self, score: Floats, weight: Floats) -> tuple[Floats, Floats]:
-        """Kernels do not check their indices."""
+        """Check the shapes of the score and W, since kernels do not check their indices."""
         if (score.shape, weight.shape) != (self.eta.shape, (len(self.eta), *self.eta.shape)):
             raise ValueError("the score and W do not fit the linear predictor")
         return np.ascontiguousarray(score), np.ascontiguousarray(weight)

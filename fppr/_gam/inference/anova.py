@@ -24,7 +24,7 @@ def anova(fit: GamFit) -> pd.DataFrame:
 
 
 def wald_tests(fit: GamFit) -> Floats:
-    """A fit that was saved keeps the tests that it had."""
+    """Test each named term. A fit that was saved keeps the tests that it had."""
     if fit.statistics.tests is not None:
         return fit.statistics.tests
     tests = [wald_test(fit, *pair) for pair in fit.posterior.predictor.tested.items()]
@@ -72,12 +72,13 @@ def _statistic_and_p_value(
 
 
 def _hypothesis(fit: GamFit, place: int, term: Tested) -> Hypothesis:
-    """Alone, a term's coefficients are its effect at the first level of whatever it interacts with.
+    """Return the combinations of coefficients that a term's test sets to 0.
 
+    Alone, a term's coefficients are its effect at the first level of whatever it interacts with.
     So the interactions that contain it are tested with it.
     """
     places = [place, *_containing(fit, term)]
-    size = sum(fit.posterior.predictor.terms[own].coefficients.size for own in places)
+    size = sum(fit.posterior.predictor.terms[k].coefficients.size for k in places)
     is_linear = isinstance(term, Linear)
     return Hypothesis(places, _testable(fit, places, size) if is_linear else np.eye(size))
 
@@ -86,12 +87,12 @@ def _containing(fit: GamFit, term: Tested) -> list[int]:
     if isinstance(term, Ridge):
         return []
     formula_terms = fit.formula_terms
-    own = formula_terms.called(str(term.name)).expressions
+    variables = formula_terms.called(str(term.name)).expressions
     linear = fit.posterior.predictor.of_kind(Linear)
     return [
         place
         for place, other in linear.items()
-        if own < formula_terms.called(other.name).expressions
+        if variables < formula_terms.called(other.name).expressions
     ]
 
 
@@ -103,8 +104,8 @@ def _testable(fit: GamFit, places: list[int], size: int) -> Floats:
     predictor = fit.posterior.predictor
     formula_terms = fit.formula_terms
     tested = [predictor.of_kind(Linear)[place] for place in places]
-    own = formula_terms.called(tested[0].name).expressions
-    containing = [term for term in formula_terms.of_kind("linear") if own <= term.expressions]
+    variables = formula_terms.called(tested[0].name).expressions
+    containing = [term for term in formula_terms.of_kind("linear") if variables <= term.expressions]
     dropped = [column for term in containing for column in term.columns]
     others = aliases.matrix[~np.isin(aliases.columns, dropped)]
     taken = np.hstack([np.kron(np.eye(predictor.nlp), others[:, each.columns]) for each in tested])
@@ -119,5 +120,5 @@ def _by_halves(fit: GamFit, place: int, term: Tested) -> float:
     return _variance_ratio(estimate(fit, CurveValues(place, term.basis.knots, fit.shown)))
 
 
-def _variance_ratio(found: Estimate) -> float:
-    return float(np.mean(((found.se + 1e-150) / (found.own_se + 1e-150)) ** 2))
+def _variance_ratio(estimated: Estimate) -> float:
+    return float(np.mean(((estimated.se + 1e-150) / (estimated.own_se + 1e-150)) ** 2))

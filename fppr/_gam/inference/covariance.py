@@ -13,7 +13,7 @@ from ..terms.random import RandomIntercept
 
 
 def bayesian(fit: FitResult, marginal: MarginalErrors | None) -> Floats:
-    """The inverse of the Hessian: mgcv's Vp."""
+    """Return the inverse of the Hessian: mgcv's Vp."""
     return marginal.covariance if marginal else fit.hessian.inverse()
 
 

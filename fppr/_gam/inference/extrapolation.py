@@ -17,7 +17,7 @@ def are_far(values: Floats, low: Floats, high: Floats) -> Mask:
 
 
 def warn_if_far(fit: GamFit, x: Floats) -> None:
-    """x is standardised. A row may be far in a column, or only in a projection."""
+    """Warn of standardised rows that are far outside the data, in a column or a projection."""
     posterior = fit.posterior
     names = fit.data.predictors.names
     low, high = posterior.standardised(fit.statistics.ranges).T[:, :, None]

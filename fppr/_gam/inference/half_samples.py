@@ -54,7 +54,10 @@ def fit_half_samples(
 
 
 def _fit_half(full: FullFit, seed: int, number: int) -> tuple[HalfSample, float, float] | None:
-    """Each split serves two halves in turn. Also return the error on the other, and its divisor."""
+    """Fit one half of the rows.
+
+    Each split serves two halves in turn. Also return the error on the other, and its divisor.
+    """
     sample, setup, model = full
     shares = _split(sample, np.random.default_rng([seed, number // 2]))
     shares = 1 - shares if number % 2 else shares
@@ -150,12 +153,14 @@ def _matched(predictor: LinearPredictor, half: Sample, full: FullFit) -> HalfSam
     for place, random in whole.of_kind(RandomIntercept).items():
         is_seen = np.bincount(random.codes(half.x), minlength=random.levels) > 0
         match = int(matches[place])
-        own = predictor.terms[match]
-        filled[match] = own.with_beta(np.where(is_seen, own.coefficients, random.coefficients))
+        in_half = predictor.terms[match]
+        filled[match] = in_half.with_beta(
+            np.where(is_seen, in_half.coefficients, random.coefficients)
+        )
     return HalfSample(full.setup.reported(predictor.with_terms(filled)), matches, correlations)
 
 
 def _named_places(predictor: LinearPredictor) -> list[int]:
     """List the terms that every fit of a formula has."""
-    found = {*predictor.pursuit, *predictor.of_kind(TreatmentCurves)}
-    return [place for place in range(len(predictor.terms)) if place not in found]
+    searched = {*predictor.pursuit, *predictor.of_kind(TreatmentCurves)}
+    return [place for place in range(len(predictor.terms)) if place not in searched]

@@ -40,7 +40,7 @@ def standardised(fit: GamFit, place: int, projection: float) -> float:
 
 
 def quartiles(values: Floats, weights: Floats) -> list[float]:
-    """With equal weights these are numpy's and R's usual ones."""
+    """Return weighted quartiles, which with equal weights are numpy's and R's usual ones."""
     order = np.argsort(values, kind="stable")
     middles = np.cumsum(weights[order]) - weights[order] / 2
     if middles.size == 1:

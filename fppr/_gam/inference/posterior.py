@@ -36,7 +36,7 @@ def finished(sample: Sample, fit: FitResult) -> FitResult:
 
 
 def posterior_of(sample: Sample, fit: FitResult, setup: Setup, robust: bool) -> Posterior:
-    """`fit` is finished. The covariance is a sandwich if `robust`."""
+    """Record a finished fit with its covariance, which is a sandwich if `robust`."""
     family = fit.family
     predictor = fit.predictor
     fitted = fit.fitted(sample)
@@ -55,8 +55,8 @@ def posterior_of(sample: Sample, fit: FitResult, setup: Setup, robust: bool) -> 
     scaling, _, y_scale = setup.standardisation
     reporting = _reporting(predictor, y_scale)
     if components := variance_components(fit, fitted.residual_df, marginal):
-        own = reporting @ components.covariance @ reporting.T
-        components = components._replace(covariance=own, bounds=y_scale * components.bounds)
+        reported = reporting @ components.covariance @ reporting.T
+        components = components._replace(covariance=reported, bounds=y_scale * components.bounds)
     has_no_spare_row = sample.observed.nobs - fit.unpenalised_edf < _MIN_RESIDUAL_DF
     posterior = Posterior(
         predictor=setup.reported(predictor),

@@ -99,13 +99,15 @@ class Average(Quantity):
         yield self.scaled_gradients(predictor, np.ones((1, 1)))
 
     def scaled_gradients(self, predictor: LinearPredictor, factors: Floats) -> Gradients:
-        """`factors` is (q, 1), or (1, 1)."""
+        """Return the gradients times `factors`, which is (q, 1) or (1, 1)."""
         eta = predictor.eta(self.x) + self.offset
         slopes = by_spread = np.zeros(1)
         for node, share in zip(*self._nodes(predictor), strict=True):
-            own = self.link.slopes(eta + node[:, None]) * (share * self.weights) * factors[:, None]
-            slopes = slopes + own
-            by_spread = by_spread + own.sum(axis=2) @ node  # By the log of the whole sd.
+            by_row = (
+                self.link.slopes(eta + node[:, None]) * (share * self.weights) * factors[:, None]
+            )
+            slopes = slopes + by_row
+            by_spread = by_spread + by_row.sum(axis=2) @ node  # By the log of the whole sd.
         total = np.zeros((len(slopes), predictor.dense_size))
         for rows in blocks(self.weights.size):
             jacobian = predictor.jacobian(self.x[:, rows])
@@ -165,17 +167,19 @@ class Hypothesis(Quantity):
     is_of_one_term = True
 
     def value(self, predictor: LinearPredictor) -> Floats:
-        own = [predictor.terms[place].coefficients.ravel() for place in self.places]
-        return np.concatenate(own)[None] @ self.matrix
+        by_term = [predictor.terms[place].coefficients.ravel() for place in self.places]
+        return np.concatenate(by_term)[None] @ self.matrix
 
     def gradients(self, predictor: LinearPredictor) -> Iterator[Gradients]:
         yield Gradients(self.slopes(predictor)[None])
 
     def slopes(self, predictor: LinearPredictor) -> Floats:
         parameters = np.arange(predictor.dense_size)
-        own = np.hstack([parameters[predictor.coefficient_span(place)] for place in self.places])
+        selected = np.hstack(
+            [parameters[predictor.coefficient_span(place)] for place in self.places]
+        )
         slopes = np.zeros((parameters.size, self.matrix.shape[1]))
-        slopes[own] = self.matrix
+        slopes[selected] = self.matrix
         return slopes
 
 
@@ -216,9 +220,9 @@ class Combinations(Quantity):
         return self.shown @ predictor.terms[self.place].coefficients @ self.design
 
     def gradients(self, predictor: LinearPredictor) -> Iterator[Gradients]:
-        own = np.kron(self.shown[:, :, None], self.design)
+        of_term = np.kron(self.shown[:, :, None], self.design)
         dense = np.zeros((len(self.shown), predictor.dense_size, self.design.shape[1]))
-        dense[:, predictor.coefficient_span(self.place)] = own
+        dense[:, predictor.coefficient_span(self.place)] = of_term
         yield Gradients(dense)
 
 

@@ -73,10 +73,12 @@ def background_offset(fit: GamFit, background: Background) -> Floats | float | N
     design = fit.data.predictors
     if not (background.is_training and is_per_row(fit.options.offset)):
         return fit.usual_offset
-    own = fit.offset[background.rows]
+    offsets = fit.offset[background.rows]
     if isinstance(design, Design) and design.offsets:
-        own = own - total_offset(design.evaluator(background.frame), map(parse, design.offsets))
-    return own
+        offsets = offsets - total_offset(
+            design.evaluator(background.frame), map(parse, design.offsets)
+        )
+    return offsets
 
 
 def read_rows(fit: GamFit, new: NewRows | None, offset: Data | float | None) -> AskedRows:
@@ -102,15 +104,15 @@ def fitted_rows(posterior: Posterior, x: Floats, observed: Observations, offset:
 
 def _new_offset(fit: GamFit, new: NewRows, offset: Data | float | None, n: int) -> Floats:
     """Add the formula's offsets to the argument, which stands in for the one of the fit."""
-    given = fit.options.offset
-    if offset is None and is_per_row(given):
+    argument = fit.options.offset
+    if offset is None and is_per_row(argument):
         raise ValueError("this model was fitted with an offset: pass offset= for the new rows too")
     total = np.zeros(1) if offset is None else value_per_row(offset, "offset", n, new)
     design = fit.data.predictors
     if isinstance(design, Design):
         nodes = [parse(text) for text in design.offsets]
-        if offset is None and given is not None:
-            nodes.append(Node("name", given))
+        if offset is None and argument is not None:
+            nodes.append(Node("name", argument))
         if nodes:
             total = total + total_offset(design.evaluator(new), nodes)
     if np.isinf(total).any():

@@ -51,7 +51,7 @@ def _doubtful_columns(sample: Sample, fit: FitResult, setup: Setup) -> list[int]
     information = quadratic_at(sample, fit.model).information
     for place, index in constrained.items():
         curve = index.coefficients.ravel()
-        own = fit.predictor.coefficient_span(place)
-        if curve @ information[own, own] @ curve < TUNING.clear_chi_square:
+        span = fit.predictor.coefficient_span(place)
+        if curve @ information[span, span] @ curve < TUNING.clear_chi_square:
             columns += index.columns.tolist()
     return columns

@@ -54,17 +54,17 @@ class Estimate(NamedTuple):
         return np.maximum(2 * scipy.special.stdtr(self.df, -ratios), MIN_P_VALUE)
 
 
-def interval_table(found: Estimate, bounds: Floats, exponentiate: bool) -> pd.DataFrame:
+def interval_table(estimated: Estimate, bounds: Floats, exponentiate: bool) -> pd.DataFrame:
     """Return a row for each number. The error of an exponential is by the delta method."""
-    value = found.value
-    se = found.se
+    value = estimated.value
+    se = estimated.se
     if exponentiate:
         with np.errstate(over="ignore"):
             value = np.exp(value)
             bounds = np.exp(bounds)
             se = se * value
     columns = {"estimate": value, "se": se, "lower": bounds[0], "upper": bounds[1]}
-    columns["p_value"] = found.p_values
+    columns["p_value"] = estimated.p_values
     return pd.DataFrame({name: values.ravel() for name, values in columns.items()})
 
 
@@ -76,25 +76,28 @@ def within_sign(bounds: Floats, signs: Floats | int) -> Floats:
 def estimate(fit: GamFit, quantity: Quantity) -> Estimate:
     """Return a quantity's value, with an error that allows for the search and for shrinkage."""
     if _is_of_coefficients(fit, quantity) and not fit.is_earlier:
-        found = _own_estimate(fit, fit.posterior, quantity)
-        return found._replace(se=found.se * math.sqrt(search_inflation(fit)))
-    found = with_halves(fit, quantity)
+        estimated = _own_estimate(fit, fit.posterior, quantity)
+        return estimated._replace(se=estimated.se * math.sqrt(search_inflation(fit)))
+    estimated = with_halves(fit, quantity)
     if fit.unshrunk and _may_be_shrunk(fit, quantity):
-        return _allowing_for_shrinkage(fit, quantity, found, fit.unshrunk)
+        return _allowing_for_shrinkage(fit, quantity, estimated, fit.unshrunk)
     if fit.undersmoothed and _was_widened(fit, quantity):
-        return _holding(found, _own_estimate(fit, fit.undersmoothed, quantity))
-    return found
+        return _holding(estimated, _own_estimate(fit, fit.undersmoothed, quantity))
+    return estimated
 
 
 def with_halves(fit: GamFit, quantity: Quantity) -> Estimate:
-    """The variance is the fit's own, or the halves' mean squared distance if that is larger."""
-    found = _own_estimate(fit, fit.posterior, quantity)
+    """Estimate a quantity, with an error that allows for the search.
+
+    The variance is the fit's own, or the halves' mean squared distance if that is larger.
+    """
+    estimated = _own_estimate(fit, fit.posterior, quantity)
     if not fit.half_samples:
-        return found
+        return estimated
     with np.errstate(all="ignore"):
         values = [_in_half(quantity, half, fit.posterior) for half in fit.half_samples.halves]
-        of_halves = sum((value - found.value) ** 2 for value in values) / len(values)
-        return found._replace(se=np.maximum(found.se, np.sqrt(of_halves)))
+        of_halves = sum((value - estimated.value) ** 2 for value in values) / len(values)
+        return estimated._replace(se=np.maximum(estimated.se, np.sqrt(of_halves)))
 
 
 def search_inflation(fit: GamFit) -> float:
@@ -146,7 +149,10 @@ def _is_of_coefficients(fit: GamFit, quantity: Quantity) -> bool:
 
 
 def _may_be_shrunk(fit: GamFit, quantity: Quantity) -> bool:
-    """The bands of a fit with terms cover as they are. Without any, the penalty took the slopes."""
+    """Tell whether a quantity's error must allow for slopes that were shrunk away.
+
+    The bands of a fit with terms cover as they are. Without any, the penalty took the slopes.
+    """
     if isinstance(quantity, Contrast):
         return _moves_a_ridge(fit, quantity)
     has_found_none = not fit.posterior.predictor.pursuit and fit.options.nterms != 0
@@ -158,20 +164,20 @@ def _moves_a_ridge(fit: GamFit, contrast: Contrast) -> bool:
 
 
 def _allowing_for_shrinkage(
-    fit: GamFit, quantity: Quantity, found: Estimate, unshrunk: Posterior
+    fit: GamFit, quantity: Quantity, estimated: Estimate, unshrunk: Posterior
 ) -> Estimate:
     """Allow for the error of the fit with free slopes, and for the distance to it.
 
     Where the pursuit has missed a column's slope, a contrast is that fit's own.
     """
     free = _own_estimate(fit._replace(posterior=unshrunk), unshrunk, quantity)
-    distance = np.abs(free.value - found.value)
+    distance = np.abs(free.value - estimated.value)
     is_plain = not (fit.formula_terms.named or fit.is_earlier)
     if is_plain and isinstance(quantity, Contrast):
-        is_clear = (distance > _CLEAR * np.maximum(free.se, found.se)).any()
+        is_clear = (distance > _CLEAR * np.maximum(free.se, estimated.se)).any()
         if is_clear or not fit.posterior.predictor.pursuit:
             return free
-    return _at_least(found, np.hypot(free.se, distance))
+    return _at_least(estimated, np.hypot(free.se, distance))
 
 
 def _was_widened(fit: GamFit, quantity: Quantity) -> bool:
@@ -180,12 +186,12 @@ def _was_widened(fit: GamFit, quantity: Quantity) -> bool:
     return isinstance(quantity, LinearCoefficients)
 
 
-def _holding(found: Estimate, other: Estimate) -> Estimate:
+def _holding(estimated: Estimate, other: Estimate) -> Estimate:
     """Widen an error until its 95% interval holds another fit's."""
-    distance = np.abs(other.value - found.value)
+    distance = np.abs(other.value - estimated.value)
     to_far_bound = other.se + distance / scipy.special.ndtri(0.975)
-    return _at_least(found, np.maximum(np.hypot(other.se, distance), to_far_bound))
+    return _at_least(estimated, np.maximum(np.hypot(other.se, distance), to_far_bound))
 
 
-def _at_least(found: Estimate, error: Floats) -> Estimate:
-    return found._replace(se=np.where(error > found.se, error, found.se))
+def _at_least(estimated: Estimate, error: Floats) -> Estimate:
+    return estimated._replace(se=np.where(error > estimated.se, error, estimated.se))

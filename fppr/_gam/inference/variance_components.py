@@ -33,9 +33,10 @@ def variance_components(
     relative = uncertainty.diagonal()[:-1].copy()
     sd_covariances = np.zeros((len(randoms), len(covariance)))
     if marginal:  # The quadrature has its own variance for one of them.
-        own = np.array(list(randoms)) == integrated_place(fit.model)
-        relative[own] = np.maximum(relative[own], 4 * marginal.sd_variance / variances[own])
-        sd_covariances[own] = marginal.sd_covariance
+        is_integrated = np.array(list(randoms)) == integrated_place(fit.model)
+        by_curvature = 4 * marginal.sd_variance / variances[is_integrated]
+        relative[is_integrated] = np.maximum(relative[is_integrated], by_curvature)
+        sd_covariances[is_integrated] = marginal.sd_covariance
     reliabilities = np.clip(squares.diagonal() / traces, 1e-100, 1)
     bounds = _bounds(variances, relative, reliabilities)
     sd_variances = variances * relative / 4
@@ -51,19 +52,19 @@ def _edf_by_block(
     dense = [predictor.spans[place] for place, random in randoms if not random.is_absorbed]
     scaled = roots[: len(covariance), None] * covariance
     edf = np.eye(len(covariance)) - scaled * roots[: len(covariance)]
-    traces = [edf[own, own].trace() for own in dense]
+    traces = [edf[block, block].trace() for block in dense]
     squares = np.array([[(edf[a, b] ** 2).sum() for b in dense] for a in dense])
     if predictor.absorbed:  # Its block is diag(own) - loadings V loadings'.
-        own = 1 - predictor.absorbed.smoothing / hessian.level_diagonal
+        block = 1 - predictor.absorbed.smoothing / hessian.level_diagonal
         loadings = roots[-1] * hessian.loadings
         inherited = (loadings @ covariance * loadings).sum(axis=1)
         gram = loadings.T @ loadings
         among_inherited = np.vdot(gram @ covariance, covariance @ gram)
         squares = np.pad(squares.reshape(len(dense), len(dense)), (0, 1))
-        squares[-1, -1] = own @ (own - 2 * inherited) + among_inherited
+        squares[-1, -1] = block @ (block - 2 * inherited) + among_inherited
         crossed = [np.vdot(scaled[span] @ gram, scaled[span]) for span in dense]
         squares[-1, :-1] = squares[:-1, -1] = crossed
-        traces.append((own - inherited).sum())
+        traces.append((block - inherited).sum())
     np.fill_diagonal(squares, np.maximum(squares.diagonal(), 1e-100))
     return np.maximum(traces, 1e-50), squares
 
@@ -78,7 +79,9 @@ def _uncertainty(traces: Floats, squares: Floats, residual_df: float) -> Floats:
 
 
 def _bounds(variances: Floats, relative: Floats, reliabilities: Floats) -> Floats:
-    """The variance of a level's mean, intercept and noise together, is nearly a chi-square.
+    """Return the intervals of the random intercepts' standard deviations.
+
+    The variance of a level's mean, intercept and noise together, is nearly a chi-square.
 
     Unlike an interval for the logarithm, this still says something where the estimate is 0.
     """

@@ -98,7 +98,10 @@ def _of_levels(posterior: Posterior, dense: Floats, levels: csr_array | None, po
 
 
 def _satterthwaite(posterior: Posterior, dense: Floats, levels: csr_array | None) -> Floats:
-    """A variance has a share from each random intercept, and the rest is phi's."""
+    """Return Satterthwaite's degrees of freedom.
+
+    A variance has a share from each random intercept, and the rest is phi's.
+    """
     assert posterior.components is not None
     covariance, uncertainty, *_ = posterior.components
     moves = covariance @ dense
@@ -109,8 +112,8 @@ def _satterthwaite(posterior: Posterior, dense: Floats, levels: csr_array | None
         assert posterior.loadings is not None and posterior.level_variances is not None
         scaled_loadings = posterior.level_variances[:, None] * posterior.loadings
         cross = _by_row(levels @ scaled_loadings, dense)
-        own = _of_levels(posterior, dense, levels, 2) - 2 * (cross * moves).sum(axis=1)
-        shares[-1] += own / absorbed.sd**2
+        of_levels = _of_levels(posterior, dense, levels, 2) - 2 * (cross * moves).sum(axis=1)
+        shares[-1] += of_levels / absorbed.sd**2
     relative = np.array([*shares, total - sum(shares)]) / np.maximum(total, 1e-300)
     relative_variance = np.einsum("acn,ab,bcn->cn", relative, uncertainty, relative)
     return np.fmax(2 / np.fmax(relative_variance, 1e-12), 1)

@@ -32,7 +32,7 @@ class Pursuit:
         self.was_refused = False
 
     def run(self, base: FitResult) -> FitResult:
-        """`base` has the named terms alone."""
+        """Add ridge terms to `base`, which has the named terms alone, and return the best fit."""
         latest = self._from_subsample(base) if self._sample.size > TUNING.long_table else base
         nterms = self._setup.request.nterms
         if nterms is not None:
@@ -66,16 +66,16 @@ class Pursuit:
         sample = self._sample
         fewer = sample.at(sample.by_response()[TUNING.thinning // 2 :: TUNING.thinning])
         start = penalised_irls(fewer, Model(base.predictor, base.family), TUNING.new_term)
-        found = Pursuit(fewer, self._setup, self._tick).run(start)
-        if not _nterms(found):
+        thinned = Pursuit(fewer, self._setup, self._tick).run(start)
+        if not _nterms(thinned):
             return base
-        found = with_sparse_directions(fewer, found)
-        model = Model(found.predictor, found.family)
+        thinned = with_sparse_directions(fewer, thinned)
+        model = Model(thinned.predictor, thinned.family)
         if len(base.terms) > 1:  # A few rows may lack a level, so the named terms start anew.
-            terms = [found.terms[0], *base.terms[1:], *found.predictor.pursuit.values()]
-            solver = Solver(sample, Model.of(terms, found.family))
+            terms = [thinned.terms[0], *base.terms[1:], *thinned.predictor.pursuit.values()]
+            solver = Solver(sample, Model.of(terms, thinned.family))
             solver.step_with_directions_held()
-            model = Model(solver.predictor(), found.family)
+            model = Model(solver.predictor(), thinned.family)
         return penalised_irls(sample, with_new_knots(sample, model), TUNING.all_rows)
 
     def _grow(

@@ -147,14 +147,14 @@ def _checks(sample: Sample, fit: FitResult, places: Iterable[int]) -> Iterator[_
 def _binned_chi_square(
     positions: Floats, score: Floats, squares: Floats, weight: Floats
 ) -> tuple[float, int]:
-    """Also return the number of bins that it adds up."""
+    """Return the chi-square of the residuals' sums in bins, and the number of bins."""
     bins = positions.round().astype(np.intp)
     statistic = 0.0
     count = 0
-    for a, own in enumerate(score):
+    for a, of_class in enumerate(score):
         variances = np.maximum(np.bincount(bins, weight[a, a]), np.bincount(bins, squares[a]))
         is_used = variances > 0
-        statistic += (np.bincount(bins, own)[is_used] ** 2 / variances[is_used]).sum()
+        statistic += (np.bincount(bins, of_class)[is_used] ** 2 / variances[is_used]).sum()
         count += int(is_used.sum())
     return statistic, count
 

@@ -79,13 +79,14 @@ def _starts(sample: Sample, fit: FitResult, index: Index) -> list[Floats]:
     """List the different directions from which an index is tried."""
     space = index.space
     score = fit.derivatives(sample)[0]
-    found = [_regression(sample, fit, index), best_start(sample, space, score, []).direction]
-    found = [direction * space.orientation(direction) for direction in found]
+    directions = [_regression(sample, fit, index), best_start(sample, space, score, []).direction]
+    directions = [direction * space.orientation(direction) for direction in directions]
     if any(index.signs):
         signs = np.array(index.signs, float)
-        found = [np.where(signs * a < 0, 0, a) for a in (*found, *np.negative(found))] + [signs]
+        both_ways = *directions, *np.negative(directions)
+        directions = [np.where(signs * a < 0, 0, a) for a in both_ways] + [signs]
     starts: list[Floats] = []
-    for direction in found:
+    for direction in directions:
         if space.variances(direction) > 1e-8 * direction @ direction:
             start = space.normalised(direction)
             if all(start @ space.covariance @ other < 0.98 for other in starts):

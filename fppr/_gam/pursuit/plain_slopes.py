@@ -19,14 +19,14 @@ _DISTINCT = 0.025  # The least variance of a combination of projections that are
 
 def slope_directions(predictor: LinearPredictor, space: Space) -> list[Floats]:
     """Return where the slopes rise. The residuals no longer show it, but a curve may bend there."""
-    found = []
+    directions = []
     for slopes in predictor.of_kind(PlainSlopes).values():
         is_own = np.isin(space.columns, slopes.columns)
         if is_own.any():
             direction = np.zeros(space.columns.size)
             direction[is_own] = np.linalg.svd(slopes.coefficients, full_matrices=False)[2][0]
-            found.append(space.normalised(direction))
-    return found
+            directions.append(space.normalised(direction))
+    return directions
 
 
 def with_slopes_in_curves(fit: FitResult, space: Space) -> FitResult:
@@ -35,9 +35,9 @@ def with_slopes_in_curves(fit: FitResult, space: Space) -> FitResult:
     The fit stays the same function of the training rows. Its Hessian is that of the terms before.
     """
     predictor = fit.predictor
-    if not (found := predictor.of_kind(PlainSlopes)):
+    if not (plain_slopes := predictor.of_kind(PlainSlopes)):
         return fit
-    ((place, plain),) = found.items()
+    ((place, plain),) = plain_slopes.items()
     is_own = np.isin(space.columns, plain.columns)
     covariance = space.covariance[np.ix_(is_own, is_own)]
     directions = _directions_that_take_a_slope(predictor, space, is_own, covariance)
@@ -64,16 +64,16 @@ def _directions_that_take_a_slope(
     predictor: LinearPredictor, space: Space, is_own: Mask, covariance: Floats
 ) -> dict[int, Floats]:
     """Return them over the columns that have a slope, by their terms' places."""
-    found: dict[int, Floats] = {}
+    directions: dict[int, Floats] = {}
     for place, ridge in predictor.pursuit.items():
         direction = np.linalg.lstsq(covariance, space.covariance[is_own] @ ridge.direction)[0]
-        along = np.array([*found.values(), direction])
+        along = np.array([*directions.values(), direction])
         overlaps = along @ covariance @ along.T
         is_within = abs(overlaps[-1, -1] - space.variances(ridge.direction)) < 1e-10
         is_straight = not ridge.has_ramps  # Or else its null space levels off.
         if is_within and is_straight and np.linalg.eigvalsh(overlaps)[0] > _DISTINCT:
-            found[place] = np.asarray(direction, np.float64)
-    return found
+            directions[place] = np.asarray(direction, np.float64)
+    return directions
 
 
 def _with_slope(ridge: Ridge, slope: Floats) -> Ridge:

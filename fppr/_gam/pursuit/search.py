@@ -16,35 +16,35 @@ from .named_terms import fit_named_terms
 from .treatments import with_treatment_curves
 
 
-class Found(NamedTuple):
+class Choice(NamedTuple):
     result: FitResult
     was_refused: bool = False  # Whether REML was for ridge terms, but held-out rows were not.
 
 
-def find_model(sample: Sample, setup: Setup, tick: Callable[[], object] = lambda: None) -> Found:
-    """`tick` is called after each ridge term that is tried."""
-    found = _search(sample, setup, tick)
+def find_model(sample: Sample, setup: Setup, tick: Callable[[], object] = lambda: None) -> Choice:
+    """Choose and fit a model. `tick` is called after each ridge term that is tried."""
+    choice = _search(sample, setup, tick)
     if setup.request.only_predicts:
-        return found
-    adjusted = with_treatment_curves(sample, setup, found.result, _search_for_treatment)
-    return found._replace(result=adjusted)
+        return choice
+    adjusted = with_treatment_curves(sample, setup, choice.result, _search_for_treatment)
+    return choice._replace(result=adjusted)
 
 
-def _search(sample: Sample, setup: Setup, tick: Callable[[], object]) -> Found:
+def _search(sample: Sample, setup: Setup, tick: Callable[[], object]) -> Choice:
     base = fit_named_terms(sample, setup)
     if setup.space.columns.size == 0 or setup.request.nterms == 0:
-        return Found(base)
+        return Choice(base)
     if setup.request.is_additive:
-        return Found(with_additive_terms(sample, setup, base))
+        return Choice(with_additive_terms(sample, setup, base))
     pursuit = Pursuit(sample, setup, tick)
     best = pursuit.run(base)
     if not best.predictor.pursuit:
-        return Found(base, pursuit.was_refused)
+        return Choice(base, pursuit.was_refused)
     best = _no_worse(with_sparse_directions(sample, best), best)
     if setup.has_named_terms:
         polished = penalised_irls(sample, best.model, TUNING.named_with_pursuit)
         best = _no_worse(polished, best)
-    return Found(best if best.predictor.pursuit else base)
+    return Choice(best if best.predictor.pursuit else base)
 
 
 def _no_worse(new: FitResult, old: FitResult) -> FitResult:

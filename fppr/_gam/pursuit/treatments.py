@@ -52,7 +52,7 @@ class _Treatment(NamedTuple):
 def with_treatment_curves(
     sample: Sample, setup: Setup, fit: FitResult, search: _Search
 ) -> FitResult:
-    """`search` finds a model, as it found y's."""
+    """Adjust a fit for the treatments' curves. `search` finds a model, as it found y's."""
     if not (treatments := _treatments(sample, setup, fit, search)):
         return fit
     smoother = _Smoother(sample, fit)
@@ -118,7 +118,10 @@ def _treatment_setup(sample: Sample, setup: Setup) -> Setup | None:
 def _modelled(
     column: int, values: Floats, sample: Sample, of_y: FitResult, setup: Setup, search: _Search
 ) -> _Treatment:
-    """Only the shape of the curves is wanted, and the search is more powerful without weights."""
+    """Fit a treatment's own model.
+
+    Only the shape of the curves is wanted, and the search is more powerful without weights.
+    """
     unweighted = Observations(values[None], sample.observed.copies, np.ones(sample.size))
     observed = unweighted.as_clustered(_clusterings(values, sample, of_y))
     if abs(values**3 @ sample.shares) > TUNING.lenient_skewness:  # As a rare level's indicator has.
@@ -131,13 +134,14 @@ def _modelled(
 
 def _clusterings(values: Floats, sample: Sample, of_y: FitResult) -> list[Positions]:
     """List the sets of rows that may have been treated as one. A search would fit them exactly."""
-    found = [random.codes(sample.x) for random in of_y.predictor.of_kind(RandomIntercept).values()]
-    found += [] if sample.groups is None else [sample.groups]
+    randoms = of_y.predictor.of_kind(RandomIntercept).values()
+    clusterings = [random.codes(sample.x) for random in randoms]
+    clusterings += [] if sample.groups is None else [sample.groups]
     terms = [term for term in of_y.terms if isinstance(term, (PlainSlopes, SplineTerm))]
     confounding = _sum_of(terms, sample).round(12)  # Equal where the confounders are.
     _, first_rows, patterns = np.unique(confounding, return_index=True, return_inverse=True)
     has_one_value_each = np.allclose(values, values[first_rows[patterns]], rtol=0, atol=1e-9)
-    return found + [patterns] * has_one_value_each
+    return clusterings + [patterns] * has_one_value_each
 
 
 class _Smoother:
@@ -172,7 +176,7 @@ class _Smoother:
         parts = zip(
             self.terms.items(), np.split(self._hessian.solve(gradient), self._ends), strict=True
         )
-        return {place: replace(term, coefficients=own[None]) for (place, term), own in parts}
+        return {place: replace(term, coefficients=part[None]) for (place, term), part in parts}
 
     def _designs(self) -> Iterator[tuple[slice, Floats]]:
         for rows in blocks(self.sample.size, LONG_BLOCK):
@@ -185,7 +189,7 @@ def _sum_of(terms: Iterable[Term], sample: Sample) -> Floats:
 
 
 def _is_biased(treatment: _Treatment, smoother: _Smoother) -> bool:
-    """The penalties leave residuals along y's curves. Tell how much the treatment follows those."""
+    """Tell whether a treatment follows the residuals that the penalties leave along y's curves."""
     terms = smoother.fitted_to(treatment.values).values()
     smooth = _sum_of(terms, smoother.sample)
     information = (smoother.weight * treatment.values) @ (treatment.values - smooth)
@@ -220,7 +224,7 @@ def _with_freed_curves(sample: Sample, fit: FitResult, treatments: list[_Treatme
         for each in treatments
     ]
     freed = {
-        place: curve.with_free_shapes(np.vstack([own[place].coefficients for own in shapes]))
+        place: curve.with_free_shapes(np.vstack([shape[place].coefficients for shape in shapes]))
         for place, curve in fit.predictor.of_kind(SplineTerm).items()
         if not isinstance(curve, SmoothTerm) or curve.may_grow
     }

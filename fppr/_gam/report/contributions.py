@@ -15,8 +15,8 @@ def contributions(fit: GamFit, rows: AskedRows) -> Floats:
     terms = [predictor.terms[place] for place in predictor.labels]
     values = np.empty((len(terms), len(fit.shown), rows.offset.size))
     with np.errstate(all="ignore"):
-        for own, term in zip(values, terms, strict=True):
-            own[:] = fit.shown @ (term.values(rows.x) - term.mean[:, None]) + rows.offset
+        for contribution, term in zip(values, terms, strict=True):
+            contribution[:] = fit.shown @ (term.values(rows.x) - term.mean[:, None]) + rows.offset
     return values
 
 

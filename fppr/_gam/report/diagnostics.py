@@ -23,9 +23,12 @@ _UNSORTED = 0.05  # The least share of steps up, and of steps down, in a y that 
 
 
 def diagnose(
-    fit: GamFit, given: Fitted, sample: Sample, setup: Setup, result: FitResult
+    fit: GamFit, in_table_order: Fitted, sample: Sample, setup: Setup, result: FitResult
 ) -> list[str]:
-    """`given` has the rows in the table's order, and `sample` has them as they were fitted."""
+    """List the reasons to doubt a fit.
+
+    `sample` has the rows as they were fitted, in another order.
+    """
     if fit.posterior.is_saturated:
         return [
             "the model has as many coefficients as rows, so nothing shows the size of the noise, "
@@ -34,7 +37,7 @@ def diagnose(
     is_exact = result.family.is_exact(result.fitted(sample))
     of_directions = _of_directions(sample, setup.space, fit.posterior)
     of_bases = _of_bases(sample, result)
-    as_given = given.with_weight()
+    as_given = in_table_order.with_weight()
     # Along a sorted column, a curve that is too smooth looks like correlation.
     is_explained = is_exact or bool(of_bases and result.predictor.pursuit)
     return [
@@ -111,7 +114,10 @@ def _degree(sample: Sample, ridge: Ridge, edf: float) -> int | None:
 
 
 def _of_bases(sample: Sample, result: FitResult) -> list[str]:
-    """Of a basis that could still grow, more knots were tried and did not help."""
+    """Warn of bases that are too small and may not grow.
+
+    Of a basis that could still grow, more knots were tried and did not help.
+    """
     predictor = result.predictor
     at_their_limit = named_curves(result).keys() - set(growable(sample, result))
     remedies = dict.fromkeys(at_their_limit, "Raise its k, and see whether the results move")
@@ -128,7 +134,10 @@ def _of_bases(sample: Sample, result: FitResult) -> list[str]:
 def _of_infinite_coefficients(
     sample: Sample, columns: LinearColumns, result: FitResult
 ) -> list[str]:
-    """Such a coefficient takes some rows' weight W to 0, and so loses its own information."""
+    """Warn of linear coefficients that are infinite.
+
+    Such a coefficient takes some rows' weight W to 0, and so loses its own information.
+    """
     predictor = result.predictor
     if result.family.is_location_scale or not predictor.of_kind(Slopes):
         return []
@@ -180,7 +189,10 @@ def _of_groups(sample: Sample) -> list[str]:
 
 
 def _of_full_leverage(fit: GamFit, sample: Sample, columns: LinearColumns) -> list[str]:
-    """A sandwich cannot see the noise of a row or group that some coefficients fit exactly."""
+    """Warn of a row or group that alone decides a coefficient.
+
+    A sandwich cannot see the noise of a row or group that some coefficients fit exactly.
+    """
     design = np.vstack([np.ones(sample.size), sample.x[columns.estimable]])
     design *= np.sqrt(sample.robust_shares)
     units = np.arange(sample.size) if sample.groups is None else sample.groups

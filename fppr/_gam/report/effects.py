@@ -25,9 +25,9 @@ def with_band(fit: GamFit, average: Average, level: float | None) -> Floats:
     average = over_levels(fit, average)
     if level is None:
         return average.value(fit.posterior.predictor).T
-    found = estimate(fit, average)
-    bounds = average.link.moved(found.value, found.margins(level))
-    return np.vstack([found.value[None], bounds])[:, :, 0]
+    estimated = estimate(fit, average)
+    bounds = average.link.moved(estimated.value, estimated.margins(level))
+    return np.vstack([estimated.value[None], bounds])[:, :, 0]
 
 
 def index_effect(

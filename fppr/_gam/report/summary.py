@@ -66,20 +66,20 @@ def _cell(value: object) -> object:
 
 def _of_errors(fit: GamFit) -> list[str]:
     if fit.posterior.groups:
-        own = f"sandwich estimates, by {fit.posterior.groups} groups"
+        kind = f"sandwich estimates, by {fit.posterior.groups} groups"
     elif fit.has_survey_weights:
-        own = "sandwich estimates, since the weights are relative and differ"
+        kind = "sandwich estimates, since the weights are relative and differ"
     elif fit.options.robust:
-        own = "sandwich estimates"
+        kind = "sandwich estimates"
     else:
-        own = "the model's own, which trust its family and independent rows"
+        kind = "the model's own, which trust its family and independent rows"
     if not fit.half_samples:
-        return [f"Errors are {own}."]
+        return [f"Errors are {kind}."]
     count = len(fit.half_samples.halves)
     measure = "log loss" if fit.family.has_classes else "R-squared"
     return [
         f"Errors allow for the search. They are from {count} half-samples, each fitted from "
-        f"nothing,\nand are no less than {own}.",
+        f"nothing,\nand are no less than {kind}.",
         f"Held-out {measure} of those fits, each on the rows that it lacks: "
         f"{fit.half_samples.score:.3f}.",
     ]

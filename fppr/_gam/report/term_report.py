@@ -57,8 +57,8 @@ class TermReport:
         return self._with_bounds(Combinations(self._place, design, self._fit.shown))
 
     def interval_table(self, design: Floats, names: Sequence[Hashable]) -> pd.DataFrame:
-        found = estimate(self._fit, Combinations(self._place, design, self._fit.shown))
-        table = interval_table(found, found.bounds(self.level), False)
+        estimated = estimate(self._fit, Combinations(self._place, design, self._fit.shown))
+        table = interval_table(estimated, estimated.bounds(self.level), False)
         return table.set_axis(tables.by_class(self._fit, names))
 
     def curve_panel(self, column: int, u: Floats) -> Panel:
@@ -107,8 +107,8 @@ class TermReport:
         return list(self._fit.posterior.predictor.ridges).index(self._place)
 
     def _with_bounds(self, quantity: Quantity) -> Floats:
-        found = estimate(self._fit, quantity)
-        return np.vstack([found.value[None], found.bounds(self.level)])
+        estimated = estimate(self._fit, quantity)
+        return np.vstack([estimated.value[None], estimated.bounds(self.level)])
 
 
 def term_reports(fit: GamFit, level: float) -> list[TermReport]:

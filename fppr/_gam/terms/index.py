@@ -109,7 +109,7 @@ class Index(Ridge, kind="index"):
 
 
 def _stored(name: str | None, **fields: Floats | Positions | Basis) -> Ridge:
-    """An index is stored as a ridge term that has a name."""
+    """Make a stored ridge term, which is an index if it has a name."""
     return (Index if name else Ridge)(name=name, **fields)  # type: ignore[arg-type]
 
 

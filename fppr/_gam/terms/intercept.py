@@ -37,7 +37,7 @@ class Intercept(Term):
         return "(Intercept)"
 
     def tables(self, report: Report) -> list[SummaryTable]:
-        """It heads the table of all parametric coefficients, in a model that names its terms."""
+        """Give the first row of the table of coefficients, in a model that names its terms."""
         if not report.formula_terms.named:
             return []
         title = "Coefficients, with 95% intervals"

@@ -44,7 +44,9 @@ class Jacobian(NamedTuple):
         products = []
         for a in range(len(self.terms[0].slopes)):
             rows = [
-                own for term in self.terms for own in (term.inputs * term.slopes[a], term.design)
+                block
+                for term in self.terms
+                for block in (term.inputs * term.slopes[a], term.design)
             ]
             products.append(matrix[:, self._moves(a)] @ np.concatenate(rows))
         return np.array(products)

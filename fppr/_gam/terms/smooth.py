@@ -173,7 +173,10 @@ def _in_one_period(values: Floats, period: float) -> Floats:
 
 
 def _check_period(named: NamedTerm, context: Context) -> None:
-    """The ends of equally spaced values may be the same point, or else a step apart."""
+    """Ask for the period of a cyclic smooth of equally spaced values.
+
+    The ends of equally spaced values may be the same point, or else a step apart.
+    """
     spec = named.spec
     (column,) = named.columns
     if not spec.is_cyclic or spec.period is not None:

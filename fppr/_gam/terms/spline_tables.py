@@ -21,9 +21,9 @@ def integrated(knots: Floats, second_derivatives: Floats) -> Floats:
 
 
 def natural_splines(knots: Floats, second_derivatives: Floats, weights: Floats) -> Floats:
-    """The same, with the best line taken out of each spline, and variances that add up to 1.
+    """Return the `integrated` splines, less each one's best line, with variances that add to 1.
 
-    Both are over the knots, with these weights.
+    The lines and the variances are over the knots, with these weights.
     """
     table = integrated(knots, second_derivatives)
     _take_out_lines(knots, weights.reshape(knots.shape) / weights.sum(), table)

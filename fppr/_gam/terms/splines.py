@@ -75,7 +75,10 @@ def basis_with_ramps(values: Floats, k: int, is_cyclic: bool) -> tuple[Basis, in
 
 
 def _outliers(scores: Floats) -> Floats:
-    """Short of these, a smooth has mgcv's knots, also where its column has a long tail."""
+    """Return the scores that are far enough out to get ramps.
+
+    Short of these, a smooth has mgcv's knots, also where its column has a long tail.
+    """
     far = _far_values(scores)
     return far if far.size and far[-1] > TUNING.ramp_from else far[:0]
 

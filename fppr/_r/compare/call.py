@@ -103,21 +103,21 @@ def _regression(fit: object, name: str) -> PPRModel:
     return fit
 
 
-def _opened(given: object, name: str | None, must_predict: bool) -> object:
+def _opened(source: object, name: str | None, must_predict: bool) -> object:
     """Return the model or the numbers that a file holds, and anything else as it is."""
-    if isinstance(given, (str, os.PathLike)):
-        path = Path(given).expanduser()
+    if isinstance(source, (str, os.PathLike)):
+        path = Path(source).expanduser()
         if zipfile.is_zipfile(path):
-            given = load(path)
+            source = load(path)
         elif path.suffix.lower() in _TEXT_SUFFIXES:
-            given = read_csv(path)
+            source = read_csv(path)
         else:
             saved = find_object(path, name, FIT, NUMBERS)
             is_fit = FIT.matches(saved)
             return fit_from(saved, path, must_predict) if is_fit else table_from(saved, path)
     if name is not None:
         raise ValueError("name chooses among the objects in R's file, so it goes with such a path")
-    return given
+    return source
 
 
 def _with_saved_fit(ours: PPRModel, model: PPRModel, new: NewRows | None) -> Comparison:

@@ -62,7 +62,10 @@ class PairedColumns(NamedTuple):
 
 
 def compare_columns(data: Training, theirs: RFit) -> tuple[PairedColumns, list[Finding]]:
-    """Columns that only levels or contrasts have changed are no finding of their own."""
+    """Pair our columns with R's, and report how they differ.
+
+    Columns that only levels or contrasts have changed are no finding of their own.
+    """
     terms = _terms(data)
     if data.call:
         data = _as_in_r(data.call, theirs, terms) or data
@@ -85,7 +88,7 @@ def _by_formula(ours: PairedColumns, terms: _Terms, theirs: RFit) -> _Pairing | 
 
 
 def _by_position(ours: PairedColumns, theirs: RFit) -> _Pairing | None:
-    """Names do not matter if the projections agree."""
+    """Pair the columns in order if the projections agree, whatever their names."""
     is_as_wide = len(ours.names) == len(theirs.xnames)
     return (ours.in_place, []) if is_as_wide and _agrees(ours.in_place, theirs) else None
 
@@ -100,7 +103,10 @@ def _by_values(ours: PairedColumns, theirs: RFit) -> _Pairing | None:
 
 
 def _by_names(ours: PairedColumns, theirs: RFit) -> _Pairing | None:
-    """The columns seem to be the same, so it is their values that differ."""
+    """Pair the columns by their names.
+
+    The columns seem to be the same, so it is their values that differ.
+    """
     if _are_named(ours.data, theirs):
         return (ours.in_place, []) if ours.names == theirs.xnames else None
     return (ours.in_place, []) if len(ours.names) == len(theirs.xnames) else None
@@ -203,7 +209,7 @@ def _describe(names: list[str], theirs: RFit) -> str:
         return f"R has the columns in another order: {listing(wanted)}. {remedy}"
     parts = [f"This fit has {len(names)} columns, and R's {len(wanted)}."]
     if theirs.data.predictors.named:
-        for side, own, other in (("R", wanted, set(names)), ("this fit", names, set(wanted))):
-            if alone := [name for name in own if name not in other]:
+        for side, these, other in (("R", wanted, set(names)), ("this fit", names, set(wanted))):
+            if alone := [name for name in these if name not in other]:
                 parts.append(f"Only {side} has {listing(alone)}.")
     return " ".join([*parts, remedy])

@@ -94,7 +94,10 @@ def _without_refit(remedies: Remedies, theirs: RFit) -> Diagnosis:
 
 
 def _refit(remedies: Remedies, theirs: RFit, findings: list[Finding]) -> Diagnosis:
-    """What R does not keep can still be guessed, and R's bits then prove the guess."""
+    """Fit again with the remedies applied.
+
+    What R does not keep can still be guessed, and R's bits then prove the guess.
+    """
     for guess, hidden in _guesses(remedies, theirs):
         refit = guess.fitted(theirs)
         if not theirs.differing_numbers(refit):

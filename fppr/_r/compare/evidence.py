@@ -57,7 +57,7 @@ class RFit(NamedTuple):
 
     @classmethod
     def of(cls, model: PPRModel) -> RFit:
-        """A fit of fppr's own stands in for R's, with only what R would have kept of its call."""
+        """Let a fit of fppr's stand in for R's, with only what R would have kept of its call."""
         data = model._training
         solution = model._solution
         if data.in_r:
@@ -109,7 +109,10 @@ class RFit(NamedTuple):
 
 
 def _components(solution: SmartFit, residuals: Floats, terms: int) -> dict[str, Floats]:
-    """With ``optlevel=0``, we keep terms that R hides."""
+    """Name the parts of a fit that are compared.
+
+    With ``optlevel=0``, we keep terms that R hides.
+    """
     model = solution.model
     grown = slice(min(solution.grown, terms))
     return {

@@ -21,7 +21,7 @@ from .evidence import Finding, RFit
 def coded_as_in_r(call: FormulaCall, theirs: FormulaCall, variables: list[str]) -> FormulaCall:
     """Give a call R's levels and contrasts. Levels that R lacks come last."""
     known = theirs.levels or {}
-    levels = {name: own._replace(kind="factor") for name, own in known.items()}
+    levels = {name: known_levels._replace(kind="factor") for name, known_levels in known.items()}
     coded = {*known, *(text for key in theirs.contrasts or () for text in (key, _spelled(key)))}
     contrasts = {name: _contrast_in_r(name, theirs) for name in variables if name in coded}
     return call._replace(levels=levels, contrasts=contrasts)
@@ -80,20 +80,22 @@ def _spelled(key: str) -> str:
 
 
 def _contrast_in_r(name: str, call: FormulaCall) -> Any:
-    given = (own for key, own in (call.contrasts or {}).items() if name in (key, _spelled(key)))
+    matches = (
+        contrast for key, contrast in (call.contrasts or {}).items() if name in (key, _spelled(key))
+    )
     known = (call.levels or {}).get(name)
-    return next(given, "contr.poly" if known and known.kind == "ordered" else "contr.treatment")
+    return next(matches, "contr.poly" if known and known.kind == "ordered" else "contr.treatment")
 
 
 def _spelled_as(levels: list[str], others: list[str]) -> list[str]:
-    """TRUE is R's "True", and 100000 its "1e+05"."""
-    found = conformed(Factor(np.arange(len(levels)), levels), others, "", allows_new=True)
-    return [label or level for label, level in zip(found.labels(), levels, strict=True)]
+    """Spell levels as the other side does: TRUE is R's "True", and 100000 its "1e+05"."""
+    respelled = conformed(Factor(np.arange(len(levels)), levels), others, "", allows_new=True)
+    return [label or level for label, level in zip(respelled.labels(), levels, strict=True)]
 
 
 def _usual_name(matrix: Floats, r: RBuild) -> str | None:
     levels = list(map(str, range(len(matrix))))
     names = (name for name in CONTRASTS if name != "poly" or len(levels) <= MOST_ORDERED_LEVELS)
     usual = {name: contrast_matrix(name, levels, "", r).values for name in names}
-    found = (name for name, values in usual.items() if np.array_equal(values, matrix))
-    return next((f"contr.{name}" for name in found), None)
+    matches = (name for name, values in usual.items() if np.array_equal(values, matrix))
+    return next((f"contr.{name}" for name in matches), None)

@@ -33,8 +33,8 @@ class Numbers(NamedTuple):
     options: Options | None = None  # Known only if a model gave the numbers.
 
     @classmethod
-    def read(cls, given: object, ours: PPRModel, new: NewRows | None) -> Numbers:
-        table = as_table(_with_row_names(from_other_library(given), ours.q), "r_fit")
+    def read(cls, source: object, ours: PPRModel, new: NewRows | None) -> Numbers:
+        table = as_table(_with_row_names(from_other_library(source), ours.q), "r_fit")
         check_finite(table, "r_fit", allow_missing=True)
         predicted, labels = ours._predict(new)
         present = _are_complete(predicted)
@@ -72,11 +72,11 @@ def _are_complete(values: Floats) -> Mask:
     return np.asarray(~np.isnan(values).any(axis=0))
 
 
-def _with_row_names(given: object, q: int) -> object:
-    if not (isinstance(given, pd.DataFrame) and given.shape[1] == q + 1):
-        return given
-    first = given.columns[0]
-    return given.set_index(first) if first in _ROW_NAME_COLUMNS else given
+def _with_row_names(source: object, q: int) -> object:
+    if not (isinstance(source, pd.DataFrame) and source.shape[1] == q + 1):
+        return source
+    first = source.columns[0]
+    return source.set_index(first) if first in _ROW_NAME_COLUMNS else source
 
 
 def _in_order_of_responses(table: Table, ours: PPRModel) -> Floats:
@@ -93,7 +93,10 @@ def _in_order_of_responses(table: Table, ours: PPRModel) -> Floats:
 
 
 def _check_counts(has_value: Mask, present: Mask, rows: str) -> None:
-    """R pads its values with NA under na.exclude, and not under na.omit. Either will do."""
+    """Refuse numbers that are too few or too many for the rows.
+
+    R pads its values with NA under na.exclude, and not under na.omit. Either will do.
+    """
     if has_value.sum() != present.sum():
         advice = "If they are predictions for other rows, pass those rows as new=."
         raise ValueError(

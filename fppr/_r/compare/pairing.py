@@ -25,8 +25,10 @@ def pair_rows(ours: Inputs, theirs: RFit) -> Positions:
     n = theirs.data.nobs
 
     def agreement(partners: Positions) -> int:
-        found = partners >= 0
-        near = (are_near(own[:, partners[found]], other[:, found]) for own, other in blocks)
+        is_paired = partners >= 0
+        near = (
+            are_near(these[:, partners[is_paired]], other[:, is_paired]) for these, other in blocks
+        )
         return sum(map(np.count_nonzero, near))
 
     labelled = list(by_label(ours.labels, theirs.rows.names))
@@ -50,7 +52,10 @@ def _blocks(ours: Inputs, theirs: RFit) -> Iterator[_Block]:
 
 
 def by_label(labels: pd.Index, names: list[str]) -> Iterator[Positions]:
-    """R counts rows from 1, but numbers may also be labels of their own."""
+    """Yield the ways to pair rows by their labels.
+
+    R counts rows from 1, but numbers may also be labels of their own.
+    """
     for shifted in [labels + 1, labels] if labels.dtype.kind in "iu" else [labels]:
         spelled = pd.Index(list(map(str, shifted)))
         if names and spelled.is_unique and len(set(names)) == len(names):
@@ -62,8 +67,8 @@ def _by_value(blocks: list[_Block], n: int) -> Positions:
     partners = np.full(n, -1)
     keys = list(map(_keys, blocks))
     if keys:
-        own, other = (list(zip(*side, strict=True)) for side in zip(*keys, strict=True))
-        _pair_alike(partners, own, other, set(other))
+        these, other = (list(zip(*side, strict=True)) for side in zip(*keys, strict=True))
+        _pair_alike(partners, these, other, set(other))
     for ours, theirs in keys:
         here, there = Counter(ours), Counter(theirs)
         telling = {key for key in there if here[key] == there[key] == 1}
@@ -89,5 +94,5 @@ def _pair_alike(
 def _keys(block: _Block) -> tuple[list[bytes], list[bytes]]:
     step = _STEP * np.abs(block[1]).max(axis=1, keepdims=True)
     step[step == 0] = 1.0
-    own, other = ([row.tobytes() for row in (np.rint(values / step) + 0.0).T] for values in block)
-    return own, other
+    these, other = ([row.tobytes() for row in (np.rint(values / step) + 0.0).T] for values in block)
+    return these, other

@@ -57,7 +57,10 @@ def compare_rows(columns: PairedColumns, theirs: RFit) -> tuple[PairedRows, list
 def _evaluated_again(
     columns: PairedColumns, partners: Positions, shared: Inputs, theirs: RFit
 ) -> Iterator[PairedRows]:
-    """scale() and the like learn from all of the data, so a subset is not the same as a filter."""
+    """Yield the shared rows, with the formula evaluated on them alone.
+
+    scale() and the like learn from all of the data, so a subset is not the same as a filter.
+    """
     call = columns.data.call
     assert call is not None
     fitted = fitted_rows(call)

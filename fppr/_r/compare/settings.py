@@ -18,7 +18,7 @@ _WORTH_TRYING = {"optlevel": range(4), "sm_method": list(_OF_SMOOTHER), "bass": 
 
 
 def compare_versions(data: Training, options: Options, theirs: RFit) -> list[Finding]:
-    """Versions that give the same arithmetic are as one."""
+    """Report a version of R that differs, unless its arithmetic is the same."""
     changed = options._replace(r_version=theirs.options.r_version)
     again = evaluated(data.call._replace(r=changed.r)) if data.call else None
     has_same_columns = again is None or np.array_equal(again.x, data.x)
@@ -34,7 +34,10 @@ def other_version(ours: Options, theirs: Options) -> Finding:
 
 
 def possible_platforms(options: Options, theirs: RFit) -> list[str]:
-    """No file of R's names its platform, but its sums show whether it fused. Ours comes first."""
+    """List the platforms on which R may have run.
+
+    No file of R's names its platform, but its sums show whether it fused. Ours comes first.
+    """
     if not theirs.is_from_r:
         return [theirs.options.r_platform]
     solution = theirs.solution
@@ -74,7 +77,7 @@ def options_of_r(options: Options, theirs: RFit) -> Options:
 
 
 def compare_options(ours: Options, theirs: Options) -> list[Finding]:
-    """An option of another smoother makes no difference."""
+    """Report the options that differ, except those of a smoother that is not used."""
     of_smoother = _OF_SMOOTHER.get(theirs.sm_method, ("degree",))
     names = ("nterms", "max_terms", "optlevel", "sm_method", *of_smoother, "standardize")
     here, there = (each._replace(max_terms=each.most_terms)._asdict() for each in (ours, theirs))

@@ -40,7 +40,7 @@ def standardizes(rows: PairedRows, theirs: RFit, usual: bool) -> bool:
 def compare_predictors(
     rows: PairedRows, options: Options, theirs: RFit
 ) -> tuple[Floats | None, list[Finding]]:
-    """Also return x, if it may be R's.
+    """Report predictors that differ from R's, and return x if it may be R's.
 
     R keeps only the projections of x, so a change too small to reach those is not seen.
     """
@@ -55,13 +55,13 @@ def compare_predictors(
 
 def _compare_projections(x: Floats, rows: PairedRows, theirs: RFit) -> list[Finding]:
     wanted = theirs.projections[:, rows.in_r]
-    found = theirs.project(x)
-    if (found == wanted).all():
+    projections = theirs.project(x)
+    if (projections == wanted).all():
         return []
-    text = f"The predictors' projections {_where(found, wanted, rows.inputs.labels)} "
-    if are_near(found, wanted).all():
+    text = f"The predictors' projections {_where(projections, wanted, rows.inputs.labels)} "
+    if are_near(projections, wanted).all():
         return [Finding("predictors", text + _ROUNDED, is_rounding=True)]
-    culprit = _culprit(x, found - wanted, theirs)
+    culprit = _culprit(x, projections - wanted, theirs)
     advice = f"That fits a change in column {culprit!r}." if culprit else "Check those rows."
     return [Finding("predictors", text + advice)]
 
@@ -79,25 +79,28 @@ def _culprit(x: Floats, changes: Floats, theirs: RFit) -> str | None:
 
 
 def compare_response(rows: PairedRows, theirs: RFit) -> tuple[Floats | None, list[Finding]]:
-    """Also return y with R's values, as nearly as its residuals give them."""
+    """Report a response that differs from R's.
+
+    Also return y with R's values, as nearly as its residuals give them.
+    """
     y = rows.inputs.y
     if len(y) != len(theirs.data.y):
         text = f"This fit has {len(y)} responses, and R's {len(theirs.data.y)}. Give it R's."
         return None, [Finding("response", text)]
     wanted = theirs.rows.residuals[:, rows.in_r]
-    found = y - theirs.solution.fitted[:, rows.in_r]
-    if (found == wanted).all():
+    residuals = y - theirs.solution.fitted[:, rows.in_r]
+    if (residuals == wanted).all():
         return y, []
     in_r = theirs.data.y[:, rows.in_r]
     advice = _ROUNDED if are_near(y, in_r).all() else "Check those values."
     if theirs.data.call and not are_near(y, in_r).any():
         advice = f"R's formula is {theirs.data.call.formula!r}."
-    text = f"The responses {_where(found, wanted, rows.inputs.labels)} {advice}"
-    return np.where(found == wanted, y, in_r), [Finding("response", text, advice == _ROUNDED)]
+    text = f"The responses {_where(residuals, wanted, rows.inputs.labels)} {advice}"
+    return np.where(residuals == wanted, y, in_r), [Finding("response", text, advice == _ROUNDED)]
 
 
-def _where(found: Floats, wanted: Floats, labels: pd.Index) -> str:
-    changes = found - wanted
+def _where(actual: Floats, wanted: Floats, labels: pd.Index) -> str:
+    changes = actual - wanted
     largest = np.take_along_axis(changes, np.abs(changes).argmax(axis=0)[None], axis=0)[0]
     count = np.count_nonzero(largest)
     shown = np.argsort(-np.abs(largest), kind="stable")[: min(count, _ROWS_SHOWN)]
@@ -107,7 +110,10 @@ def _where(found: Floats, wanted: Floats, labels: pd.Index) -> str:
 
 
 def compare_weights(rows: PairedRows, theirs: RFit) -> tuple[Floats | None, list[Finding]]:
-    """Also return weights that fit the evidence, if any are known."""
+    """Report weights that differ from R's.
+
+    Also return weights that fit the evidence, if any are known.
+    """
     weights = rows.inputs.weights
     is_weighted = (weights != 1).any()
     if not theirs.data.is_weighted:
@@ -117,9 +123,9 @@ def compare_weights(rows: PairedRows, theirs: RFit) -> tuple[Floats | None, list
     if _gives_means(weights, theirs) if is_testable else is_weighted:
         return weights, []
     call = theirs.data.call
-    given = f"weights = {call.weights}" if call and call.weights else "weights"
+    argument = f"weights = {call.weights}" if call and call.weights else "weights"
     ours = "these do not give its weighted means" if is_weighted else "this one has none"
-    text = f"R's fit has {given}, and {ours}. R does not keep their values: pass the same."
+    text = f"R's fit has {argument}, and {ours}. R does not keep their values: pass the same."
     named = weights_named_in_r(rows, theirs)
     is_remedy = named is not None and is_testable and _gives_means(named, theirs)
     return named if is_remedy else None, [Finding("weights", text)]
@@ -134,7 +140,10 @@ def weights_named_in_r(rows: PairedRows, theirs: RFit) -> Floats | None:
 
 
 def _gives_means(weights: Floats, theirs: RFit) -> bool:
-    """Under R's weights, both y and the fitted values have the mean `yb`."""
+    """Tell whether these weights could be R's.
+
+    Under R's weights, both y and the fitted values have the mean `yb`.
+    """
     model = theirs.solution.model
     values = np.array([theirs.data.y, theirs.solution.fitted])
     means = np.average(values, axis=2, weights=near_one(weights))
@@ -144,7 +153,10 @@ def _gives_means(weights: Floats, theirs: RFit) -> bool:
 def compare_response_weights(
     ww: Floats, rows: PairedRows, theirs: RFit
 ) -> tuple[Floats | None, list[Finding]]:
-    """Where R's call has only a name for them, `ys` tells whether ours could be R's."""
+    """Report response weights that differ from R's.
+
+    Where R's call has only a name for them, `ys` tells whether ours could be R's.
+    """
     wanted = theirs.data.ww
     if ww.shape != wanted.shape or np.array_equal(ww, wanted):
         return (wanted if np.isfinite(wanted).all() else None), []

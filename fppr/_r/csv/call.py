@@ -122,7 +122,7 @@ def _checked(options: CsvOptions) -> CsvOptions:
 
 
 def _read_cells(text: str, file: str, options: CsvOptions) -> tuple[Cells, str]:
-    """Also return the decimal mark."""
+    """Split the text into cells, and return them with the decimal mark."""
     layout = find_layout(text, file, options)
     cells = split(text, file, layout, options)
     is_sniffed = not gives_separator(options)
@@ -149,8 +149,8 @@ def _select(cells: Cells, file: str, options: CsvOptions) -> tuple[list[Column],
     if callable(wanted):
         columns = [column for column in columns if wanted(column.label)]
     elif wanted is not None:
-        found = {_find(key, columns, "usecols").position for key in wanted}
-        columns = [column for column in columns if column.position in found]
+        positions = {_find(key, columns, "usecols").position for key in wanted}
+        columns = [column for column in columns if column.position in positions]
     for key in date_keys(options):
         _find(key, cells.columns, "parse_dates")
 

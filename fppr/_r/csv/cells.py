@@ -79,20 +79,22 @@ def _check_no_row_is_short(file: str, last_cells: pd.Series) -> None:
 
 
 def _splitting(layout: FileLayout, options: CsvOptions) -> dict[str, object]:
-    given = {name: value for name, value in options.items() if name in _ABOUT_SPLITTING}
+    splitting = {name: value for name, value in options.items() if name in _ABOUT_SPLITTING}
     separator = layout.separator
-    if "dialect" not in given:
-        given["sep"] = separator
+    if "dialect" not in splitting:
+        splitting["sep"] = separator
     if options.get("index_col") is False:
-        given["index_col"] = False
-    if given.get("quoting") == csv.QUOTE_NONNUMERIC:  # pandas would convert the others.
-        del given["quoting"]
-    if given.get("engine") == "pyarrow":  # It cannot hand over the cells as they are written.
-        del given["engine"]
-    is_plain = "dialect" in given or (separator and (len(separator) == 1 or separator == r"\s+"))
-    if not is_plain or given.get("skipfooter") or callable(given.get("on_bad_lines")):
-        given["engine"] = "python"
-    return given
+        splitting["index_col"] = False
+    if splitting.get("quoting") == csv.QUOTE_NONNUMERIC:  # pandas would convert the others.
+        del splitting["quoting"]
+    if splitting.get("engine") == "pyarrow":  # It cannot hand over the cells as they are written.
+        del splitting["engine"]
+    is_plain = "dialect" in splitting or (
+        separator and (len(separator) == 1 or separator == r"\s+")
+    )
+    if not is_plain or splitting.get("skipfooter") or callable(splitting.get("on_bad_lines")):
+        splitting["engine"] = "python"
+    return splitting
 
 
 def _header_row(options: CsvOptions) -> int | None:

@@ -21,7 +21,7 @@ _SMALL_CHANCE = 0.01
 
 
 def is_number(cell: str) -> bool:
-    """With either decimal mark."""
+    """Tell whether a cell is a number, with either decimal mark."""
     return bool(_NUMBER.fullmatch(cell)) or read_number(cell) is not None
 
 
@@ -108,7 +108,10 @@ def _is_note(columns: list[Column], row: int) -> bool:
 
 
 def _is_total(columns: list[Column], values: list[pd.Series], row: int) -> bool:
-    """A label such as "Total" needs one sum or mean beside it. Any other needs more than chance."""
+    """Tell whether a last row holds its columns' sums or means.
+
+    A label such as "Total" needs one sum or mean beside it. Any other needs more than chance.
+    """
     labels = [column for column in columns if not is_number(column.cells[row])]
     if not labels:
         return False

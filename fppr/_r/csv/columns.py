@@ -125,16 +125,16 @@ def repaired_names(names: Sequence[str]) -> list[str]:
     """Make names valid and unique, as R's ``make.names`` does. Valid ones get the first pick."""
     valid = [_valid_name(name) for name in names]
     taken = set(valid)
-    given = set()
+    assigned = set()
     counts: Counter[str] = Counter()
     for k in sorted(range(len(names)), key=lambda k: valid[k] != names[k]):
         stem = valid[k]
-        if stem in given:
+        if stem in assigned:
             while valid[k] in taken:
                 counts[stem] += 1
                 valid[k] = f"{stem}.{counts[stem]}"
             taken.add(valid[k])
-        given.add(stem)
+        assigned.add(stem)
     return valid
 
 

@@ -21,7 +21,7 @@ _DAY_AND_MONTH = re.compile(r"\s*(\d\d?)[-/.](\d\d?)[-/.](\d\d(?:\d\d)?)(?!\d)")
 
 
 def is_meant(key: Hashable, column: Column, labels: list[Hashable]) -> bool:
-    """An option knows a column by its label, or else by its position."""
+    """Tell whether an option means this column: by its label, or else by its position."""
     return key == (column.label if key in labels else column.position)
 
 
@@ -37,8 +37,8 @@ class Converter:
     def is_chosen(self, column: Column) -> bool:
         """Tell whether an option gives the column its type."""
         options = self._options
-        own = [self._own(options.get(name), column) for name in ("dtype", "converters")]
-        return any(setting is not None for setting in own) or self._is_date(column)
+        settings = [self._own(options.get(name), column) for name in ("dtype", "converters")]
+        return any(setting is not None for setting in settings) or self._is_date(column)
 
     def convert(self, column: Column, is_index: bool = False) -> ArrayLike:
         spelling = self.spelling(column)
@@ -73,11 +73,11 @@ class Converter:
 
     def _marks(self, column: Column) -> list[object]:
         options = self._options
-        given = self._own(options.get("na_values"), column)
-        if given is None or not options.get("na_filter", True):
-            given = []
+        na_values = self._own(options.get("na_values"), column)
+        if na_values is None or not options.get("na_filter", True):
+            na_values = []
         usual = STR_NA_VALUES if "keep_default_na" in options else ["NA"]
-        return [*listed(given), *(usual if self._has_usual_marks else ())]
+        return [*listed(na_values), *(usual if self._has_usual_marks else ())]
 
     def _own(self, option: object, column: Column) -> Any:
         """Return a column's setting, from one for all columns or a mapping."""
@@ -141,13 +141,13 @@ def _as_type(column: Column, dtype: np.dtype, spelling: Spelling) -> ArrayLike:
 
 def _has_day_first(name: Hashable, texts: list[str]) -> bool:
     """Let a number above 12 decide. pandas would guess that the month comes first."""
-    found = list(filter(None, map(_DAY_AND_MONTH.match, texts)))
-    are_first, are_second = (any(int(date[k]) > 12 for date in found) for k in (1, 2))
-    has_short_year = any(len(date[3]) == 2 for date in found)  # Then the year could be first.
-    is_open = not (are_first or are_second) and any(int(d[1]) != int(d[2]) for d in found)
+    dates = list(filter(None, map(_DAY_AND_MONTH.match, texts)))
+    are_first, are_second = (any(int(date[k]) > 12 for date in dates) for k in (1, 2))
+    has_short_year = any(len(date[3]) == 2 for date in dates)  # Then the year could be first.
+    is_open = not (are_first or are_second) and any(int(d[1]) != int(d[2]) for d in dates)
     if is_open or (has_short_year and not are_second):
         raise ValueError(
-            f"column {name!r} has dates such as {found[0].string!r}, which can be read in two "
+            f"column {name!r} has dates such as {dates[0].string!r}, which can be read in two "
             "ways. Pass dayfirst=True, dayfirst=False or date_format=."
         )
     return are_first

@@ -35,7 +35,10 @@ def find_decimal(file: str, columns: list[Column], separator: str, is_strict: bo
 
 
 def check_commas_are_not_text(file: str, text: str, separator: str) -> None:
-    """R quotes only text. Some programs quote every cell, and part them by semicolons."""
+    """Refuse a file whose quotes leave its separator in doubt.
+
+    R quotes only text. Some programs quote every cell, and part them by semicolons.
+    """
     start = rf"(?m)(?:^|{re.escape(separator)}) *[-+]?"
     quotes_everything = separator == ";" and not re.search(rf"{start}\d", text)
     if not (quotes_everything or re.search(rf"{start}[\d.]*,\d", text)):
@@ -51,5 +54,5 @@ def _example(text: str, mark: str, condition: str) -> str | None:
         return None
     other = ",.".replace(mark, "")
     whole = rf"(\d*|\d{{1,3}}([{other}]\d{{3}})+)"
-    found = re.search(rf"(?m)^ *[-+]?{condition}{whole}[{mark}]\d+([eE][-+]?\d+)? *$", text)
-    return found[0] if found else None
+    match = re.search(rf"(?m)^ *[-+]?{condition}{whole}[{mark}]\d+([eE][-+]?\d+)? *$", text)
+    return match[0] if match else None

@@ -64,7 +64,10 @@ class _Table:
         return 0, k > 0 and not (self._numeric or has_row_names)  # Text looks like names.
 
     def _is_full(self, row: list[str]) -> bool:
-        """The first cell may be blank, since row names often have no name."""
+        """Tell whether a row has a cell in every column that is used.
+
+        The first cell may be blank, since row names often have no name.
+        """
         return len(row) == self.width and all(row[k] for k in self._filled - {0})
 
     def _names_numbers(self, row: list[str]) -> bool:
@@ -109,19 +112,19 @@ def _first_lines(text: str, start: int, options: CsvOptions) -> dict[int, str]:
     """Return the lines that no option skips, by where they start, with quoted marks hidden."""
     is_skipped = _skipping(options)
     comment = options.get("comment") or ()
-    found = (line for k, line in enumerate(_LINE.finditer(text, start)) if not is_skipped(k))
-    found = (line for line in found if not line[1].startswith(comment))
+    lines = (line for k, line in enumerate(_LINE.finditer(text, start)) if not is_skipped(k))
+    lines = (line for line in lines if not line[1].startswith(comment))
     return {
         line.start(): _QUOTED.sub(lambda quoted: quoted[0].translate(_HIDDEN), line[1])
-        for line in itertools.islice(found, _LINES_SEEN)
+        for line in itertools.islice(lines, _LINES_SEEN)
     }
 
 
 def _skipping(options: CsvOptions) -> Callable[[int], bool]:
-    given = options.get("skiprows")
-    if callable(given):
-        return given
-    return (set(given) if isinstance(given, Iterable) else range(given or 0)).__contains__
+    skiprows = options.get("skiprows")
+    if callable(skiprows):
+        return skiprows
+    return (set(skiprows) if isinstance(skiprows, Iterable) else range(skiprows or 0)).__contains__
 
 
 def _find_separator(lines: dict[int, str], file: str) -> str:

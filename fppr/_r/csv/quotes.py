@@ -9,7 +9,10 @@ _HEAD = 10_000  # Characters.
 
 
 def with_plain_quotes(text: str, separator: str, file: str, is_guessed: bool) -> str:
-    """R opens a quote after spaces, which stay in the cell, and drops a pair within a cell."""
+    """Rewrite quotes so that pandas reads them as R does.
+
+    R opens a quote after spaces, which stay in the cell, and drops a pair within a cell.
+    """
     ends = re.escape(separator) + r"\r\n"
     plain_cells = rf'(?:[^"]*+(?<![^{ends}]){_QUOTED}(?![^{ends}]))*+(?:[^"]*[{ends}])?'
     spaces = " \t".replace(separator, "")
@@ -17,10 +20,10 @@ def with_plain_quotes(text: str, separator: str, file: str, is_guessed: bool) ->
     has_backslash = '\\"' in text
     may_be_spaced = is_guessed and separator not in re.sub(_QUOTED, "", text[:_HEAD])
 
-    def rewritten(found: re.Match[str]) -> str:
-        before, indent, quoted, rest = found.groups("")
+    def rewritten(match: re.Match[str]) -> str:
+        before, indent, quoted, rest = match.groups("")
         if not quoted and '"' not in rest:
-            return found[0]
+            return match[0]
         if has_backslash:
             raise ValueError(
                 f"{file} has backslashes before its quotes, as write.table leaves them. Pass "
@@ -29,7 +32,7 @@ def with_plain_quotes(text: str, separator: str, file: str, is_guessed: bool) ->
         if may_be_spaced and quoted and re.match(r" +\S", rest):
             raise ValueError(f"spaces seem to part the cells of {file}. Pass sep=r'\\s+'.")
         if rest.count('"') % 2:  # As for inches. R would run on into the next cells.
-            return found[0]
+            return match[0]
         unquoted = rest.replace('"', "")
         return f'{before}"{indent}{quoted[1:-1]}{unquoted}"'
 

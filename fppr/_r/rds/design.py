@@ -105,8 +105,8 @@ def _with_suffixes(
         for place, (v, contrasted) in enumerate(term, 1):
             width = len(variables[v].endings(contrasted))
             if named[v] is variables[v] and width > 1 and not variables[v].levels:
-                found = [re.fullmatch(pattern, name) for name in xnames[start::stride][:width]]
-                named[v] = variables[v]._replace(suffixes=[m[place] if m else "" for m in found])
+                matches = [re.fullmatch(pattern, name) for name in xnames[start::stride][:width]]
+                named[v] = variables[v]._replace(suffixes=[m[place] if m else "" for m in matches])
             stride *= width
         start += stride
     return named

@@ -145,10 +145,10 @@ def _parsed(path: str | os.PathLike[str], content: bytes, start: re.Match[bytes]
     return RObject(parsed.object, Origin(RBuild(version), _encoding(parsed.extra.encoding)))
 
 
-def _in_decimal(found: re.Match[bytes]) -> bytes:
-    if found["flags"] and int(found["flags"]) % 256 == _TEXT_TYPE:
-        return found[0]
-    return (found["head"] or b"") + b"%r" % float.fromhex(found["value"].decode())
+def _in_decimal(match: re.Match[bytes]) -> bytes:
+    if match["flags"] and int(match["flags"]) % 256 == _TEXT_TYPE:
+        return match[0]
+    return (match["head"] or b"") + b"%r" % float.fromhex(match["value"].decode())
 
 
 @contextlib.contextmanager
@@ -163,5 +163,8 @@ def _deep_recursion() -> Iterator[None]:
 
 
 def _encoding(declared: str | None) -> str:
-    """R in the C locale declares ASCII, and then passes on the bytes that it read."""
+    """Return the encoding of a file's unmarked text.
+
+    R in the C locale declares ASCII, and then passes on the bytes that it read.
+    """
     return "utf-8" if declared in (None, "ANSI_X3.4-1968", "US-ASCII") else str(declared)

@@ -75,7 +75,10 @@ def read_rds(
 def fit_from(
     saved: RObject, path: str | os.PathLike[str], must_predict: bool, platform: str | None = None
 ) -> PPRModel:
-    """Unless it `must_predict`, a fit need not have all its terms, or a formula that fppr knows."""
+    """Turn R's saved fit into a model.
+
+    Unless it `must_predict`, a fit need not have all its terms, or a formula that fppr knows.
+    """
     try:
         saved = saved.from_platform(_platform(saved.members(), platform))
         return _model(saved.members(), saved.origin.r, must_predict)
@@ -98,14 +101,16 @@ def fusings(model: RidgeSum, projections: Floats, fitted: Floats) -> list[bool]:
     return possible or [False, True]
 
 
-def _platform(fit: dict[str, RObject], given: str | None) -> str:
+def _platform(fit: dict[str, RObject], r_platform: str | None) -> str:
     model, _, projections = _ridge_sum(fit["smod"].numbers())
     fitted = _by_response(fit, "fitted.values", projections.shape[1], model.yb.size)
     possible = fusings(model, projections, fitted)
     likely = DEFAULT_R.platform if False in possible else "apple-silicon"
-    if given and RBuild(platform=given).is_fused not in possible:
-        raise ValueError(f"it was rounded as on {likely}, and not as r_platform={given!r} would")
-    return given or likely
+    if r_platform and RBuild(platform=r_platform).is_fused not in possible:
+        raise ValueError(
+            f"it was rounded as on {likely}, and not as r_platform={r_platform!r} would"
+        )
+    return r_platform or likely
 
 
 def _model(fit: dict[str, RObject], r: RBuild, must_predict: bool) -> PPRModel:
@@ -120,9 +125,9 @@ def _model(fit: dict[str, RObject], r: RBuild, must_predict: bool) -> PPRModel:
     gofn = fit["gofn"].numbers()
     xnames = fit["xnames"].texts()
     ynames = fit["ynames"].texts() if "ynames" in fit else []
-    given = dict(fit["call"].arguments())
+    arguments = dict(fit["call"].arguments())
     unknown: list[str] = []
-    options = _options(given, Options(m, gofn.size).following(r), unknown)
+    options = _options(arguments, Options(m, gofn.size).following(r), unknown)
     if "df" in unknown and "df" in fit:  # The only one that R keeps.
         options = read_options({"df": fit["df"].numbers().item(0)}, options)
         unknown.remove("df")
@@ -131,17 +136,17 @@ def _model(fit: dict[str, RObject], r: RBuild, must_predict: bool) -> PPRModel:
     call = None
     if "terms" in fit:
         predictors = design_of(fit, xnames) if must_predict else predictors
-        call = _formula_call(fit, given, unknown)
+        call = _formula_call(fit, arguments, unknown)
         ynames = ynames if q > 1 else [expression(fit["terms"].arguments()[0][1]).text]
-    elif "weights" in given:
+    elif "weights" in arguments:
         unknown.append("weights")
     ynames = [name or f"Y{k + 1}" for k, name in enumerate(ynames or [""] * q)]
     labels, kept, left_out = _rows(fit, n)
     data = Training(
         x=np.empty((0, p)),
         y=fitted + residuals,
-        weights=np.full(n, np.nan if "weights" in given else 1.0),
-        ww=_response_weights(given, q, unknown),
+        weights=np.full(n, np.nan if "weights" in arguments else 1.0),
+        ww=_response_weights(arguments, q, unknown),
         predictors=predictors,
         responses=Responses(list(ynames), ynames[0] != "Y1", q == 1),
         labels=pd.RangeIndex(n) if labels is None and predictors.named else labels,
@@ -203,9 +208,9 @@ def _ridge_sum(packed: Floats) -> tuple[RidgeSum, int, Floats]:
     return model.owned(), grown, projections.copy()
 
 
-def _options(given: dict[str, RObject], options: Options, unknown: list[str]) -> Options:
+def _options(arguments: dict[str, RObject], options: Options, unknown: list[str]) -> Options:
     """Recover the options that the call gave as plain values, and list the others as unknown."""
-    for key, code in given.items():
+    for key, code in arguments.items():
         matches = [name for name in _OPTIONS if name.startswith(key)]
         if len(matches) == 1:
             name = matches[0].replace(".", "_")
@@ -216,24 +221,24 @@ def _options(given: dict[str, RObject], options: Options, unknown: list[str]) ->
     return options
 
 
-def _response_weights(given: dict[str, RObject], q: int, unknown: list[str]) -> Floats:
-    if "ww" not in given:
+def _response_weights(arguments: dict[str, RObject], q: int, unknown: list[str]) -> Floats:
+    if "ww" not in arguments:
         return np.ones(q)
     try:
-        return np.ones(q) * constant_value(expression(given["ww"]), given["ww"].origin.r)
+        return np.ones(q) * constant_value(expression(arguments["ww"]), arguments["ww"].origin.r)
     except ValueError:
         unknown.append("ww")
         return np.full(q, np.nan)
 
 
 def _formula_call(
-    fit: dict[str, RObject], given: dict[str, RObject], unknown: list[str]
+    fit: dict[str, RObject], arguments: dict[str, RObject], unknown: list[str]
 ) -> FormulaCall:
     def as_text(name: str) -> str | None:
-        if name not in given:
+        if name not in arguments:
             return None
         with contextlib.suppress(ValueError):
-            node = expression(given[name])
+            node = expression(arguments[name])
             if "stop" not in node.calls:  # By which to_r marks what it could not write.
                 return node.text
         unknown.append(name)
@@ -249,7 +254,7 @@ def _formula_call(
     chosen = {
         name: contrast_of(value)
         for name, value in saved.items()
-        if "contrasts" in given or value.texts() != [usual[name]]
+        if "contrasts" in arguments or value.texts() != [usual[name]]
     }
     action = (as_text("na.action") or "").strip('"').rpartition(".")[2]
     return FormulaCall(

@@ -91,7 +91,10 @@ class _Tolerant(Parser):
                 self._skip_constant(kind, references)
 
     def _skip_constant(self, kind: int, references: _References) -> None:
-        """A call is a chain of cells, which may be shared with other calls."""
+        """Read past one constant of compiled R code.
+
+        A call is a chain of cells, which may be shared with other calls.
+        """
         while kind in (_SHARED_CELL, *_PLAIN_CELLS, *_CELLS_WITH_ATTRIBUTES):
             if kind == _SHARED_CELL:
                 _, kind = self.parse_int(), self.parse_int()

@@ -75,40 +75,42 @@ class Reader:
             raise ValueError(
                 f"its formula uses the function {node.value}, which fppr does not have"
             )
-        given = FUNCTIONS[name].match(node)[1]
-        if self._loses_constants(name, given):
+        arguments = FUNCTIONS[name].match(node)[1]
+        if self._loses_constants(name, arguments):
             raise ValueError(
                 f"R does not keep the constants of {node}, which came from the training rows. "
                 "Write them out in the formula, or fit it with fppr.ppr."
             )
-        settings = [part for key, part in given.items() if key != "x" and name in _WITH_SETTINGS]
+        settings = [
+            part for key, part in arguments.items() if key != "x" and name in _WITH_SETTINGS
+        ]
         if unknown := [variable for part in settings for variable in free_names(part)]:
             raise ValueError(f"R does not keep the value of {unknown[0]} in {node}. Write it out.")
 
-    def _loses_constants(self, name: str, given: Mapping[str, Node]) -> bool:
+    def _loses_constants(self, name: str, arguments: Mapping[str, Node]) -> bool:
         """Tell whether a call learns from the training rows something that R's fit lacks."""
         match name:
             case "poly":
-                return not self._is_raw(given)
+                return not self._is_raw(arguments)
             case "scale":
-                steps = (given.get(key) for key in ("center", "scale"))
+                steps = (arguments.get(key) for key in ("center", "scale"))
                 return any(step is None or step.text in ("TRUE", "T") for step in steps)
             case "ns" | "bs":
-                return not {"knots", "Boundary_knots"} <= given.keys()
+                return not {"knots", "Boundary_knots"} <= arguments.keys()
             case "cut":
-                return given["breaks"].kind in ("number", "whole")
+                return arguments["breaks"].kind in ("number", "whole")
             case "factor" | "ordered":
-                return "labels" in given and "levels" not in given
+                return "labels" in arguments and "levels" not in arguments
         return name in _SUMMARIES
 
 
 def _variables(polynomial: Node) -> list[Node]:
     """Return the arguments of ``poly`` that have no name and are not its degree."""
     pairs = zip(polynomial.keywords, polynomial.arguments, strict=True)
-    given = [part for key, part in pairs if key in ("", "x")]
-    if "degree" not in polynomial.keywords and len(given) == 2 and not free_names(given[1]):
-        return given[:1]
-    return given
+    unnamed = [part for key, part in pairs if key in ("", "x")]
+    if "degree" not in polynomial.keywords and len(unnamed) == 2 and not free_names(unnamed[1]):
+        return unnamed[:1]
+    return unnamed
 
 
 def _with_arguments(node: Node, names: tuple[str, ...]) -> Node:

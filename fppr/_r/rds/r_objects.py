@@ -64,14 +64,14 @@ class RObject:
         return rule.pairs()[0][1].text(), start
 
     def pairs(self) -> list[tuple[str, RObject]]:
-        found: list[tuple[str, RObject]] = []
+        entries: list[tuple[str, RObject]] = []
         cell = self
         while cell._stored_kind in ("LIST", "LANG"):
             tag = cell._item.tag
             head, rest = cell._item.value
-            found.append((self._at(tag).text() if tag else "", self._at(head)))
+            entries.append((self._at(tag).text() if tag else "", self._at(head)))
             cell = self._at(rest)
-        return found
+        return entries
 
     def attribute(self, name: str) -> RObject:
         is_compact = self._stored_kind == "ALTREP"

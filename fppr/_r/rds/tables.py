@@ -104,10 +104,12 @@ def _frame(table: RObject) -> pd.DataFrame:
 
 def _carried(factor: RObject) -> Carried:
     levels = factor.attribute("levels").texts()
-    given = contrast_of(factor.attribute("contrasts"))
-    if isinstance(given, str):
-        return Carried(levels=levels, contrast=given, names=[])
-    return Carried(levels=levels, contrast=given.to_numpy().tolist(), names=list(given.columns))
+    contrast = contrast_of(factor.attribute("contrasts"))
+    if isinstance(contrast, str):
+        return Carried(levels=levels, contrast=contrast, names=[])
+    return Carried(
+        levels=levels, contrast=contrast.to_numpy().tolist(), names=list(contrast.columns)
+    )
 
 
 def _shape(candidate: RObject) -> list[int]:
@@ -142,5 +144,5 @@ def _columns(table: RObject) -> Iterator[tuple[str, ArrayLike]]:
             yield name, inner[0][1]
         else:
             has_names = column.kind == "VEC" or column.dimension_names(1)
-            for k, (own, values) in enumerate(inner, 1):
-                yield f"{name}.{own if has_names else k}", values
+            for k, (inner_name, values) in enumerate(inner, 1):
+                yield f"{name}.{inner_name if has_names else k}", values

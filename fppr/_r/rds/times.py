@@ -58,10 +58,10 @@ def _zone(saved: RObject) -> str | datetime.tzinfo | None:
     name = [*saved.attribute("tzone").texts(), ""][0]
     if name in _known_zones():
         return name
-    if not (found := _OFFSET.fullmatch(name)):
+    if not (match := _OFFSET.fullmatch(name)):
         return None
-    offset = datetime.timedelta(hours=int(found[2]), minutes=int(found[3] or 0))
-    return datetime.timezone(offset if found[1] == "-" else -offset)  # POSIX counts westwards.
+    offset = datetime.timedelta(hours=int(match[2]), minutes=int(match[3] or 0))
+    return datetime.timezone(offset if match[1] == "-" else -offset)  # POSIX counts westwards.
 
 
 def _from_seconds(seconds: Floats) -> pd.DatetimeIndex:

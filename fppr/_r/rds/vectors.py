@@ -32,8 +32,8 @@ def read_vector(vector: RObject, what: str) -> ArrayLike:
             "drop it or make it a plain vector, as with as.numeric."
         )
     if not known and vector.kind not in PLAIN_KINDS:
-        found = "is a list" if vector.kind == "VEC" else "is not numbers, text or logicals"
-        raise ValueError(f"{what} {found}. In R, drop it or make it a plain vector.")
+        problem = "is a list" if vector.kind == "VEC" else "is not numbers, text or logicals"
+        raise ValueError(f"{what} {problem}. In R, drop it or make it a plain vector.")
     try:
         return (known or _bare)(vector)
     except (ValueError, LookupError) as error:
@@ -57,14 +57,17 @@ def _factor(vector: RObject) -> pd.Categorical:
 
 
 def _long_integers(vector: RObject) -> ArrayLike:
-    """The package bit64 keeps these in the bits of doubles."""
+    """Return the integers that the package bit64 keeps in the bits of doubles."""
     integers = vector.numbers().ravel(order="F").view(np.int64)
     missing = integers == np.iinfo(np.int64).min
     return pd.arrays.IntegerArray(integers, missing) if missing.any() else integers
 
 
 def _without_missing_codes(vector: RObject) -> pd.Series:
-    """haven keeps the codes that an SPSS file declares missing, and R takes them for NA."""
+    """Make SPSS's missing codes missing.
+
+    haven keeps the codes that an SPSS file declares missing, and R takes them for NA.
+    """
     values = pd.Series(_bare(vector))
     if codes := vector.attribute("na_values"):
         values = values.mask(values.isin(pd.Series(_bare(codes))))

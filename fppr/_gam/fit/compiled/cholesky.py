@@ -45,7 +45,10 @@ def decompose(matrix: Floats, diagonal: Floats, size: int, upper: Floats) -> Non
 def factorise(
     quadratic: Quadratic, smoothing: Floats, damping: float, factor: HessianFactor
 ) -> None:
-    """Damping raises the penalty, and each block of parameters' own information, by that share."""
+    """Take the Cholesky factor of the damped Hessian.
+
+    Damping raises the penalty, and each block of parameters' own information, by that share.
+    """
     levels, dense = quadratic.cross.shape
     hessian = factor.square
     for r in range(dense):
@@ -71,10 +74,10 @@ def _eliminate_levels(
     """Turn the dense block of H into its Schur complement."""
     levels, dense = quadratic.cross.shape
     for level in range(levels):
-        own = (1 + damping) * (quadratic.level_information[level] + smoothing[dense + level])
-        factor.level_diagonal[level] = own
+        diagonal = (1 + damping) * (quadratic.level_information[level] + smoothing[dense + level])
+        factor.level_diagonal[level] = diagonal
         for c in range(dense):
-            factor.loadings[level, c] = quadratic.cross[level, c] / own
+            factor.loadings[level, c] = quadratic.cross[level, c] / diagonal
     multiply(quadratic.cross[:, 0:].T, factor.loadings[:, 0:], factor.upper[:, 0:])
     for r in range(dense):
         add_multiple(factor.square[r, r:], -1.0, factor.upper[r, r:], dense - r)
@@ -90,10 +93,10 @@ def solve(factor: HessianFactor, vector: Floats) -> None:
             vector[c] -= vector[dense + level] * loadings[level, c]
     solve_by_cholesky(factor.upper, vector)
     for level in range(levels):
-        own = vector[dense + level] / factor.level_diagonal[level]
+        of_level = vector[dense + level] / factor.level_diagonal[level]
         for c in range(dense):
-            own -= loadings[level, c] * vector[c]
-        vector[dense + level] = own
+            of_level -= loadings[level, c] * vector[c]
+        vector[dense + level] = of_level
 
 
 @kernel

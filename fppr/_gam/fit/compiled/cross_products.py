@@ -19,7 +19,10 @@ from .workspace import Workspace
 def cross_products(
     work: Workspace, beta: Floats, score: Floats, weight: Floats, ridges: int
 ) -> None:
-    """`score` is (nlp, n), and W is (nlp, nlp, n). Only the first `ridges` directions get sums."""
+    """Add up J'score and J'WJ.
+
+    `score` is (nlp, n), and W is (nlp, nlp, n). Only the first `ridges` directions get sums.
+    """
     quadratic = work.quadratic
     levels, dense = quadratic.cross.shape
     fill(quadratic.gradient, 0.0, beta.size)
@@ -81,9 +84,9 @@ def _design_by_design(work: Workspace, a: int, b: int, weights: Floats, count: i
 def _add_at(totals: Floats, rows: RowNumbers, columns: RowNumbers, values: Floats) -> None:
     for r in range(rows.size):
         row = totals[rows[r]]
-        own = values[r]
+        row_values = values[r]
         for c in range(columns.size):
-            row[columns[c]] += own[c]
+            row[columns[c]] += row_values[c]
 
 
 @kernel
@@ -92,9 +95,9 @@ def _slopes_times(work: Workspace, j: int, values: Floats, out: Floats, count: i
     fill(out, 0.0, count)
     for a in range(len(values)):
         slopes = work.block.slopes[j, a]
-        own = values[a]
+        of_class = values[a]
         for i in range(count):
-            out[i] += slopes[i] * own[i]
+            out[i] += slopes[i] * of_class[i]
 
 
 @kernel

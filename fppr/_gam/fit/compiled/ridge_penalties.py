@@ -45,21 +45,21 @@ def add_ridge_penalties(work: Workspace, beta: Floats, weight: Floats) -> float:
 @kernel
 def _constrain(work: Workspace, beta: Floats, j: int) -> float:
     """Keep the projection's variance at 1, by a stiff quadratic along that variance's gradient."""
-    start, p, own = _direction_of(work.splines, j)
-    direction = beta[own:]
-    smoothing = work.penalty.smoothing[own:]
+    start, p, in_beta = _direction_of(work.splines, j)
+    direction = beta[in_beta:]
+    smoothing = work.penalty.smoothing[in_beta:]
     normal = work.factor.diagonal
     curvature = 0.0
     prior_variance = 0.0  # Of the direction's length.
     for r in range(p):
         normal[r] = dot(work.splines.covariances[start + r], direction, p)
-        of_data = dot(work.quadratic.information[own + r, own:], direction, p)
+        of_data = dot(work.quadratic.information[in_beta + r, in_beta:], direction, p)
         curvature += direction[r] * (of_data + smoothing[r] * direction[r])
         prior_variance += normal[r] * normal[r] / smoothing[r]
 
     stiffness = STIFFNESS * curvature
     for r in range(p):
-        constraint = work.quadratic.constraint[own + r, own:]
+        constraint = work.quadratic.constraint[in_beta + r, in_beta:]
         for c in range(p):
             constraint[c] = stiffness * normal[r] * normal[c]
     return (np.log1p(stiffness * prior_variance) + 1 / prior_variance) / 2
@@ -68,12 +68,12 @@ def _constrain(work: Workspace, beta: Floats, j: int) -> float:
 @kernel
 def _set_direction_root(work: Workspace, j: int) -> None:
     """Find the root of a direction's covariance, given all the other parameters."""
-    start, p, own = _direction_of(work.splines, j)
+    start, p, in_beta = _direction_of(work.splines, j)
     hessian = work.factor.square
     for r in range(p):
-        copy(hessian[r], work.quadratic.information[own + r, own:], p)
-        add_multiple(hessian[r], 1.0, work.quadratic.constraint[own + r, own:], p)
-        hessian[r, r] += work.penalty.smoothing[own + r]
+        copy(hessian[r], work.quadratic.information[in_beta + r, in_beta:], p)
+        add_multiple(hessian[r], 1.0, work.quadratic.constraint[in_beta + r, in_beta:], p)
+        hessian[r, r] += work.penalty.smoothing[in_beta + r]
         work.factor.diagonal[r] = hessian[r, r]
     root = work.scratch.roots[start:]
     decompose(hessian, work.factor.diagonal, p, root)
@@ -133,10 +133,10 @@ def _add_where_penalised(work: Workspace, j: int, a: int, b: int) -> None:
 
 @kernel
 def normalise_directions(work: Workspace, beta: Floats) -> None:
-    """Meet the constraints exactly."""
+    """Scale each direction so that its projection has a variance of exactly 1."""
     for j in range(work.splines.ridges):
-        start, p, own = _direction_of(work.splines, j)
-        direction = beta[own:]
+        start, p, in_beta = _direction_of(work.splines, j)
+        direction = beta[in_beta:]
         variance = 0.0
         for r in range(p):
             variance += direction[r] * dot(work.splines.covariances[start + r], direction, p)

@@ -113,13 +113,13 @@ def linear_predictor(work: Workspace, beta: Floats, eta: Floats) -> None:
     for first in range(0, eta.shape[1], block_size(work)):
         count = load_block(work, beta, first)
         for a in range(len(eta)):
-            own = eta[a, first:]
-            copy(own, matrix.offset[first:], count)
+            of_class = eta[a, first:]
+            copy(of_class, matrix.offset[first:], count)
             for c in range(matrix.columns.size):
-                add_multiple(own, beta[matrix.coefficients[a, c]], work.block.plain[c], count)
+                add_multiple(of_class, beta[matrix.coefficients[a, c]], work.block.plain[c], count)
             for j in range(work.splines.is_cyclic.size):
                 _set_curve(work, beta, j, a)
-                _add_curve(work, j, own, count)
+                _add_curve(work, j, of_class, count)
     if matrix.absorbed >= 0:
         dense = len(work.quadratic.information)
         for i in range(eta.shape[1]):

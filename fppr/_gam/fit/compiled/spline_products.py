@@ -31,10 +31,10 @@ def columns_by_spline(work: Workspace, columns: int, j: int, count: int, out: Fl
     first, rows, size = table_of(work.splines, j)
     clear(by_piece, columns, rows)
     for i in range(count):
-        own = load(powers, i, 0)
+        row_powers = load(powers, i, 0)
         at = 4 * pieces[i]
         for c in range(columns):
-            _add(by_piece, c, at, weighted[c, i] * own)
+            _add(by_piece, c, at, weighted[c, i] * row_powers)
     multiply(by_piece[:columns, :rows], work.splines.tables[first : first + rows, :size], out)
 
 

@@ -76,7 +76,7 @@ def evaluate(whole: Workspace, beta: Floats, eta: Floats) -> float:
 
 @kernel
 def _penalty(smoothing: Floats, extra_penalty: Floats, beta: Floats, gradient: Floats) -> float:
-    """Also fill in its gradient."""
+    """Return the penalty at beta, and fill in its gradient."""
     set_product(gradient, smoothing, beta, beta.size)
     for r in range(len(extra_penalty)):
         if extra_penalty[r, r]:
