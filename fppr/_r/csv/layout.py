@@ -3,20 +3,21 @@
 from __future__ import annotations
 
 import itertools
-import re
 import statistics
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
+
+import regex  # Before Python 3.11.5, re mishandles possessive quantifiers.
 
 from ..._base.text import listing
 from .checks import is_number, is_word
 from .options import CsvOptions
 
 _SEPARATORS = ",;\t|"
-_SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t]*(?:\r\n?|\n)', re.IGNORECASE)  # Excel's.
+_SEPARATOR_LINE = regex.compile(r'"?sep=(.)"?[,;\t]*(?:\r\n?|\n)', regex.IGNORECASE)  # Excel's.
 _LINES_SEEN = 200
-_QUOTED = re.compile(r'(?<![^,;\t| \r\n])"(?:[^"]++|"")*+"')
-_LINE = re.compile(rf'(?!\Z)((?:[^"\r\n]++|{_QUOTED.pattern}|")*+)\r?\n?')
+_QUOTED = regex.compile(r'(?<![^,;\t| \r\n])"(?:[^"]++|"")*+"')
+_LINE = regex.compile(rf'(?!\Z)((?:[^"\r\n]++|{_QUOTED.pattern}|")*+)\r?\n?')
 _HIDDEN = str.maketrans(',;\t|\r\n"', "._____ ")  # Within quotes. A number stays a number.
 
 
@@ -145,4 +146,4 @@ def _find_separator(lines: dict[int, str], file: str) -> str:
 
 
 def _has_decimal_comma(line: str) -> bool:
-    return bool(re.fullmatch(r"-?\d+,\d*", line))
+    return bool(regex.fullmatch(r"-?\d+,\d*", line))
