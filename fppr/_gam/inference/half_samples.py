@@ -42,7 +42,9 @@ def fit_half_samples(
     full: FullFit, count: int, seed: int, n_jobs: int | None, progress: bool | None
 ) -> HalfSamples:
     jobs = [(full, seed, number) for number in range(count)]
-    results = [result for result in run_fits(_fit_half, jobs, n_jobs, progress) if result]
+    fits = list(run_fits(_fit_half, jobs, n_jobs, progress))
+    splits = (fits[first : first + 2] for first in range(0, count, 2))
+    results = [half for split in splits for half in split if half and all(split)]
     if 2 * len(results) < count:
         raise ValueError(
             "most halves of the rows could not be fitted, so the data are too sparse to show how "

@@ -14,7 +14,7 @@ import scipy
 
 from ..records import GamFit
 from ..tuning import TUNING
-from .anova import wald_test
+from .anova import wald_tests
 from .quantities import IndexCoefficients
 from .standard_errors import Estimate, estimate
 
@@ -30,7 +30,8 @@ class IndexStrength(NamedTuple):
     def of(cls, fit: GamFit, place: int) -> IndexStrength:
         ridge = fit.posterior.predictor.ridges[place]
         named = fit.formula_terms.called(str(ridge.name))
-        p_value = float(np.nan_to_num(wald_test(fit, place, ridge)[2], nan=1.0))
+        row = list(fit.posterior.predictor.tested).index(place)
+        p_value = float(np.nan_to_num(wald_tests(fit)[row, 2], nan=1.0))
         return cls(p_value, ridge.direction.size, any(named.signs) or bool(named.spec.shape))
 
     @property

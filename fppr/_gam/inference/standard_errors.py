@@ -103,7 +103,9 @@ def with_halves(fit: GamFit, quantity: Quantity) -> Estimate:
 def search_inflation(fit: GamFit) -> float:
     """Return the factor by which the halves raise the covariance of the linear coefficients.
 
-    It is one number for all of them, so that their tests, contrasts and `vcov` agree.
+    It is one number for all of them, so that their tests, contrasts and `vcov` agree. The two
+    halves of a split are independent, so their difference has four times the full fit's variance.
+    It leaves out the bias that they share, which is that of half as many rows.
     """
     predictor = fit.posterior.predictor
     places = list(predictor.of_kind(Linear))
@@ -112,7 +114,8 @@ def search_inflation(fit: GamFit) -> float:
     count = sum(predictor.terms[place].size for place in places)
     hypothesis = whitened(fit.posterior, Hypothesis(places, np.eye(count)))
     values = [_in_half(hypothesis, half, fit.posterior) for half in fit.half_samples.halves]
-    return max(float(np.mean((values - hypothesis.value(predictor)) ** 2)), 1.0)
+    differences = [one - other for one, other in zip(values[::2], values[1::2], strict=False)]
+    return max(float(np.mean(np.square(differences))) / 4, 1.0) if differences else 1.0
 
 
 def whitened(posterior: Posterior, hypothesis: Hypothesis) -> Hypothesis:

@@ -200,7 +200,9 @@ class Ridge(SplineTerm):
         return self.is_optional and self.coefficient_edf(edf) < TUNING.vanished_edf
 
     def reference_df(self, edf: float) -> float:
-        return max(edf, self.nlp) + self.direction.size - 1
+        df = max(edf, self.nlp)
+        for_choices = 2 * min(df - self.nlp, 1)  # Of a bend's smoothing, and of where it lies.
+        return df + for_choices + self.direction.size - 1
 
     # After the fit
 
