@@ -114,6 +114,16 @@ def test_survey_weights_do_not_bend_an_index_to_noise():
     assert np.mean(list(map(edf, range(15)))) < 1.6
 
 
+@pytest.mark.slow
+def test_an_index_that_only_the_treatment_follows_is_seldom_significant():
+    def is_significant(seed):
+        d = hidden_bend(seed, 200)
+        d["y"] = np.random.default_rng([seed, 1]).normal(size=200)
+        return gam("y ~ linear(t) + index(a, b, c)", d).anova().p_value.iloc[-1] < 0.05
+
+    assert np.mean(list(map(is_significant, range(400)))) < 0.065
+
+
 def test_the_direction_of_a_weak_index_is_covered():
     """The errors from the curvature alone cover it 84% of the time."""
 
