@@ -85,7 +85,7 @@ class Tuning(NamedTuple):
     min_half_information: float = 0.02  # About a slope, over the full fit's. It is usually 0.5.
     weak_index_level: float = 0.002  # With a larger p-value, an index's coefficients have errors
     most_widening: float = 3.0  # so many times their usual size.
-    clear_chi_square: float = 25.0  # Of a constrained curve that is surely not flat.
+    clear_chi_square: float = 25.0  # Of an index's curve that is surely not flat.
 
     # Diagnostics.
     unconverged_gain: float = 1.0  # In log likelihood, at the last step.

@@ -137,6 +137,19 @@ def test_the_direction_of_a_weak_index_is_covered():
     assert np.mean(list(map(is_covered, range(60)))) > 0.9
 
 
+def test_a_weak_index_knows_a_column_s_effect_no_better_than_the_linear_model():
+    """A curve that bends to noise can be flat on average, whichever way the index points."""
+
+    def relative_error(seed):
+        rng = np.random.default_rng(seed)
+        d = pd.DataFrame(rng.normal(size=(300, 4)), columns=list("abcy"))
+        fits = (gam(f"y ~ {terms}", d) for terms in ["index(a, b, c)", "linear(a + b + c)"])
+        of_index, of_line = (fit.contrast({"a": (-1, 1)}).se.item() for fit in fits)
+        return of_index / of_line
+
+    assert min(map(relative_error, range(30))) > 0.9
+
+
 @pytest.mark.parametrize("seed", [10901, 10923, 11227])
 def test_a_curve_that_is_nearly_straight_settles(seed):
     """In these studies, bold updates of the smoothing switch a curve on and off at every step."""

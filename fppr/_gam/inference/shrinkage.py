@@ -1,6 +1,7 @@
 """Refits of the model with less of a penalty, which show what shrinking may hide.
 
-A penalty takes a weak effect to 0, and its variance with it; so does a constraint that binds.
+A penalty takes a weak effect to 0, and its variance with it; so does a constraint that binds. A
+weak index may point the wrong way, which hides a column's effect too.
 """
 
 from __future__ import annotations
@@ -42,14 +43,13 @@ def unshrunk(sample: Sample, fit: FitResult, setup: Setup, robust: bool) -> Post
 
 
 def _doubtful_columns(sample: Sample, fit: FitResult, setup: Setup) -> list[int]:
-    """List those of a pursuit without free slopes, and of a constrained index if nearly flat."""
+    """List those of a pursuit without free slopes, and of an index that is nearly flat."""
     columns = [] if setup.has_named_terms else setup.space.columns.tolist()
     indices = fit.predictor.of_kind(Index)
-    constrained = {place: index for place, index in indices.items() if index.has_inequalities}
-    if not constrained:
+    if not indices:
         return columns
     information = quadratic_at(sample, fit.model).information
-    for place, index in constrained.items():
+    for place, index in indices.items():
         curve = index.coefficients.ravel()
         span = fit.predictor.coefficient_span(place)
         if curve @ information[span, span] @ curve < TUNING.clear_chi_square:
