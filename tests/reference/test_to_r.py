@@ -197,7 +197,7 @@ def test_a_cross_validation_gives_its_model(xy, in_r):
     assert_same_bits(in_r(cv, xy[0])["predicted"], cv.predict(xy[0]))
 
 
-@pytest.mark.parametrize("data", [True, False])
+@pytest.mark.parametrize("data", [True, None])
 def test_a_loaded_model_goes_to_r(frame, in_r, tmp_path, data):
     fit = fppr.ppr("y ~ poly(a, 2) + .", data=frame, nterms=1)
     fit.save(tmp_path / "fit.fppr", data=data)
