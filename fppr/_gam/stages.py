@@ -157,13 +157,13 @@ def _has_searched(result: FitResult) -> bool:
     return bool(predictor.pursuit) or is_adjusted
 
 
-def _number_of_halves(resamples: int | None, has_ridge_terms: bool, sample: Sample) -> int:
+def _number_of_halves(resamples: int | None, has_searched: bool, sample: Sample) -> int:
     can_be_halved = sample.n_units >= 4
     if resamples and not can_be_halved:
         raise ValueError("halves need at least four rows, or four groups. Pass resamples=0.")
     if resamples is not None:
         return resamples
-    return TUNING.half_samples if has_ridge_terms and can_be_halved else 0
+    return TUNING.half_samples if has_searched and can_be_halved else 0
 
 
 def _resampled(

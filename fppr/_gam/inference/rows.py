@@ -75,9 +75,8 @@ def background_offset(fit: GamFit, background: Background) -> Floats | float | N
         return fit.usual_offset
     offsets = fit.offset[background.rows]
     if isinstance(design, Design) and design.offsets:
-        offsets = offsets - total_offset(
-            design.evaluator(background.frame), map(parse, design.offsets)
-        )
+        of_formula = total_offset(design.evaluator(background.frame), map(parse, design.offsets))
+        return offsets - of_formula
     return offsets
 
 

@@ -54,17 +54,17 @@ def _edf_by_block(
     edf = np.eye(len(covariance)) - scaled * roots[: len(covariance)]
     traces = [edf[block, block].trace() for block in dense]
     squares = np.array([[(edf[a, b] ** 2).sum() for b in dense] for a in dense])
-    if predictor.absorbed:  # Its block is diag(own) - loadings V loadings'.
-        block = 1 - predictor.absorbed.smoothing / hessian.level_diagonal
+    if predictor.absorbed:  # Its block is diag(diagonal) - loadings V loadings'.
+        diagonal = 1 - predictor.absorbed.smoothing / hessian.level_diagonal
         loadings = roots[-1] * hessian.loadings
         inherited = (loadings @ covariance * loadings).sum(axis=1)
         gram = loadings.T @ loadings
         among_inherited = np.vdot(gram @ covariance, covariance @ gram)
         squares = np.pad(squares.reshape(len(dense), len(dense)), (0, 1))
-        squares[-1, -1] = block @ (block - 2 * inherited) + among_inherited
+        squares[-1, -1] = diagonal @ (diagonal - 2 * inherited) + among_inherited
         crossed = [np.vdot(scaled[span] @ gram, scaled[span]) for span in dense]
         squares[-1, :-1] = squares[:-1, -1] = crossed
-        traces.append((block - inherited).sum())
+        traces.append((diagonal - inherited).sum())
     np.fill_diagonal(squares, np.maximum(squares.diagonal(), 1e-100))
     return np.maximum(traces, 1e-50), squares
 

@@ -60,7 +60,7 @@ def with_treatment_curves(
     if not at_risk:
         return fit
 
-    fit = _with_freed_curves(sample, fit, at_risk)
+    fit = _with_freed_curves(fit, at_risk, smoother)
     if any(term.has_inequalities for term in fit.terms):
         at_risk = _treatments(sample, _unconstrained(setup), fit, search)
     smoother = _Smoother(sample, fit, omits_constrained=True)
@@ -214,9 +214,10 @@ def _missed(treatment: _Treatment, smoother: _Smoother) -> LinearPredictor | Non
     return standardised.for_prediction(sample, sample)
 
 
-def _with_freed_curves(sample: Sample, fit: FitResult, treatments: list[_Treatment]) -> FitResult:
+def _with_freed_curves(fit: FitResult, treatments: list[_Treatment], usual: _Smoother) -> FitResult:
     """In each of y's curves, take the penalty off the shape that each treatment has there."""
-    usual, light = _Smoother(sample, fit), _Smoother(sample, fit, _LIGHT)
+    sample = usual.sample
+    light = _Smoother(sample, fit, _LIGHT)
     shapes = [
         light.fitted_to(_sum_of(each.curves, sample))
         if each.curves

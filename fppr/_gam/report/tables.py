@@ -129,9 +129,8 @@ def coefficient_covariance(fit: GamFit) -> pd.DataFrame:
 def _coefficient_names(fit: GamFit) -> tuple[pd.Index, pd.Index]:
     """Return those that were fitted, and those with the aliased ones among them."""
     names = fit.data.predictors.names
-    fitted = [
-        c for linear in fit.posterior.predictor.of_kind(Linear).values() for c in linear.columns
-    ]
+    linear_terms = fit.posterior.predictor.of_kind(Linear).values()
+    fitted = [column for term in linear_terms for column in term.columns]
     in_formula = fit.formula_terms.columns("linear")
 
     def labelled(columns: list[int]) -> pd.Index:
